@@ -1,0 +1,136 @@
+#include "common/system.h"
+
+#include "shim/capture/format.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+int raw_open(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0666);
+}
+
+void raw_close(int fd)
+{
+    syscall(SYS_close, fd);
+}
+
+bool raw_write_all(int fd, const void *data, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        long wrote = syscall(SYS_write, fd, (const char *)data + done, length - done);
+        if (wrote < 0 && errno != EINTR)
+            return false;
+        done += wrote > 0 ? (size_t)wrote : 0;
+    }
+    return true;
+}
+
+long read_small_file(const char *path, char *text, size_t size)
+{
+    int fd = raw_open(path, O_RDONLY);
+    if (fd < 0)
+        return -1;
+    size_t length = 0;
+    long got;
+    while (length < size - 1 && (got = syscall(SYS_read, fd, text + length, size - 1 - length)) > 0)
+        length += (size_t)got;
+    raw_close(fd);
+    text[length] = '\0';
+    return (long)length;
+}
+
+int64_t field_after(const char *text, const char *key)
+{
+    for (const char *found = text; (found = strstr(found, key)); found++)
+        if (found == text || found[-1] == '\n')
+            return strtoll(found + strlen(key), NULL, 10);
+    return -1;
+}
+
+uint64_t time_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t machine_identity(void)
+{
+    char boot[64] = "";
+    struct stat namespace = {0};
+    read_small_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    stat("/proc/self/ns/pid", &namespace);
+    return mleak_hash(namespace.st_ino, boot, strlen(boot));
+}
+
+void host_name(char *name, size_t size)
+{
+    struct utsname system = {0};
+    uname(&system);
+    snprintf(name, size, "%s", system.nodename);
+    for (char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && *letter != '.')
+            *letter = '-';
+}
+
+uint64_t process_start_time(int pid)
+{
+    enum { STATE_FIELD = 3, START_FIELD = 22 };
+    char path[32] = "/proc/self/stat", text[1024];
+    if (pid)
+        snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    /* The second field is the program's name, which may hold spaces and parentheses. */
+    const char *field = read_small_file(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
+    if (!field || field[2] == 'Z')
+        return 0;
+    for (int number = STATE_FIELD; field && number <= START_FIELD; number++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+static int64_t oom_kills_in(const char *groups, const char *controller, const char *mount, const char *file)
+{
+    const char *group = strstr(groups, controller);
+    if (!group)
+        return -1;
+    group += strlen(controller);
+    char path[PATH_MAX], text[512];
+    snprintf(path, sizeof path, "%s%.*s/%s", mount, (int)strcspn(group, "\n"), group, file);
+    if (read_small_file(path, text, sizeof text) < 0) {
+        /* A container often has its own group mounted as the root. */
+        snprintf(path, sizeof path, "%s/%s", mount, file);
+        if (read_small_file(path, text, sizeof text) < 0)
+            return -1;
+    }
+    return field_after(text, "oom_kill ");
+}
+
+int64_t cgroup_oom_kills(void)
+{
+    char groups[4096];
+    if (read_small_file("/proc/self/cgroup", groups, sizeof groups) < 0)
+        return -1;
+    int64_t kills = oom_kills_in(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.oom_control");
+    return kills >= 0 ? kills : oom_kills_in(groups, "0::", "/sys/fs/cgroup", "memory.events");
+}
+
+bool is_library_file(const char *path)
+{
+    static const char *const marks[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
+                                        "/lib64/python3"};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (strstr(path, marks[i]))
+            return true;
+    /* Generated code such as <frozen os>. What `python -c` runs is also <string>, but so is every dataclass.
+     */
+    return path[0] == '<' && strcmp(path, "<stdin>") != 0 && strncmp(path, "<ipython", 8) != 0;
+}

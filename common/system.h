@@ -1,0 +1,38 @@
+/* Facts about the machine that both the shim and the command need. Nothing here allocates, is a
+ * cancellation point, or passes through a function that the shim replaces. */
+#ifndef MLEAK_COMMON_SYSTEM_H
+#define MLEAK_COMMON_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+int raw_open(const char *path, int flags);
+void raw_close(int fd);
+bool raw_write_all(int fd, const void *data, size_t length);
+
+/* Reads up to size - 1 bytes and appends a NUL. Returns the length, or -1. */
+long read_small_file(const char *path, char *text, size_t size);
+
+/* The number after `key` at the start of a line, or -1. */
+int64_t field_after(const char *text, const char *key);
+
+uint64_t time_ns(clockid_t clock);
+
+/* Equal for two processes exactly when their pids mean the same. */
+uint64_t machine_identity(void);
+
+/* The host's name, made safe for use in a file name. */
+void host_name(char *name, size_t size);
+
+/* When the process started, in the kernel's ticks; 0 if it is gone or a zombie. Pid 0 is the caller. */
+uint64_t process_start_time(int pid);
+
+/* How many processes the kernel has killed for this cgroup's lack of memory, or -1 if that cannot be read. */
+int64_t cgroup_oom_kills(void);
+
+/* Whether a Python file belongs to the standard library or an installed package. */
+bool is_library_file(const char *path);
+
+#endif
