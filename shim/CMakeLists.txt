@@ -1,0 +1,24 @@
+find_path(LIBUNWIND_INCLUDE_DIR libunwind.h REQUIRED)
+find_library(LIBUNWIND_LIBRARY NAMES libunwind.so.8 REQUIRED)
+file(RELATIVE_PATH COMMAND_FROM_SHIM ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR}/mleak)
+file(GLOB SHIM_SOURCES CONFIGURE_DEPENDS */*.c */*.S)
+
+add_library(shim SHARED ${SHIM_SOURCES})
+set_target_properties(shim PROPERTIES OUTPUT_NAME mleak SKIP_BUILD_RPATH ON)
+target_include_directories(shim SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
+target_compile_definitions(shim PRIVATE
+    MLEAK_LIBUNWIND_PATH="${LIBUNWIND_LIBRARY}" MLEAK_COMMAND_FROM_SHIM="${COMMAND_FROM_SHIM}")
+# Fortified headers define the very functions that the hooks do. Exceptions and cancellation pass through hooks.
+target_compile_options(shim PRIVATE -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -fno-semantic-interposition)
+# Lazy binding would take kilobytes of the program's stack in the middle of a hook.
+target_link_options(shim PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--build-id,-Bsymbolic-functions,--no-as-needed)
+# The last three are part of libc from glibc 2.34. Before that, the hooks need them loaded.
+target_link_libraries(shim PRIVATE mleak_common dl pthread rt)
+
+add_library(marks INTERFACE)
+target_include_directories(marks INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(marks INTERFACE ${CMAKE_DL_LIBS})
+
+install(TARGETS shim marks EXPORT mleak)
+install(DIRECTORY include/mleak TYPE INCLUDE)

@@ -1,0 +1,59 @@
+/* See arch.h. */
+#define BEGIN(name) .globl name; .hidden name; .type name, %function; .p2align 4; name: .cfi_startproc
+#define END(name) .cfi_endproc; .size name, . - name
+
+    .text
+
+#if defined __x86_64__
+
+BEGIN(read_registers)
+    mov (%rsp), %rax
+    mov %rax, (%rdi)
+    lea 8(%rsp), %rax
+    mov %rax, 8(%rdi)
+    mov %rbp, 16(%rdi)
+    ret
+END(read_registers)
+
+BEGIN(call_on_stack)
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %rdx, %rsp
+    call *%rsi
+    leave
+    .cfi_def_cfa %rsp, 8
+    ret
+END(call_on_stack)
+
+#elif defined __aarch64__
+
+BEGIN(read_registers)
+    mov x1, sp
+    stp x30, x1, [x0]
+    str x29, [x0, 16]
+    ret
+END(read_registers)
+
+BEGIN(call_on_stack)
+    stp x29, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x29, -16
+    .cfi_offset x30, -8
+    mov x29, sp
+    .cfi_def_cfa_register x29
+    mov sp, x2
+    blr x1
+    mov sp, x29
+    ldp x29, x30, [sp], 16
+    .cfi_def_cfa sp, 0
+    .cfi_restore x29
+    .cfi_restore x30
+    ret
+END(call_on_stack)
+
+#endif
+
+    .section .note.GNU-stack, "", %progbits

@@ -1,0 +1,20 @@
+/* The program's thread may have almost no stack left, so work that needs much of it runs on ours. */
+#ifndef MLEAK_BASE_ASIDE_H
+#define MLEAK_BASE_ASIDE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+bool aside_start(void);
+
+/* Runs `work` on the side stack with signals blocked, since a handler must not find itself there. There is
+ * one side stack: callers hold the tracker's lock. Calls may nest. */
+void run_aside(void (*work)(void *), void *argument);
+
+/* After fork: another thread may have been using the stack. */
+void aside_forget(void);
+
+bool aside_contains(uintptr_t address);
+uintptr_t aside_end(void);
+
+#endif

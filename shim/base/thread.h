@@ -1,0 +1,34 @@
+/* The shim's only thread-local storage. It is initial-exec, so using it never allocates, and it is a few
+ * words, so threads with the smallest stacks still start. */
+#ifndef MLEAK_BASE_THREAD_H
+#define MLEAK_BASE_THREAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EXPORT __attribute__((visibility("default")))
+#define SLOW_PATH __attribute__((noinline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define CALLER __builtin_return_address(0)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+struct thread_state {
+    int64_t countdown;               /* bytes until the sampler next looks at a small block */
+    size_t small_below;              /* blocks of this size or more are always looked at */
+    uintptr_t stack_low, stack_high; /* the part of this stack that is known to be readable */
+    uint32_t interval;               /* the mean from which `countdown` was drawn */
+    int saved_errno;
+    bool busy;         /* in the tracker: hooks pass calls through */
+    bool in_allocator; /* in an allocator whose result is recorded by an outer hook */
+    bool in_libunwind;
+    bool forking;
+    bool is_main;
+};
+
+extern __thread struct thread_state this_thread __attribute__((tls_model("initial-exec")));
+
+#endif

@@ -1,0 +1,197 @@
+/* The malloc family. Blocks get no header, so they may come and go by routes that we never see. */
+#include "shim/base/next.h"
+#include "shim/hooks/hooks.h"
+#include "shim/tracker/blocks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+void free_sized(void *block, size_t size);
+void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+static void resolve_then_free(void *block);
+
+/* Nothing is skipped before the constructor has allocated, so the fast paths find these resolved. */
+static struct {
+    void *(*malloc)(size_t);
+    void *(*calloc)(size_t, size_t);
+    void (*free)(void *);
+} next = {.free = resolve_then_free};
+
+/* Serves dlsym while it is looking for the real allocator. */
+static char bootstrap[4096] __attribute__((aligned(16)));
+static size_t bootstrap_used;
+static bool resolving, malloc_was_called;
+
+static bool is_bootstrap(const void *block)
+{
+    return (uintptr_t)block - (uintptr_t)bootstrap < sizeof bootstrap;
+}
+
+static void *bootstrap_allocate(size_t size)
+{
+    if (size >= sizeof bootstrap - bootstrap_used)
+        return NULL;
+    void *block = bootstrap + bootstrap_used;
+    bootstrap_used += (size + 15) & ~(size_t)15;
+    return block;
+}
+
+/* Returns false within dlsym. The first call comes before any thread, since making one allocates. */
+static bool resolve(void)
+{
+    if (LIKELY(next.malloc))
+        return true;
+    if (resolving)
+        return false;
+    resolving = true;
+    next.free = NEXT(free);
+    next.calloc = NEXT(calloc);
+    next.malloc = NEXT(malloc);
+    return true;
+}
+
+static void resolve_then_free(void *block)
+{
+    if (block && resolve())
+        next.free(block);
+}
+
+SLOW_PATH static void *malloc_slowly(size_t size, const void *caller)
+{
+    if (UNLIKELY(!malloc_was_called))
+        malloc_was_called = true;
+    return resolve() ? block_allocated(next.malloc(size), size, caller, 0) : bootstrap_allocate(size);
+}
+
+bool heap_hooks_are_reached(void)
+{
+    /* Comparing addresses would not do: a program that is not position-independent has a stub for malloc. */
+    void *(*first_malloc)(size_t) = (__typeof__(first_malloc))find_symbol(RTLD_DEFAULT, "malloc");
+    void (*first_free)(void *) = (__typeof__(first_free))find_symbol(RTLD_DEFAULT, "free");
+    resolve();
+    malloc_was_called = false;
+    first_free(first_malloc(1));
+    return malloc_was_called;
+}
+
+void *heap_allocate(size_t size, size_t alignment, const void *caller)
+{
+    if (LIKELY(!alignment))
+        return sampler_skips(size) ? next.malloc(size) : malloc_slowly(size, caller);
+    return block_offered(NEXT(aligned_alloc)(alignment, size), size, caller);
+}
+
+SLOW_PATH static void free_slowly(void *block)
+{
+    block_release(block);
+    next.free(block);
+}
+
+void heap_free(void *block)
+{
+    if (UNLIKELY(is_bootstrap(block)))
+        return;
+    if (UNLIKELY(live_may_have_block(block)))
+        free_slowly(block);
+    else
+        next.free(block);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return heap_allocate(size, 0, CALLER);
+}
+
+EXPORT void free(void *block)
+{
+    heap_free(block);
+}
+
+EXPORT void free_sized(void *block, size_t size)
+{
+    (void)size;
+    heap_free(block);
+}
+
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    heap_free(block);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    /* A product that overflows makes the real call fail, and so is never recorded. */
+    size_t total = count * size;
+    if (sampler_skips(total))
+        return next.calloc(count, size);
+    return resolve() ? block_allocated(next.calloc(count, size), total, CALLER, 0)
+                     : bootstrap_allocate(total);
+}
+
+static void *reallocate(void *block, size_t size, const void *caller)
+{
+    if (!block)
+        return heap_allocate(size, 0, caller);
+    if (UNLIKELY(is_bootstrap(block))) {
+        void *moved = heap_allocate(size, 0, caller);
+        size_t available = (size_t)(bootstrap + sizeof bootstrap - (char *)block);
+        return moved ? memmove(moved, block, MIN(size, available)) : NULL;
+    }
+    struct resize resize;
+    if (!resize_begin(&resize, block, size))
+        return NEXT(realloc)(block, size);
+    void *moved = NEXT(realloc)(block, size);
+    if (moved || !size)
+        resize_end(&resize, moved, size, caller, 0);
+    else
+        resize_failed(&resize);
+    return moved;
+}
+
+EXPORT void *realloc(void *block, size_t size)
+{
+    return reallocate(block, size, CALLER);
+}
+
+EXPORT void *reallocarray(void *block, size_t count, size_t size)
+{
+    size_t total;
+    if (!__builtin_mul_overflow(count, size, &total))
+        return reallocate(block, total, CALLER);
+    errno = ENOMEM;
+    return NULL;
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    int error = NEXT(posix_memalign)(block, alignment, size);
+    if (!error)
+        block_offered(*block, size, CALLER);
+    return error;
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    return block_offered(NEXT(aligned_alloc)(alignment, size), size, CALLER);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    return block_offered(NEXT(memalign)(alignment, size), size, CALLER);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    return block_offered(NEXT(valloc)(size), size, CALLER);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    size_t page = (size_t)getpagesize();
+    return block_offered(NEXT(pvalloc)(size), (size + page - 1) & -page, CALLER);
+}

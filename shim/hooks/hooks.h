@@ -1,0 +1,24 @@
+/* What the families of hooks need at start-up, and from each other. */
+#ifndef MLEAK_HOOKS_HOOKS_H
+#define MLEAK_HOOKS_HOOKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* False if the program's malloc is one that does not call ours. */
+bool heap_hooks_are_reached(void);
+
+/* malloc and aligned_alloc, on behalf of `caller`. An alignment of 0 asks for the default. */
+void *heap_allocate(size_t size, size_t alignment, const void *caller);
+
+/* free, past whatever stands ahead of the shim. */
+void heap_free(void *block);
+
+void new_delete_hooks_start(void);
+void python_hooks_start(void);
+void thread_hooks_start(void);
+
+/* For descriptors that other families' calls open. Returns `fd`, which may be -1. */
+int descriptor_opened(int fd);
+
+#endif

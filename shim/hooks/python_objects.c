@@ -1,0 +1,167 @@
+/* Python's small objects. They come from its own pools, where whoever happens to need a new arena would get
+ * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there. */
+#include "common/folder.h"
+#include "shim/base/next.h"
+#include "shim/hooks/hooks.h"
+#include "shim/stack/python.h"
+#include "shim/tracker/blocks.h"
+#include "shim/tracker/gauges.h"
+#include "shim/tracker/tracker.h"
+
+#include <dlfcn.h>
+
+enum { LARGEST_POOLED = 512 };
+enum domain { RAW_DOMAIN, MEMORY_DOMAIN, OBJECT_DOMAIN, DOMAIN_COUNT };
+
+struct allocator { /* PyMemAllocatorEx */
+    void *context;
+    void *(*malloc)(void *, size_t);
+    void *(*calloc)(void *, size_t, size_t);
+    void *(*realloc)(void *, void *, size_t);
+    void (*free)(void *, void *);
+};
+
+struct arena_allocator { /* PyObjectArenaAllocator */
+    void *context;
+    void *(*allocate)(void *, size_t);
+    void (*free)(void *, void *, size_t);
+};
+
+static struct {
+    void (*get)(int, struct allocator *), (*set)(int, struct allocator *);
+    void (*get_arenas)(struct arena_allocator *), (*set_arenas)(struct arena_allocator *);
+} api;
+
+static struct allocator real[DOMAIN_COUNT];
+static struct arena_allocator real_arenas;
+
+static bool is_pooled(size_t size)
+{
+    return size - 1 < LARGEST_POOLED;
+}
+
+/* Makes a call during which the hooks beneath record nothing new. */
+#define WITHIN_ALLOCATOR(call)                 \
+    __extension__({                            \
+        bool outer = this_thread.in_allocator; \
+        this_thread.in_allocator = true;       \
+        void *result = (call);                 \
+        this_thread.in_allocator = outer;      \
+        result;                                \
+    })
+
+SLOW_PATH static void *malloc_slowly(const struct allocator *pool, void *context, size_t size)
+{
+    return block_allocated(WITHIN_ALLOCATOR(pool->malloc(context, size)), size, NULL, ENTRY_OBJECT);
+}
+
+static void *pool_calloc(const struct allocator *pool, void *context, size_t count, size_t size)
+{
+    if (!is_pooled(count * size) || sampler_skips(count * size))
+        return pool->calloc(context, count, size);
+    return block_allocated(WITHIN_ALLOCATOR(pool->calloc(context, count, size)), count * size, NULL,
+                           ENTRY_OBJECT);
+}
+
+static void *pool_realloc(const struct allocator *pool, void *context, void *object, size_t size)
+{
+    if (!is_pooled(size)) {
+        if (live_may_have_block(object))
+            object_release(object);
+        return pool->realloc(context, object, size);
+    }
+    struct resize resize;
+    bool wanted = resize_begin(&resize, object, size);
+    void *moved = WITHIN_ALLOCATOR(pool->realloc(context, object, size));
+    if (!moved)
+        resize_failed(&resize);
+    else if (wanted)
+        resize_end(&resize, moved, size, NULL, ENTRY_OBJECT);
+    return moved;
+}
+
+SLOW_PATH static void free_slowly(const struct allocator *pool, void *context, void *object)
+{
+    block_release(object);
+    pool->free(context, object);
+}
+
+/* The wrappers keep the original's context, so a thread that sees them half installed comes to no harm. */
+#define DEFINE_WRAPPERS(name, domain)                                                                    \
+    static void *name##_malloc(void *context, size_t size)                                               \
+    {                                                                                                    \
+        if (!is_pooled(size) || sampler_skips(size))                                                     \
+            return real[domain].malloc(context, size);                                                   \
+        return malloc_slowly(&real[domain], context, size);                                              \
+    }                                                                                                    \
+    static void *name##_calloc(void *context, size_t count, size_t size)                                 \
+    {                                                                                                    \
+        return pool_calloc(&real[domain], context, count, size);                                         \
+    }                                                                                                    \
+    static void *name##_realloc(void *context, void *object, size_t size)                                \
+    {                                                                                                    \
+        return pool_realloc(&real[domain], context, object, size);                                       \
+    }                                                                                                    \
+    static void name##_free(void *context, void *object)                                                 \
+    {                                                                                                    \
+        if (UNLIKELY(live_may_have_block(object)))                                                       \
+            free_slowly(&real[domain], context, object);                                                 \
+        else                                                                                             \
+            real[domain].free(context, object);                                                          \
+    }                                                                                                    \
+    static const struct allocator name##_wrappers = {NULL, name##_malloc, name##_calloc, name##_realloc, \
+                                                     name##_free};
+
+DEFINE_WRAPPERS(memory, MEMORY_DOMAIN)
+DEFINE_WRAPPERS(object, OBJECT_DOMAIN)
+
+static void *allocate_arena(void *context, size_t size)
+{
+    void *arena = WITHIN_ALLOCATOR(real_arenas.allocate(context, size));
+    if (arena)
+        gauges_add_object_arenas((int64_t)size);
+    return arena;
+}
+
+static void free_arena(void *context, void *arena, size_t size)
+{
+    /* Threads' frames live in arenas too. Passing through the lock waits for any thread that is reading its
+     * own, and shows the tracker that finalization has begun before they go. */
+    if (tracker_enter())
+        tracker_leave();
+    gauges_add_object_arenas(-(int64_t)size);
+    real_arenas.free(context, arena, size);
+}
+
+static void wrap(enum domain domain, struct allocator wrappers)
+{
+    wrappers.context = real[domain].context;
+    api.set((int)domain, &wrappers);
+}
+
+static void install(void)
+{
+    for (int domain = 0; domain < DOMAIN_COUNT; domain++)
+        api.get(domain, &real[domain]);
+    api.get_arenas(&real_arenas);
+    api.set_arenas(&(struct arena_allocator){real_arenas.context, allocate_arena, free_arena});
+    /* Without pools, malloc sees every object already. */
+    const char *choice = variable("PYTHONMALLOC");
+    if ((choice && strncmp(choice, "malloc", 6) == 0) ||
+        (real[OBJECT_DOMAIN].malloc == real[RAW_DOMAIN].malloc && !real[RAW_DOMAIN].context))
+        return;
+    wrap(MEMORY_DOMAIN, memory_wrappers);
+    wrap(OBJECT_DOMAIN, object_wrappers);
+}
+
+void python_hooks_start(void)
+{
+    if (!python.readable)
+        return;
+    api.get = (__typeof__(api.get))find_symbol(RTLD_DEFAULT, "PyMem_GetAllocator");
+    api.set = (__typeof__(api.set))find_symbol(RTLD_DEFAULT, "PyMem_SetAllocator");
+    api.get_arenas = (__typeof__(api.get_arenas))find_symbol(RTLD_DEFAULT, "PyObject_GetArenaAllocator");
+    api.set_arenas = (__typeof__(api.set_arenas))find_symbol(RTLD_DEFAULT, "PyObject_SetArenaAllocator");
+    if (api.get && api.set && api.get_arenas && api.set_arenas)
+        tracker_on_python_ready(install);
+}

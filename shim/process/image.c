@@ -1,0 +1,156 @@
+#include "shim/process/image.h"
+
+#include "common/system.h"
+#include "shim/base/aside.h"
+#include "shim/base/notice.h"
+#include "shim/base/options.h"
+#include "shim/base/pages.h"
+#include "shim/capture/writer.h"
+#include "shim/process/reporter.h"
+#include "shim/process/tree.h"
+#include "shim/stack/python.h"
+#include "shim/stack/recipe.h"
+#include "shim/tracker/gauges.h"
+#include "shim/tracker/search.h"
+#include "shim/tracker/tracker.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+static const char *program;
+
+static void describe_process(uint32_t flags)
+{
+    capture->machine = machine_identity();
+    capture->process_start = process_start_time(0);
+    capture->started_ns = time_ns(CLOCK_REALTIME);
+    capture->pid = getpid();
+    capture->parent_pid = getppid();
+    capture->rank = tree_rank();
+    capture->flags = flags | (options.exact ? MLEAK_IMAGE_EXACT : 0) |
+                     (python.version && !python.readable ? MLEAK_IMAGE_PYTHON_UNKNOWN : 0);
+    host_name(capture->host, sizeof capture->host);
+    tree_run_name(capture->run, sizeof capture->run);
+    capture->python_version = python.version;
+    capture->allocator = allocator_kind();
+    capture->floor_bytes = options.floor_bytes;
+    capture->floor_count = options.floor_count;
+    char text[PATH_MAX];
+    long length = read_small_file("/proc/self/cmdline", text, sizeof text);
+    capture->command = capture_string(text, (size_t)MAX(length, 0));
+    capture->executable = capture_string(program, strlen(program));
+    if (getcwd(text, sizeof text))
+        capture->directory = capture_string(text, strlen(text));
+}
+
+bool image_begin(const char *executable, uint32_t flags)
+{
+    program = executable;
+    tracker_state = STOPPED;
+    if (!capture_create(tree_folder(), options.max_capture) || !tracker_start())
+        return false;
+    describe_process(flags);
+    gauges_read(NULL);
+    if (!capture_publish())
+        return false;
+    __atomic_store_n(&tracker_state, RECORDING, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void restart(void *unused)
+{
+    (void)unused;
+    struct mleak_header *parent = capture;
+    uint32_t inherited = parent->losses & (1u << MLEAK_LOSS_BYPASSED | 1u << MLEAK_LOSS_NO_UNWINDER);
+    int parent_pid = parent->pid;
+    if (!image_begin(program, MLEAK_IMAGE_FORKED)) {
+        __atomic_fetch_or(&parent->losses, 1u << MLEAK_LOSS_CHILD, __ATOMIC_RELAXED);
+        return;
+    }
+    capture->losses |= inherited;
+    if (parent_pid) /* a daemon's parent may have exited already */
+        capture->parent_pid = parent_pid;
+    raw_unmap(parent, options.max_capture);
+}
+
+void image_begin_forked(void)
+{
+    notices_disable();
+    recipes_end_fork(true);
+    if (tracker_state != RECORDING)
+        return;
+    if (this_thread.busy) {
+        /* A signal handler forked while this thread was in the tracker, where the child may yet return. */
+        tracker_state = STOPPED;
+        capture_detach();
+        return;
+    }
+    int saved_errno = errno;
+    this_thread.busy = true;
+    aside_forget();
+    run_aside(restart, NULL);
+    this_thread.busy = false;
+    errno = saved_errno;
+}
+
+void image_begin_exit(void)
+{
+    if (!tracker_enter_own_process())
+        return;
+    notices_keep_stream();
+    tracker_end_work();
+    tracker_leave();
+}
+
+static void seal(void *unused)
+{
+    (void)unused;
+    capture_seal();
+}
+
+void image_finish(enum mleak_end end, int status)
+{
+    static bool finished;
+    if (!tracker_is_own_process() || __atomic_exchange_n(&finished, true, __ATOMIC_ACQ_REL))
+        return;
+    bool entered = tracker_enter();
+    if (entered) {
+        tracker_end_work();
+        search_for_lost_blocks();
+    }
+    capture->status = status;
+    capture->end = end;
+    if (entered) {
+        __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
+        run_aside(seal, NULL);
+        tracker_leave();
+    }
+    if (tree_is_root() && options.report)
+        show_report(tree_folder());
+}
+
+static void flush(void *unused)
+{
+    (void)unused;
+    capture_flush(true);
+}
+
+static void set_end(enum mleak_end end)
+{
+    if (!tracker_enter_own_process())
+        return;
+    capture->end = end;
+    run_aside(flush, NULL);
+    tracker_leave();
+}
+
+void image_before_exec(void)
+{
+    set_end(MLEAK_END_REPLACED);
+}
+
+void image_after_failed_exec(void)
+{
+    set_end(MLEAK_END_NONE);
+}

@@ -1,0 +1,111 @@
+/* The shim's constructor. All that needs the loader's lock is done here, once. */
+#include "shim/base/aside.h"
+#include "shim/base/next.h"
+#include "shim/base/notice.h"
+#include "shim/base/options.h"
+#include "shim/capture/writer.h"
+#include "shim/hooks/hooks.h"
+#include "shim/process/image.h"
+#include "shim/process/reporter.h"
+#include "shim/process/tree.h"
+#include "shim/stack/python.h"
+#include "shim/stack/recipe.h"
+#include "shim/tracker/allocator.h"
+#include "shim/tracker/tracker.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int at_thread_exit(void (*)(void *), void *, void *) __asm__("__cxa_thread_atexit_impl");
+
+static void before_fork(void)
+{
+    if (tracker_enter()) {
+        recipes_begin_fork();
+        tracker_leave();
+    }
+}
+
+static void after_fork_in_parent(void)
+{
+    recipes_end_fork(false);
+}
+
+static void before_exit_handlers(void *unused)
+{
+    (void)unused;
+    image_begin_exit();
+}
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    /* libc would do this next. Doing it now puts the report after the program's own last words. */
+    if (tree_is_root() && ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout);
+        funlockfile(stdout);
+    }
+    image_finish(MLEAK_END_EXITED, status & 0xff);
+}
+
+static void install_handlers(void)
+{
+    static char in_this_module;
+    pthread_atfork(before_fork, after_fork_in_parent, image_begin_forked);
+    tracker_on_bare_fork(image_begin_forked);
+    /* exit runs the thread's own destructors first, and last the handlers that were registered before main.
+     */
+    at_thread_exit(before_exit_handlers, NULL, &in_this_module);
+    on_exit(after_exit_handlers, NULL);
+}
+
+static void start_recording(void)
+{
+    static char executable[PATH_MAX];
+    if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        snprintf(executable, sizeof executable, "%s", program_invocation_name);
+    next_resolve_all();
+    allocator_identify();
+    modules_start();
+    python_find(executable);
+    reporter_find();
+    bool can_unwind = recipes_start();
+    if (!aside_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {
+        notice("cannot write to %s (%s), so nothing is recorded", tree_folder(), error_text(errno));
+        return;
+    }
+    install_handlers();
+    new_delete_hooks_start();
+    python_hooks_start();
+    thread_hooks_start();
+    if (!can_unwind)
+        capture_note_loss(MLEAK_LOSS_NO_UNWINDER);
+    if (!heap_hooks_are_reached())
+        capture_note_loss(MLEAK_LOSS_BYPASSED);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    int saved_errno = errno;
+    this_thread.busy = true;
+    /* With the shim exported from a shell, `mleak report` would otherwise be the newest run. */
+    if (!find_symbol(RTLD_DEFAULT, "mleak_is_the_command")) {
+        bool joined = tree_join();
+        if (!joined || tree_is_root())
+            notices_enable();
+        options_read();
+        if (!joined)
+            tree_found();
+        if (tree_folder()[0])
+            start_recording();
+    }
+    if (tracker_state != RECORDING)
+        tracker_state = STOPPED;
+    this_thread.busy = false;
+    errno = saved_errno;
+}

@@ -1,0 +1,37 @@
+/* Which loaded file holds an address. The loader's lock is never taken: waiting for it deadlocks against the
+ * GIL, and after fork. Callers hold the tracker's lock and run aside. */
+#ifndef MLEAK_STACK_MODULES_H
+#define MLEAK_STACK_MODULES_H
+
+#include "shim/capture/format.h"
+
+#include <link.h>
+#include <stdbool.h>
+
+struct module {
+    uintptr_t start, end, bias;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    const void *link_map;
+    mleak_ref record;
+    uint32_t flags; /* MLEAK_MODULE_* */
+};
+
+void modules_start(void);
+
+/* Valid until the next call. NULL for generated code. */
+const struct module *module_at(uintptr_t address);
+
+static inline bool module_contains(const struct module *module, uintptr_t address)
+{
+    return address >= module->start && address < module->end;
+}
+
+/* False if every module seen so far is certainly still loaded: most calls of dlclose only drop a reference.
+ */
+bool modules_may_have_gone(void);
+
+/* For when a module has been unloaded; `inherited` says that a fork has wiped the memory already. */
+void modules_forget(bool inherited);
+
+#endif

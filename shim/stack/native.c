@@ -1,0 +1,140 @@
+#include "shim/stack/native.h"
+
+#include "shim/base/arch.h"
+#include "shim/base/aside.h"
+#include "shim/base/map.h"
+#include "shim/base/thread.h"
+#include "shim/capture/writer.h"
+#include "shim/stack/python.h"
+#include "shim/stack/recipe.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, SHIM_FRAMES = 16 };
+
+/* All that is known about one address in code. */
+struct place {
+    uintptr_t address;
+    struct recipe recipe;
+    mleak_ref record;
+    uint32_t flags;
+};
+
+static struct map index_by_address;
+static struct vector places;
+
+void native_forget(bool inherited)
+{
+    if (!inherited) {
+        vector_free(&index_by_address.slots);
+        vector_free(&places);
+    }
+    index_by_address = (struct map){0};
+    places = (struct vector){0};
+    modules_forget(inherited);
+}
+
+static uint32_t flags_of(uintptr_t address, const struct module *module)
+{
+    struct code_range evaluator = python_evaluator();
+    return module->flags | (module_contains(module, (uintptr_t)gnu_get_libc_version()) ? FRAME_IN_LIBC : 0) |
+           (module_contains(module, (uintptr_t)&places) ? FRAME_IN_SHIM : 0) |
+           (address >= evaluator.start && address < evaluator.end ? FRAME_EVALUATES_PYTHON : 0);
+}
+
+static void learn(void *argument)
+{
+    struct place *place = argument;
+    const struct module *module = module_at(place->address);
+    place->flags = module ? flags_of(place->address, module) : 0;
+    struct mleak_native_frame frame = {.module = module ? module->record : 0,
+                                       .address = place->address - (module ? module->bias : 0)};
+    if (!(place->flags & FRAME_IN_SHIM))
+        place->record = capture_intern(MLEAK_RECORD_NATIVE_FRAME, &frame, sizeof frame);
+    size_t count = index_by_address.count;
+    if (recipe_for(place->address, module, &place->recipe) &&
+        vector_reserve(&places, (count + 1) * sizeof *place) &&
+        map_put(&index_by_address, mleak_mix(0, place->address), (uint32_t)count + 1))
+        ((struct place *)places.items)[count] = *place;
+}
+
+static const struct place *place_at(uintptr_t address)
+{
+    static struct place learnt;
+    uint32_t number = map_get(&index_by_address, mleak_mix(0, address));
+    if (LIKELY(number))
+        return (struct place *)places.items + number - 1;
+    learnt = (struct place){.address = address};
+    run_aside(learn, &learnt);
+    return &learnt;
+}
+
+bool is_readable(uintptr_t address)
+{
+    /* The kernel reads the mask before it rejects the operation, so the error tells which it objected to. */
+    return address && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 &&
+           errno != EFAULT;
+}
+
+/* Starts the known part of the stack afresh if the thread has moved to another, such as a fiber's. */
+static void include_in_stack(uintptr_t sp)
+{
+    uintptr_t page = sp & -(uintptr_t)PAGE;
+    while (this_thread.stack_low - page - 1 < LONGEST_PROBE && is_readable(this_thread.stack_low - PAGE))
+        this_thread.stack_low -= PAGE;
+    if (page < this_thread.stack_low || page >= this_thread.stack_high)
+        this_thread.stack_low = page, this_thread.stack_high = page + PAGE;
+}
+
+SLOW_PATH static bool probe_stack(uintptr_t address)
+{
+    while (address - this_thread.stack_high < LONGEST_PROBE && is_readable(this_thread.stack_high))
+        this_thread.stack_high += PAGE;
+    return (address >= this_thread.stack_low && address < this_thread.stack_high) || is_readable(address);
+}
+
+/* Hand-written assembly has wrong unwind tables or none, so no address is trusted. */
+static inline bool load(uintptr_t *value)
+{
+    uintptr_t address = *value;
+    bool known = address - this_thread.stack_low < this_thread.stack_high - this_thread.stack_low;
+    if (UNLIKELY(address % sizeof address || (!known && !probe_stack(address))))
+        return false;
+    *value = *(const uintptr_t *)address;
+    return true;
+}
+
+/* Returns 0 where the value cannot be had. */
+static inline uintptr_t evaluate(const struct formula *formula, const struct registers *registers)
+{
+    uintptr_t value = (formula->base == FROM_SP ? registers->sp : registers->fp) + (uintptr_t)formula->first;
+    if (formula->base == FROM_NOTHING || (formula->loads && !load(&value)))
+        return 0;
+    value += (uintptr_t)formula->second;
+    return formula->loads < 2 || load(&value) ? value : 0;
+}
+
+size_t native_walk(struct native_frame *frames, size_t capacity)
+{
+    struct registers now;
+    read_registers(&now);
+    include_in_stack(now.sp);
+    size_t count = 0;
+    bool interrupted = false;
+    for (size_t steps = 0; count < capacity && steps < capacity + SHIM_FRAMES; steps++) {
+        const struct place *place = place_at(now.pc - !interrupted);
+        const struct recipe *recipe = &place->recipe;
+        struct registers caller = {strip_signature(evaluate(&recipe->pc, &now)), evaluate(&recipe->sp, &now),
+                                   evaluate(&recipe->fp, &now)};
+        if (!(place->flags & FRAME_IN_SHIM))
+            frames[count++] = (struct native_frame){place->record, place->flags, caller.sp};
+        interrupted = recipe_leaves_signal(recipe);
+        if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted))
+            break;
+        now = caller;
+    }
+    return count;
+}

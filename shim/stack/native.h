@@ -1,0 +1,32 @@
+/* The calling thread's native frames. Callers hold the tracker's lock. */
+#ifndef MLEAK_STACK_NATIVE_H
+#define MLEAK_STACK_NATIVE_H
+
+#include "shim/capture/format.h"
+
+#include <stdbool.h>
+
+enum {
+    FRAME_IN_INTERPRETER = MLEAK_MODULE_INTERPRETER,
+    FRAME_IN_LOADER = MLEAK_MODULE_LOADER,
+    FRAME_IN_LIBC = 4,
+    FRAME_IN_SHIM = 8,
+    FRAME_EVALUATES_PYTHON = 16
+};
+
+struct native_frame {
+    mleak_ref record;
+    uint32_t flags;
+    uintptr_t stack_end; /* the frame's locals lie below this */
+};
+
+/* Innermost first, without the shim's own. Returns how many were stored. */
+size_t native_walk(struct native_frame *frames, size_t capacity);
+
+/* For when a module has been unloaded; `inherited` says that a fork has wiped the memory already. */
+void native_forget(bool inherited);
+
+/* Whether reading a word at the address would succeed. */
+bool is_readable(uintptr_t address);
+
+#endif

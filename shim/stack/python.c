@@ -1,0 +1,68 @@
+#include "shim/stack/python.h"
+
+#include "shim/base/next.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct python python;
+
+static int (*is_initialized)(void);
+static const char *(*this_thread_state)(void);
+static struct code_range evaluator;
+static bool has_run;
+
+static void find_evaluator(void)
+{
+    void *function = find_symbol(RTLD_DEFAULT, "_PyEval_EvalFrameDefault");
+    Dl_info info;
+    const ElfW(Sym) *symbol = NULL;
+    if (function && dladdr1(function, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol)
+        evaluator = (struct code_range){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
+}
+
+void python_find(const char *executable)
+{
+    const char *(*get_version)(void) = (__typeof__(get_version))find_symbol(RTLD_DEFAULT, "Py_GetVersion");
+    if (!get_version)
+        return;
+    char *rest;
+    unsigned long major = strtoul(get_version(), &rest, 10);
+    python.version = (unsigned)(major * 100 + strtoul(rest + 1, NULL, 10));
+    const char *slash = strrchr(executable, '/');
+    python.is_the_program = strstr(slash ? slash : executable, "python") != NULL;
+    python.code_type = find_symbol(RTLD_DEFAULT, "PyCode_Type");
+    is_initialized = (__typeof__(is_initialized))find_symbol(RTLD_DEFAULT, "Py_IsInitialized");
+    this_thread_state =
+        (__typeof__(this_thread_state))find_symbol(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
+    /* Py_TRACE_REFS puts two more words at the front of every object. */
+    python.readable =
+        python.code_type && is_initialized && this_thread_state &&
+        !find_symbol(RTLD_DEFAULT, "_Py_ForgetReference") &&
+        python_layout_for(python.version, find_symbol(RTLD_DEFAULT, "_PyRuntime"), &python.layout);
+    if (python.readable)
+        find_evaluator();
+}
+
+enum python_phase python_phase(void)
+{
+    if (!is_initialized)
+        return PYTHON_ABSENT;
+    if (!is_initialized())
+        return has_run ? PYTHON_FINALIZING : PYTHON_STARTING;
+    has_run = true;
+    return PYTHON_RUNNING;
+}
+
+const char *python_thread_state(void)
+{
+    /* Finalization frees the states of daemon threads that are still running. */
+    return python.readable && python_phase() != PYTHON_FINALIZING ? this_thread_state() : NULL;
+}
+
+struct code_range python_evaluator(void)
+{
+    return evaluator;
+}

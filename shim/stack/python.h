@@ -1,0 +1,33 @@
+/* The CPython in this process, if there is one. Nothing here takes the GIL. */
+#ifndef MLEAK_STACK_PYTHON_H
+#define MLEAK_STACK_PYTHON_H
+
+#include "shim/stack/python_layout.h"
+
+enum python_phase { PYTHON_ABSENT, PYTHON_STARTING, PYTHON_RUNNING, PYTHON_FINALIZING };
+
+struct python {
+    unsigned version;    /* 312 for 3.12; 0 for none */
+    bool readable;       /* `layout` is known */
+    bool is_the_program; /* and not embedded in another, whose work goes on without it */
+    struct python_layout layout;
+    const void *code_type;
+};
+
+extern struct python python;
+
+/* Takes the loader's lock. */
+void python_find(const char *executable);
+
+/* Callers of these two hold the tracker's lock. */
+enum python_phase python_phase(void);
+const char *python_thread_state(void); /* NULL if this thread has none, or it may have been freed */
+
+struct code_range {
+    uintptr_t start, end;
+};
+
+/* The function that runs bytecode. */
+struct code_range python_evaluator(void);
+
+#endif

@@ -1,0 +1,190 @@
+#include "shim/stack/python_frames.h"
+
+#include "common/system.h"
+#include "shim/base/pages.h"
+#include "shim/base/thread.h"
+#include "shim/capture/writer.h"
+#include "shim/stack/python.h"
+#include "shim/stack/python_lines.h"
+
+#include <limits.h>
+
+enum { CACHE_SLOTS = 1 << 13, LONGEST_CHAIN = 1 << 14 };
+
+#define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
+
+struct cached_frame {
+    uint64_t key;
+    mleak_ref record; /* 0 until a stack needs it */
+    enum python_frame_kind kind;
+};
+
+static struct vector cache;
+static char text[PATH_MAX];
+
+void python_frames_forget(void)
+{
+    cache = (struct vector){0};
+}
+
+static const char *pointer_at(const char *object, uint32_t offset)
+{
+    /* 3.14 keeps a tag in the low bits of some references. */
+    return (const char *)(FIELD(uintptr_t, object, offset) & ~(uintptr_t)7);
+}
+
+static size_t size_of(const char *object)
+{
+    return FIELD(size_t, object, PYTHON_OBJECT_SIZE);
+}
+
+static size_t put_utf8(char *out, uint32_t letter)
+{
+    /* os.fsdecode turns each byte that is not UTF-8 into one of these surrogates. */
+    if (letter < 0x80 || (letter >= 0xdc80 && letter <= 0xdcff)) {
+        *out = (char)letter;
+        return 1;
+    }
+    size_t length = letter < 0x800 ? 2 : letter < 0x10000 ? 3 : 4;
+    for (size_t i = length - 1; i > 0; i--, letter >>= 6)
+        out[i] = (char)(0x80 | (letter & 0x3f));
+    out[0] = (char)(0xf00 >> length | letter);
+    return length;
+}
+
+/* NULL for an instance of a subclass of str, which keeps its letters elsewhere. */
+static const char *letters_of(const char *string)
+{
+    uint32_t state = FIELD(uint32_t, string, PYTHON_STRING_STATE);
+    if (!(state & PYTHON_STRING_COMPACT))
+        return NULL;
+    return string + (state & PYTHON_STRING_ASCII ? python.layout.ascii_data : python.layout.compact_data);
+}
+
+/* Returns the string as UTF-8, valid until the next call. */
+static const char *read_string(const char *string)
+{
+    const char *letters = letters_of(string);
+    size_t width = (FIELD(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_KIND_MASK) >> 2, length = 0;
+    if (!letters || width > sizeof(uint32_t))
+        return "?";
+    for (size_t i = 0; i < size_of(string) && length + 5 < sizeof text; i++) {
+        uint32_t letter = 0;
+        memcpy(&letter, letters + i * width, width);
+        length += put_utf8(text + length, letter);
+    }
+    text[length] = '\0';
+    return text;
+}
+
+static uint64_t mix_ending(uint64_t hash, const char *object, const char *contents)
+{
+    enum { ENDING = 16 };
+    size_t length = contents ? size_of(object) : 0, taken = MIN(length, ENDING);
+    return mleak_hash(hash ^ (uintptr_t)object ^ length << 48, contents + length - taken, taken);
+}
+
+/* A dead code object's address is soon reused, and so are its parts', so their contents count too. */
+static uint64_t key_of(const char *code, long offset)
+{
+    const char *file = pointer_at(code, python.layout.code_file),
+               *name = pointer_at(code, python.layout.code_name),
+               *lines = pointer_at(code, python.layout.code_lines);
+    uint64_t key = mleak_mix((uint64_t)offset << 32, FIELD(uint32_t, code, python.layout.code_first_line));
+    key = mix_ending(key, file, letters_of(file));
+    key = mix_ending(key, name, letters_of(name));
+    return mix_ending(key, lines, lines + PYTHON_BYTES_DATA);
+}
+
+static enum python_frame_kind classify(const char *code)
+{
+    const char *name = read_string(pointer_at(code, python.layout.code_name));
+    if (strcmp(name, "_find_and_load") == 0)
+        return IMPORT_MACHINERY;
+    enum python_frame_kind user = strcmp(name, "<module>") == 0 ? USER_MODULE : USER_FUNCTION;
+    return is_library_file(read_string(pointer_at(code, python.layout.code_file))) ? LIBRARY_CODE : user;
+}
+
+static struct cached_frame *cached(const struct python_frame *frame)
+{
+    struct cached_frame *slot = (struct cached_frame *)cache.items + frame->key % CACHE_SLOTS;
+    if (slot->key != frame->key)
+        *slot = (struct cached_frame){frame->key, 0, classify(frame->code)};
+    return slot;
+}
+
+static mleak_ref string_record(const char *code, uint32_t field)
+{
+    const char *string = read_string(pointer_at(code, field));
+    return capture_string(string, strlen(string));
+}
+
+mleak_ref python_frame_record(const struct python_frame *frame)
+{
+    struct cached_frame *slot = cached(frame);
+    if (slot->record)
+        return slot->record;
+    const char *lines = pointer_at(frame->code, python.layout.code_lines);
+    struct mleak_python_frame record = {
+        .function = string_record(frame->code, python.layout.code_name),
+        .file = string_record(frame->code, python.layout.code_file),
+        .line =
+            (uint32_t)python_line(python.version, (const uint8_t *)lines + PYTHON_BYTES_DATA, size_of(lines),
+                                  FIELD(int, frame->code, python.layout.code_first_line), frame->offset)};
+    if (record.function && record.file)
+        slot->record = capture_intern(MLEAK_RECORD_PYTHON_FRAME, &record, sizeof record);
+    return slot->record;
+}
+
+static long instruction_offset(const char *frame, const char *code)
+{
+    if (python.version >= 311)
+        return FIELD(const char *, frame, python.layout.frame_instruction) -
+               (code + python.layout.code_instructions);
+    return FIELD(int, frame, python.layout.frame_instruction) * (python.version == 310 ? 2L : 1L);
+}
+
+static const char *innermost_frame(const char **cframe)
+{
+    const char *state = python_thread_state();
+    *cframe = state ? pointer_at(state, python.layout.thread_frame) : NULL;
+    bool indirect = python.version == 311 || python.version == 312;
+    return *cframe && indirect ? pointer_at(*cframe, python.layout.cframe_frame) : *cframe;
+}
+
+uint64_t python_position(void)
+{
+    const char *cframe, *frame = innermost_frame(&cframe);
+    if (!frame)
+        return 0;
+    return mleak_mix(FIELD(uintptr_t, frame, python.layout.frame_code),
+                     FIELD(uint32_t, frame, python.layout.frame_instruction));
+}
+
+size_t python_walk(struct python_frame *frames, size_t capacity)
+{
+    const char *cframe, *frame = innermost_frame(&cframe);
+    if (!frame || !vector_reserve(&cache, CACHE_SLOTS * sizeof(struct cached_frame)))
+        return 0;
+    size_t count = 0, anchored = 0;
+    for (int steps = 0; frame && count < capacity && steps < LONGEST_CHAIN; steps++) {
+        const char *anchor = NULL, *code = pointer_at(frame, python.layout.frame_code);
+        if (python.version >= 312 && FIELD(char, frame, python.layout.frame_owner) >= PYTHON_OWNED_BY_C) {
+            anchor = frame;
+        } else if (code && pointer_at(code, PYTHON_OBJECT_TYPE) == python.code_type) {
+            long offset = instruction_offset(frame, code);
+            frames[count] =
+                (struct python_frame){.code = code, .offset = offset, .key = key_of(code, offset)};
+            frames[count].kind = cached(&frames[count])->kind;
+            count++;
+        }
+        if (python.version == 311 && FIELD(char, frame, PYTHON_311_IS_ENTRY) && cframe) {
+            anchor = cframe;
+            cframe = pointer_at(cframe, PYTHON_311_CFRAME_PREVIOUS);
+        }
+        while (anchor && anchored < count)
+            frames[anchored++].anchor = (uintptr_t)anchor;
+        frame = pointer_at(frame, python.layout.frame_previous);
+    }
+    return count;
+}

@@ -1,0 +1,33 @@
+/* The calling thread's Python frames, read straight from the interpreter's memory. Only this thread changes
+ * them, so the GIL is not needed. Callers hold the tracker's lock. */
+#ifndef MLEAK_STACK_PYTHON_FRAMES_H
+#define MLEAK_STACK_PYTHON_FRAMES_H
+
+#include "shim/capture/format.h"
+
+#include <stdbool.h>
+
+enum python_frame_kind { LIBRARY_CODE, IMPORT_MACHINERY, USER_FUNCTION, USER_MODULE };
+
+struct python_frame {
+    const char *code;
+    long offset;
+    uint64_t key;
+    enum python_frame_kind kind;
+    /* An address in the native frame that runs this one. 0 before 3.11, when each has an evaluator to itself.
+     */
+    uintptr_t anchor;
+};
+
+/* Innermost first. Returns how many were stored. */
+size_t python_walk(struct python_frame *frames, size_t capacity);
+
+mleak_ref python_frame_record(const struct python_frame *frame);
+
+/* A number that differs from one instruction to another, or 0. */
+uint64_t python_position(void);
+
+/* After fork. */
+void python_frames_forget(void);
+
+#endif

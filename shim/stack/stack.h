@@ -1,0 +1,38 @@
+/* One stack of native and Python frames together. Callers hold the tracker's lock. */
+#ifndef MLEAK_STACK_STACK_H
+#define MLEAK_STACK_STACK_H
+
+#include "shim/capture/format.h"
+
+#include <stdbool.h>
+
+enum activity {
+    WORKING,
+    IMPORTING,          /* a library, or the interpreter is still starting */
+    IMPORTING_OWN_CODE, /* the top level of one of the user's modules, which may be the whole job */
+};
+
+enum { STACK_DEPTH = 512 };
+
+struct stack {
+    mleak_ref frames[STACK_DEPTH]; /* innermost first */
+    size_t depth;
+    bool loading;   /* the dynamic loader is among the callers */
+    bool in_loader; /* it is the caller */
+};
+
+/* Reads the Python frames, which is cheap. One of the next two then finishes the stack. */
+enum activity stack_begin(void);
+
+const struct stack *stack_whole(void);
+
+/* Only the user's innermost line: enough to say which import took the memory. */
+const struct stack *stack_brief(void);
+
+/* Returns 0 for an empty stack, and when the capture has no room. */
+mleak_ref stack_record(const struct stack *stack);
+
+/* Whether main has returned, so that nothing of the program's is left on this thread's stack. */
+bool stack_is_past_main(void);
+
+#endif

@@ -1,0 +1,45 @@
+/* The slow paths of the heap hooks. Each takes the tracker's lock itself and preserves errno. */
+#ifndef MLEAK_TRACKER_BLOCKS_H
+#define MLEAK_TRACKER_BLOCKS_H
+
+#include "shim/tracker/live.h"
+#include "shim/tracker/sampler.h"
+
+/* For a block that the sampler did not skip, or NULL. Returns the block. `flags` is 0 or ENTRY_OBJECT. */
+void *block_allocated(void *block, size_t size, const void *caller, uint8_t flags);
+
+static inline void *block_offered(void *block, size_t size, const void *caller)
+{
+    return sampler_skips(size) ? block : block_allocated(block, size, caller, 0);
+}
+
+/* Call before the real free, after which another thread may get the same address. */
+void block_release(const void *block);
+
+static inline void block_freeing(const void *block)
+{
+    if (UNLIKELY(live_may_have_block(block)))
+        block_release(block);
+}
+
+/* The same, but only for one of Python's small objects. */
+void object_release(const void *object);
+
+enum { MOST_SHARES = 4 };
+
+/* A block's entries while the allocator resizes it. */
+struct resize {
+    struct entry entries[MOST_SHARES];
+    size_t count;
+    bool skipped; /* by the sampler, at its new size */
+};
+
+/* Returns false if there is nothing to record, and so no need for resize_end. */
+bool resize_begin(struct resize *resize, const void *block, size_t size);
+
+void resize_failed(struct resize *resize);
+
+/* `block` is NULL if the old one was freed. */
+void resize_end(struct resize *resize, void *block, size_t size, const void *caller, uint8_t flags);
+
+#endif

@@ -1,0 +1,195 @@
+#include "shim/tracker/progress.h"
+
+#include "common/system.h"
+#include "shim/base/thread.h"
+#include "shim/capture/writer.h"
+#include "shim/tracker/gauges.h"
+
+#include <sys/resource.h>
+
+#define MILLISECOND ((uint64_t)1000000)
+#define SECOND (1000 * MILLISECOND)
+
+enum {
+    TICK_NS = 8192, /* so that even a loop that lasts a millisecond spans many epochs */
+    STEPS_TO_OUTWEIGH_STARTUP = 16
+};
+
+/* A job that waits for a device or a server works in many short sleeps; one long sleep is not work. */
+#define CREDIT_PER_SLEEP (5 * MILLISECOND)
+#define LONGEST_UNREAD (10 * MILLISECOND)
+#define IMPORT_SILENCE (100 * MILLISECOND)
+
+/* Imports that take longer than this in all are the job itself. */
+static const uint64_t longest_startup[] = {[IMPORTING] = 300 * SECOND, [IMPORTING_OWN_CODE] = 10 * SECOND};
+
+struct reading {
+    uint64_t wall, cpu, sleeps;
+};
+
+static struct progress {
+    uint64_t started, last_event, last_import;
+    struct reading read;
+    uint64_t spent[COUNT_OF(longest_startup)];
+    uint64_t discount;
+    uint64_t axis_ns; /* work, stretched where steps are marked */
+    uint64_t axis_at_step, least_step_ns;
+    bool paused, ended;
+} progress;
+
+static struct reading take_reading(uint64_t wall)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    uint64_t cpu = (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
+                   (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    /* A vfork child reads its own, smaller, figures. */
+    return (struct reading){wall, MAX(cpu, progress.read.cpu),
+                            MAX((uint64_t)usage.ru_nvcsw, progress.read.sleeps)};
+}
+
+void progress_start(void)
+{
+    uint64_t now = time_ns(CLOCK_MONOTONIC);
+    progress = (struct progress){.started = now, .last_event = now};
+    progress.read = take_reading(now);
+    capture->sample_count = 1;
+}
+
+uint64_t progress_epoch_start(void)
+{
+    return capture->now.tick >> capture->epoch_shift << capture->epoch_shift;
+}
+
+uint64_t progress_last_event_ns(void)
+{
+    return progress.last_event;
+}
+
+/* Keeps the first sample of each epoch. Sites thin their own histories when they next need room. */
+static void lengthen_epochs(void)
+{
+    unsigned shift = ++capture->epoch_shift;
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < capture->sample_count; i++)
+        if (capture->samples[i].tick >> shift != capture->samples[kept - 1].tick >> shift)
+            capture->samples[kept++] = capture->samples[i];
+    capture->sample_count = kept;
+}
+
+static void move_axis(uint64_t axis_ns)
+{
+    uint64_t tick = axis_ns / TICK_NS;
+    progress.axis_ns = axis_ns;
+    while (tick >> capture->epoch_shift >= MLEAK_EPOCHS)
+        lengthen_epochs();
+    capture->now.tick = tick;
+    if (capture->samples[capture->sample_count - 1].tick >= progress_epoch_start())
+        return;
+    capture->samples[capture->sample_count] = capture->now;
+    __atomic_store_n(&capture->sample_count, capture->sample_count + 1, __ATOMIC_RELEASE);
+    gauges_request();
+}
+
+/* Counts the work done since the last reading, but none from before `not_before`. */
+static void advance(uint64_t not_before)
+{
+    struct reading now = take_reading(progress.last_event), last = progress.read;
+    uint64_t active = now.cpu - last.cpu + (now.sleeps - last.sleeps) * CREDIT_PER_SLEEP;
+    uint64_t work = MIN(active, now.wall - MAX(last.wall, not_before)), ours = MIN(work, progress.discount);
+    progress.read = now;
+    progress.discount = 0;
+    capture->now.work_ns += work - ours;
+    move_axis(progress.axis_ns + work - ours);
+}
+
+static void resume(void)
+{
+    progress.paused = false;
+    gauges_note_import(false);
+    advance(progress.last_import);
+}
+
+static void note_event(void)
+{
+    progress.last_event = time_ns(CLOCK_MONOTONIC);
+    if (!progress.ended)
+        capture->now.wall_ns = progress.last_event - progress.started;
+}
+
+static void run_clock(void)
+{
+    uint64_t quarter_epoch = (uint64_t)TICK_NS << capture->epoch_shift >> 2;
+    /* The main thread may have gone from an import straight to waiting for the others. */
+    if (progress.paused && !this_thread.is_main &&
+        progress.last_event - progress.last_import > IMPORT_SILENCE)
+        resume();
+    else if (!progress.paused &&
+             progress.last_event - progress.read.wall >= MIN(quarter_epoch, LONGEST_UNREAD))
+        advance(0);
+}
+
+void progress_tick(void)
+{
+    note_event();
+    if (!progress.ended)
+        run_clock();
+}
+
+static void pause_for(enum activity import)
+{
+    if (progress.paused) {
+        progress.spent[import] += MIN(progress.last_event - progress.last_import, IMPORT_SILENCE);
+    } else {
+        advance(0);
+        gauges_note_import(true);
+    }
+    progress.paused = true;
+    progress.last_import = progress.last_event;
+}
+
+bool progress_observe(enum activity activity)
+{
+    bool startup = !capture->now.steps && progress.spent[activity] < longest_startup[activity];
+    note_event();
+    if (progress.ended)
+        return startup;
+    if (this_thread.is_main && startup)
+        pause_for(activity);
+    else if (this_thread.is_main && progress.paused)
+        resume();
+    else
+        run_clock();
+    return startup;
+}
+
+void progress_step(void)
+{
+    progress_observe(WORKING);
+    if (progress.ended)
+        return;
+    /* Each step is given a share of the axis, so that an hour of loading cannot squeeze them into one epoch.
+     */
+    if (!capture->now.steps++)
+        progress.least_step_ns = MAX(progress.axis_ns / STEPS_TO_OUTWEIGH_STARTUP, TICK_NS);
+    move_axis(MAX(progress.axis_ns, progress.axis_at_step + progress.least_step_ns));
+    progress.axis_at_step = progress.axis_ns;
+}
+
+void progress_discount(uint64_t ns)
+{
+    if (!progress.paused)
+        progress.discount += ns;
+}
+
+void progress_end(void)
+{
+    if (progress.paused)
+        resume();
+    progress.ended = true;
+}
+
+bool progress_has_ended(void)
+{
+    return progress.ended;
+}

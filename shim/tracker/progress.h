@@ -1,0 +1,30 @@
+/* The clock against which growth is judged. It counts the program's work: it stands still during imports,
+ * long waits, time lost to other processes, and teardown. Callers hold the tracker's lock. */
+#ifndef MLEAK_TRACKER_PROGRESS_H
+#define MLEAK_TRACKER_PROGRESS_H
+
+#include "shim/stack/stack.h"
+
+void progress_start(void);
+
+/* For an event whose stack was not read. */
+void progress_tick(void);
+
+/* For one whose stack was. Returns whether the event belongs to start-up. */
+bool progress_observe(enum activity activity);
+
+void progress_step(void);
+
+/* Leaves out time that the shim itself took. */
+void progress_discount(uint64_t ns);
+
+void progress_end(void);
+bool progress_has_ended(void);
+
+/* The tick at which the current epoch began. */
+uint64_t progress_epoch_start(void);
+
+/* The monotonic clock at the latest event. */
+uint64_t progress_last_event_ns(void);
+
+#endif

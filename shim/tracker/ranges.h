@@ -1,0 +1,27 @@
+/* The program's mappings, as ranges of addresses. Callers hold the tracker's lock. */
+#ifndef MLEAK_TRACKER_RANGES_H
+#define MLEAK_TRACKER_RANGES_H
+
+#include "shim/capture/format.h"
+
+#include <stdbool.h>
+
+/* `protection` and `flags` are mmap's. Whatever was mapped there before is released. */
+void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int protection, int flags);
+
+void ranges_remove(uintptr_t start, size_t length);
+
+/* After a successful mremap. An `old_length` of 0 leaves the old range. */
+void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length);
+
+/* Finds how much of each large or reserved range is in memory, until the monotonic clock reaches `deadline`;
+ * the next call goes on from there. Runs aside. */
+void ranges_measure(uint64_t deadline);
+
+/* The bytes charged for ranges that are private and anonymous. */
+uint64_t ranges_private_bytes(void);
+
+/* After fork. */
+void ranges_forget(void);
+
+#endif

@@ -1,0 +1,119 @@
+#include "shim/tracker/sampler.h"
+
+#include "common/system.h"
+#include "shim/base/options.h"
+#include "shim/capture/writer.h"
+#include "shim/stack/python.h"
+#include "shim/stack/python_frames.h"
+#include "shim/tracker/live.h"
+#include "shim/tracker/progress.h"
+
+enum {
+    EXACT_FIRST = 20000,
+    PERIOD_NS = 20000000,
+    LOOKS_PER_PERIOD = 1000,  /* about 0.1 us each */
+    RECORDS_PER_PERIOD = 100, /* 1 to 4 us each */
+    SHORTEST_INTERVAL = 1024,
+    LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
+    HEAVIEST_SAMPLE = 1 << 20,
+    ENTRIES_PER_INTERVAL_BYTE = 16, /* keeps the table's size near the square root of the heap's */
+    PLACES = 1024
+};
+
+static struct sampler {
+    uint64_t random;
+    uint32_t exact_left;
+    double interval; /* mean bytes between two looks */
+    double quota;    /* a place looked at more often than this is thinned */
+    uint64_t period_start;
+    uint32_t looks, records;
+    uint16_t recent_looks[PLACES];
+} sampler;
+
+void sampler_start(void)
+{
+    sampler = (struct sampler){.random = time_ns(CLOCK_REALTIME),
+                               /* Python would spend them all on starting up. */
+                               .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
+                               .interval = SHORTEST_INTERVAL,
+                               .quota = RECORDS_PER_PERIOD};
+    this_thread.small_below = this_thread.interval = 0;
+}
+
+void sampler_stop_thread(void)
+{
+    this_thread.small_below = NEVER_SAMPLED_SIZE;
+    this_thread.countdown = INT64_MAX;
+}
+
+static double uniform(void)
+{
+    sampler.random += 0x9e3779b97f4a7c15u;
+    return (double)(mleak_mix(1, mleak_mix(0, sampler.random)) >> 11) * 0x1p-53;
+}
+
+static double clamp(double value, double low, double high)
+{
+    return MIN(MAX(value, low), high);
+}
+
+static void adapt(uint64_t now)
+{
+    double periods = (double)(now - sampler.period_start) / PERIOD_NS;
+    if (periods < 1 && sampler.looks < LOOKS_PER_PERIOD && sampler.records < 2 * RECORDS_PER_PERIOD)
+        return;
+    periods = MAX(periods, 1e-3);
+    double least = MAX(SHORTEST_INTERVAL, (double)live_count() / ENTRIES_PER_INTERVAL_BYTE);
+    sampler.interval *= clamp(sampler.looks / periods / LOOKS_PER_PERIOD, 0.25, 2);
+    sampler.interval = clamp(sampler.interval, least, LONGEST_INTERVAL);
+    sampler.quota /= clamp(sampler.records / periods / RECORDS_PER_PERIOD, 0.5, 2);
+    sampler.quota = clamp(sampler.quota, 0.25, 2 * RECORDS_PER_PERIOD);
+    for (size_t place = 0; place < PLACES; place++)
+        sampler.recent_looks[place] /= 2;
+    sampler.period_start = now;
+    sampler.looks = sampler.records = 0;
+}
+
+/* Looks are between half and one and a half intervals apart, so a block of less than half an interval holds
+ * at most one, with a chance of exactly size / interval. Returns the chance that this block had. */
+static double chance_of_look(size_t size)
+{
+    bool counted = size < this_thread.small_below;
+    double chance = counted ? (double)MAX(size, 1) / this_thread.interval : 1;
+    uint32_t interval = (uint32_t)sampler.interval;
+    if (counted && interval == this_thread.interval)
+        this_thread.countdown += (int64_t)(interval * (0.5 + uniform()));
+    /* A new interval starts at a random point in its cycle. */
+    if (interval != this_thread.interval || this_thread.countdown <= 0)
+        this_thread.countdown = 1 + (int64_t)(interval * uniform());
+    this_thread.interval = interval;
+    this_thread.small_below = interval / 2;
+    return chance;
+}
+
+static double chance_of_record(double bytes_per_look, const void *caller)
+{
+    uint16_t *looks = &sampler.recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % PLACES];
+    ++*looks;
+    return MIN(MAX(sampler.quota / *looks, bytes_per_look / HEAVIEST_SAMPLE), 1);
+}
+
+uint32_t sampler_weigh(size_t size, const void *caller)
+{
+    if (options.exact || size >= NEVER_SAMPLED_SIZE)
+        return 1;
+    if (sampler.exact_left) {
+        sampler.exact_left--;
+        return 1;
+    }
+    if (!(capture->flags & MLEAK_IMAGE_SAMPLED))
+        capture->flags |= MLEAK_IMAGE_SAMPLED;
+    sampler.looks++;
+    adapt(progress_last_event_ns());
+    double look = chance_of_look(size), record = chance_of_record((double)size / look, caller);
+    if (uniform() >= record)
+        return 0;
+    sampler.records++;
+    /* Rounding at random keeps weights whole, and so keeps sums exact as blocks come and go. */
+    return (uint32_t)(1 / (look * record) + uniform());
+}

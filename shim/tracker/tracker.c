@@ -1,0 +1,175 @@
+#include "shim/tracker/tracker.h"
+
+#include "shim/base/lock.h"
+#include "shim/base/options.h"
+#include "shim/base/pages.h"
+#include "shim/capture/writer.h"
+#include "shim/stack/native.h"
+#include "shim/stack/python.h"
+#include "shim/stack/python_frames.h"
+#include "shim/stack/stack.h"
+#include "shim/tracker/gauges.h"
+#include "shim/tracker/live.h"
+#include "shim/tracker/progress.h"
+#include "shim/tracker/ranges.h"
+#include "shim/tracker/sampler.h"
+#include "shim/tracker/search.h"
+#include "shim/tracker/segments.h"
+#include "shim/tracker/sites.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum tracker_state tracker_state;
+
+/* In memory that a fork wipes, which frees the lock and shows the child that it is one. */
+static struct {
+    struct lock lock;
+    int pid;
+} * own;
+
+static void (*python_ready)(void), (*bare_fork)(void);
+
+void tracker_on_python_ready(void (*callback)(void))
+{
+    python_ready = callback;
+}
+
+void tracker_on_bare_fork(void (*callback)(void))
+{
+    bare_fork = callback;
+}
+
+bool tracker_start(void)
+{
+    if (!own && !(own = pages_allocate(sizeof *own)))
+        return false;
+    own->lock = (struct lock){0};
+    own->pid = getpid();
+    this_thread.is_main = true;
+    vectors_forget();
+    native_forget(true);
+    python_frames_forget();
+    ranges_forget();
+    segments_forget();
+    sampler_start();
+    progress_start();
+    gauges_start();
+    return live_start() && sites_start();
+}
+
+bool tracker_is_own_process(void)
+{
+    return own && own->pid == getpid();
+}
+
+static bool is_recording(void)
+{
+    return __atomic_load_n(&tracker_state, __ATOMIC_ACQUIRE) == RECORDING;
+}
+
+static bool take_lock(void)
+{
+    if (!lock_acquire(&own->lock)) {
+        if (__atomic_exchange_n(&tracker_state, STOPPED, __ATOMIC_ACQ_REL) == RECORDING)
+            __atomic_fetch_or(&capture->losses, 1u << MLEAK_LOSS_STUCK, __ATOMIC_RELAXED);
+        return false;
+    }
+    if (is_recording())
+        return true;
+    lock_release(&own->lock);
+    return false;
+}
+
+static void set_busy(bool busy)
+{
+    if (busy)
+        this_thread.busy = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (busy)
+        this_thread.saved_errno = errno;
+    else
+        errno = this_thread.saved_errno;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    this_thread.busy = busy;
+}
+
+bool tracker_enter(void)
+{
+    if (this_thread.busy || !is_recording())
+        return false;
+    if (UNLIKELY(!own->pid))
+        bare_fork();
+    set_busy(true);
+    if (!is_recording() || !take_lock()) {
+        set_busy(false);
+        return false;
+    }
+    if (UNLIKELY(python_ready) && python_thread_state()) {
+        python_ready();
+        python_ready = NULL;
+    }
+    if (python.is_the_program && python_phase() == PYTHON_FINALIZING)
+        tracker_end_work();
+    return true;
+}
+
+bool tracker_enter_own_process(void)
+{
+    return !this_thread.busy && is_recording() && (!own->pid || tracker_is_own_process()) && tracker_enter();
+}
+
+void tracker_leave(void)
+{
+    if (UNLIKELY(gauges_are_due(false)) && is_recording())
+        gauges_read(NULL);
+    lock_release(&own->lock);
+    set_busy(false);
+}
+
+void tracker_leave_heap(void)
+{
+    if (UNLIKELY(gauges_are_due(true))) {
+        gauges_claim();
+        lock_release(&own->lock);
+        struct heap_statistics heap = heap_statistics();
+        if (!take_lock()) {
+            set_busy(false);
+            return;
+        }
+        gauges_read(&heap);
+    }
+    tracker_leave();
+}
+
+void tracker_note_progress(void)
+{
+    lock_note_progress(&own->lock);
+}
+
+void tracker_tick(void)
+{
+    progress_tick();
+}
+
+struct mleak_site *tracker_site_here(enum mleak_resource resource)
+{
+    bool importing = progress_observe(stack_begin());
+    bool brief = importing && !options.exact && !site_outlasts_startup(resource);
+    const struct stack *stack = brief ? stack_brief() : stack_whole();
+    bool startup = importing || (stack->loading && !capture->now.steps);
+    return site_for(resource, stack,
+                    (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
+}
+
+void tracker_end_work(void)
+{
+    if (progress_has_ended())
+        return;
+    progress_tick();
+    gauges_read(NULL);
+    progress_end();
+    /* Finalization drops what daemon threads and interned strings hang from, which would then look lost. */
+    if (python.is_the_program)
+        search_for_lost_blocks();
+}

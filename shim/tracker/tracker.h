@@ -1,0 +1,50 @@
+/* The way in for every hook.
+ *
+ * One lock covers all of the shim's state, the capture included. Its holder never calls malloc, takes the
+ * loader's lock or the GIL, or waits for anything else of the program's, so it comes last in any order. */
+#ifndef MLEAK_TRACKER_TRACKER_H
+#define MLEAK_TRACKER_TRACKER_H
+
+#include "shim/base/thread.h"
+#include "shim/capture/format.h"
+
+enum tracker_state { NOT_STARTED, RECORDING, STOPPED };
+
+extern enum tracker_state tracker_state;
+
+/* Takes the lock and saves errno. Returns false, with nothing to undo, if this call is not to be recorded. */
+bool tracker_enter(void);
+
+/* The same for what a vfork child does not share with its parent, such as descriptors. */
+bool tracker_enter_own_process(void);
+
+void tracker_leave(void);
+
+/* For hooks at which it is safe to call the allocator, which keeps statistics that we want. */
+void tracker_leave_heap(void);
+
+/* The site of the calling thread's stack. Needs the lock. */
+struct mleak_site *tracker_site_here(enum mleak_resource resource);
+
+/* Moves the clock on without reading the stack. Needs the lock. */
+void tracker_tick(void);
+
+/* Ends the program's work: what is freed from here on is teardown. Needs the lock; later calls do nothing. */
+void tracker_end_work(void);
+
+/* Begins an image's recording with empty tables; its capture exists. */
+bool tracker_start(void);
+
+/* Whether the recording is this process's, and not one that it inherited or shares through vfork. */
+bool tracker_is_own_process(void);
+
+/* Called when Python has made its first thread state, after which it no longer replaces its allocators. */
+void tracker_on_python_ready(void (*callback)(void));
+
+/* Called in a child that was made without the fork handlers, when it first reaches a hook. */
+void tracker_on_bare_fork(void (*callback)(void));
+
+/* For work that holds the lock for long. */
+void tracker_note_progress(void);
+
+#endif
