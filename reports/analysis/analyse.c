@@ -1,0 +1,122 @@
+#include "reports/analysis/analyse.h"
+
+#include "common/values.h"
+#include "reports/analysis/holdings.h"
+#include "reports/analysis/merge.h"
+#include "reports/analysis/roles.h"
+
+#include <math.h>
+
+/* Four standard errors take 16 samples; with twice that, growth is also even enough to pass nearly always. */
+enum { SAMPLES_TO_BE_SEEN = 32 };
+
+static void judge_image(const struct image *image, struct symbols *symbols, struct report *report,
+                        GPtrArray *findings)
+{
+    g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    struct judge judge = {image,
+                          symbols,
+                          .floor_bytes = report->floor_bytes,
+                          .floor_count = report->floor_count,
+                          .blamed = blamed,
+                          .findings = found};
+    axis_of(image, &judge.axis);
+    find_growing_sites(&judge);
+    find_lost_blocks(&judge);
+    find_growing_pools(&judge);
+    find_other_causes(&judge);
+    add_holders(&judge, report);
+    FOR_EACH (struct finding, finding, found)
+        g_ptr_array_add(findings, finding);
+    const struct mleak_header *header = image->header;
+    if (header->sampled_bytes > report->floor_bytes)
+        report->sampled_floor =
+            fmax(report->sampled_floor, SAMPLES_TO_BE_SEEN * header->sampled_squares / header->sampled_bytes);
+}
+
+static void note_losses(struct report *report, GPtrArray *judged)
+{
+    for (unsigned loss = 0; loss < MLEAK_LOSS_COUNT; loss++) {
+        int first = 0, count = 0;
+        FOR_EACH (struct image, image, judged) {
+            /* An exec writes everything out first. */
+            bool excused = loss == MLEAK_LOSS_UNWRITTEN && image->header->end == MLEAK_END_REPLACED;
+            if (image->header->losses >> loss & 1 && !excused && !count++)
+                first = image->header->pid;
+        }
+        g_autofree char *others = count > 1 ? g_strdup_printf(" (and %d more)", count - 1) : g_strdup("");
+        if (count)
+            g_ptr_array_add(report->losses,
+                            g_strdup_printf("process %d%s: %s", first, others, mleak_loss_explanation(loss)));
+    }
+}
+
+static void note_gaps(struct report *report, GPtrArray *judged)
+{
+    const struct run *run = report->run;
+    FOR_EACH (char, message, run->unreadable)
+        g_ptr_array_add(report->losses, g_strdup(message));
+    FOR_EACH (char, message, run->unrecorded)
+        g_ptr_array_add(report->losses, g_strdup(message));
+    if (!run->images->len && !report->losses->len)
+        g_ptr_array_add(report->losses,
+                        g_strdup("nothing was recorded: a static or set-user-id program ignores LD_PRELOAD"));
+    FOR_EACH (struct process, process, run->processes)
+        if (process->untraced_exec && process->image->header->flags & MLEAK_IMAGE_ROOT)
+            g_ptr_array_add(
+                report->losses,
+                g_strdup_printf("process %d went on as a program that was not traced: it is static or "
+                                "set-user-id, or LD_PRELOAD was cleared",
+                                process->image->header->pid));
+    note_losses(report, judged);
+    FOR_EACH (struct image, image, judged) {
+        unsigned version = image->header->python_version;
+        if (image->header->flags & MLEAK_IMAGE_PYTHON_UNKNOWN) {
+            g_ptr_array_add(
+                report->notes,
+                g_strdup_printf(
+                    "this build of Python %u.%u is not one that mleak can read, so stacks are native "
+                    "only and imports count as work",
+                    version / 100, version % 100));
+            break;
+        }
+    }
+}
+
+static void choose_floors(struct report *report, const struct analysis_settings *settings)
+{
+    const struct image *first = report->run->images->len ? report->run->images->pdata[0] : NULL;
+    uint64_t bytes = first ? first->header->floor_bytes : DEFAULT_FLOOR_BYTES;
+    uint64_t count = first ? first->header->floor_count : DEFAULT_FLOOR_COUNT;
+    report->floor_bytes = (double)(settings->floor_bytes ? settings->floor_bytes : bytes);
+    report->floor_count = (double)(settings->floor_count ? settings->floor_count : count);
+    if (report->floor_bytes < (double)bytes)
+        g_ptr_array_add(report->notes,
+                        g_strdup("lost blocks were sought only above the floor that the run was recorded "
+                                 "with; to lower that, set MLEAK_FLOOR or give --floor to mleak run"));
+}
+
+struct report *analyse(struct run *run, struct symbols *symbols, const struct analysis_settings *settings)
+{
+    struct report *report = report_new(run);
+    g_autoptr(GPtrArray) judged = g_ptr_array_new();
+    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    report->helpers_judged = settings->judge_helpers;
+    choose_floors(report, settings);
+    assign_roles(run);
+    FOR_EACH (struct image, image, run->images) {
+        if (is_part_of_job(image) || settings->judge_helpers) {
+            g_ptr_array_add(judged, image);
+            judge_image(image, symbols, report, findings);
+        }
+    }
+    merge_findings(findings, report);
+    if (settings->list_unreleased)
+        list_unreleased(symbols, report);
+    note_gaps(report, judged);
+    symbols_add_notes(symbols, report->notes);
+    bool leaks = report->findings->len && ((struct finding *)report->findings->pdata[0])->kind == KIND_LEAK;
+    report->verdict = leaks ? VERDICT_LEAK : report->losses->len ? VERDICT_INCONCLUSIVE : VERDICT_CLEAN;
+    return report;
+}

@@ -1,0 +1,126 @@
+#include "reports/analysis/axis.h"
+
+#include <math.h>
+
+enum { FEWEST_STEPS = 8 };
+
+struct moment {
+    double steps, work_ns, wall_ns;
+    const struct mleak_memory *memory;
+};
+
+static double between(uint64_t from, uint64_t to, double share)
+{
+    return (double)from + (double)(MAX(to, from) - from) * share;
+}
+
+static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
+{
+    const struct mleak_sample *before = &header->samples[0], *after = &header->now;
+    /* A process killed while thinning its samples leaves some out of order. */
+    for (const struct mleak_sample *sample = before; sample < header->samples + header->sample_count;
+         sample++) {
+        if (sample->tick <= tick && sample->tick >= before->tick)
+            before = sample;
+        if (sample->tick >= tick && sample->tick < after->tick)
+            after = sample;
+    }
+    double share =
+        after->tick > before->tick ? (double)(tick - before->tick) / (double)(after->tick - before->tick) : 0;
+    bool in_this_epoch = after->tick >> header->epoch_shift == tick >> header->epoch_shift;
+    return (struct moment){
+        floor(between(before->steps, after->steps, share)), between(before->work_ns, after->work_ns, share),
+        between(before->wall_ns, after->wall_ns, share), in_this_epoch ? &after->memory : &before->memory};
+}
+
+static void lay_out(struct axis *axis)
+{
+    const struct mleak_header *header = axis->header;
+    const struct mleak_sample *now = &header->now;
+    axis->count = 0;
+    for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
+        struct moment moment = epoch < axis->epochs
+                                   ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
+                                   : (struct moment){(double)now->steps, (double)now->work_ns,
+                                                     (double)now->wall_ns, &now->memory};
+        double last = axis->count ? axis->x[axis->count - 1] : 0,
+               x = fmax(axis->in_steps ? moment.steps : moment.work_ns, last);
+        if (!axis->in_steps || x > last) {
+            axis->x[axis->count] = x;
+            axis->seconds[axis->count] = moment.wall_ns / 1e9;
+            axis->memory[axis->count++] = moment.memory;
+        }
+        axis->point_of_epoch[epoch] = (int)axis->count - 1;
+    }
+}
+
+void axis_of(const struct image *image, struct axis *axis)
+{
+    axis->header = image->header;
+    axis->epochs = (size_t)(image->header->now.tick >> image->header->epoch_shift) + 1;
+    axis->in_steps = image->header->now.steps >= FEWEST_STEPS;
+    lay_out(axis);
+    if (axis->in_steps && axis->count <= MANY_MOMENTS) { /* the steps were a small part of the run */
+        axis->in_steps = false;
+        lay_out(axis);
+    }
+}
+
+/* The stored points, then the epoch that is still open, and the level that has lasted since. */
+static void resample_site(const struct axis *axis, const struct site *site, struct mleak_level *levels)
+{
+    unsigned shift = axis->header->epoch_shift;
+    size_t stored = site->history ? site->history->count : 0;
+    g_autofree struct mleak_point *points = g_new(struct mleak_point, stored + 2);
+    if (stored)
+        memcpy(points, site->history->points, stored * sizeof *points);
+    struct mleak_level held = {(float)site_held_bytes(site), (float)site_held_count(site), 0};
+    const struct mleak_point *open = &site->record->open;
+    bool frozen = site->record->flags & MLEAK_SITE_FROZEN;
+    held.variance = frozen ? site->record->held_variance : (float)site->record->variance;
+    points[stored] = *open;
+    points[stored + 1] =
+        (struct mleak_point){ldexpf(floorf(ldexpf(open->tick, -(int)shift)) + 1, (int)shift), held};
+    mleak_resample(points, stored + 2, shift, levels, axis->epochs);
+    levels[axis->epochs] = held;
+}
+
+void add_site_curves(const struct axis *axis, const struct site *site, struct curves *sum)
+{
+    struct mleak_level levels[MOST_POINTS];
+    resample_site(axis, site, levels);
+    for (size_t epoch = 0; epoch <= axis->epochs;) {
+        int point = axis->point_of_epoch[epoch];
+        struct mleak_level low = levels[epoch];
+        for (; epoch <= axis->epochs && axis->point_of_epoch[epoch] == point; epoch++)
+            if (levels[epoch].bytes < low.bytes ||
+                (levels[epoch].bytes == low.bytes && levels[epoch].count < low.count))
+                low = levels[epoch];
+        if (point < 0)
+            continue;
+        sum->bytes.value[point] += low.bytes;
+        sum->bytes.variance[point] += low.variance;
+        sum->count.value[point] += low.count;
+    }
+}
+
+struct growth_test growth_test_on(const struct axis *axis, double floor)
+{
+    return (struct growth_test){.x = axis->x, .count = axis->count, .floor = floor, .moments = MANY_MOMENTS};
+}
+
+void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
+                     struct finding *finding)
+{
+    double span = axis->x[growth->last] - axis->x[growth->first];
+    double seconds = axis->seconds[growth->last] - axis->seconds[growth->first];
+    finding->growing = true;
+    finding->per_step = axis->in_steps ? growth->slope : 0;
+    finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;
+    for (size_t i = 0, point = 0; i < CURVE_POINTS; i++) {
+        double x = axis->x[0] + (axis->x[growth->last] - axis->x[0]) * (double)(i + 1) / CURVE_POINTS;
+        while (point < growth->last && (axis->x[point + 1] <= x || i + 1 == CURVE_POINTS))
+            point++;
+        finding->curve[i] = curve->value[point];
+    }
+}

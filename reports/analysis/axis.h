@@ -1,0 +1,32 @@
+/* An image's history laid along its work: steps where they were marked, and otherwise working time. */
+#ifndef MLEAK_ANALYSIS_AXIS_H
+#define MLEAK_ANALYSIS_AXIS_H
+
+#include "reports/analysis/growth.h"
+#include "reports/model/report.h"
+
+struct axis {
+    const struct mleak_header *header;
+    bool in_steps;
+    size_t count, epochs;
+    double x[MOST_POINTS];
+    double seconds[MOST_POINTS];
+    const struct mleak_memory *memory[MOST_POINTS];
+    int point_of_epoch[MOST_POINTS]; /* -1 before the first step; the last "epoch" is the end of the work */
+};
+
+void axis_of(const struct image *image, struct axis *axis);
+
+struct curves {
+    struct curve bytes, count;
+};
+
+void add_site_curves(const struct axis *axis, const struct site *site, struct curves *sum);
+
+struct growth_test growth_test_on(const struct axis *axis, double floor);
+
+/* Fills in the finding's rates and the picture of its curve. */
+void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
+                     struct finding *finding);
+
+#endif

@@ -1,0 +1,70 @@
+/* Turns a group of sites into the stack, the line and the names that a finding shows. */
+#include "reports/analysis/judge.h"
+
+struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum mleak_resource resource)
+{
+    struct finding *finding = finding_new(kind, resource, judge->image->process);
+    g_ptr_array_add(judge->findings, finding);
+    return finding;
+}
+
+/* The user's Python line if there is one, then any Python line, then the user's native line, then any. */
+static const struct location *choose_culprit(GPtrArray *stack)
+{
+    const struct location *best = NULL;
+    int best_rank = -1;
+    FOR_EACH (const struct location, location, stack) {
+        int rank = location->kind == CODE_PLUMBING
+                       ? 0
+                       : 1 + (location->kind == CODE_USERS) + 2 * location->frame->python;
+        if (rank > best_rank)
+            best = location, best_rank = rank;
+    }
+    return best;
+}
+
+static void describe_names(struct finding *finding, const struct mleak_names *names)
+{
+    for (uint32_t i = 0; i < MIN(names->seen, MLEAK_NAME_EXAMPLES); i++) {
+        char *example = g_strndup(names->examples[i], MLEAK_NAME_SIZE - 1);
+        if (g_ptr_array_find_with_equal_func(finding->examples, example, g_str_equal, NULL))
+            g_free(example);
+        else
+            g_ptr_array_add(finding->examples, example);
+    }
+    if (!finding->examples->len)
+        return;
+    const char *first = finding->examples->pdata[0];
+    size_t length = strlen(first), prefix = MIN(names->common_prefix, length);
+    if (prefix == length && names->common_suffix >= length) {
+        finding->pattern = g_strdup(first);
+        return;
+    }
+    /* Digits that the names happen to share belong to the number that varies. */
+    size_t suffix = MIN(names->common_suffix, length - prefix);
+    while (prefix && g_ascii_isdigit(first[prefix - 1]))
+        prefix--;
+    while (suffix && g_ascii_isdigit(first[length - suffix]))
+        suffix--;
+    finding->pattern = g_strdup_printf("%.*s*%s", (int)prefix, first, first + length - suffix);
+}
+
+void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
+           double (*weigh)(const struct site *, const void *), const void *context)
+{
+    const struct site *heaviest = sites->pdata[0];
+    double most = weigh(heaviest, context);
+    FOR_EACH (struct site, site, sites) {
+        double weight = weigh(site, context);
+        if (weight > most)
+            heaviest = site, most = weight;
+        finding->stack_count += weight > 0;
+        g_hash_table_insert(judge->blamed, site, finding);
+    }
+    symbols_add_stack(judge->symbols, heaviest->stack, finding->stack);
+    finding->culprit = choose_culprit(finding->stack);
+    if (finding->culprit)
+        finding->source = source_line(finding->culprit, judge->image->header->started_ns);
+    if (heaviest->names)
+        describe_names(finding, heaviest->names);
+}

@@ -1,0 +1,205 @@
+/* Accounts for resident memory that grows when no site does. */
+#include "reports/analysis/groups.h"
+#include "reports/analysis/judge.h"
+
+#include <math.h>
+
+/* Totals are read less often than sites are updated. */
+enum { MOMENTS_FOR_A_TOTAL = 4 };
+
+static const char fragmentation_advice[] =
+    "Small blocks that live on have landed between large ones that do not, so the holes cannot be used "
+    "again. "
+    "Preallocate what is kept, or use another allocator: mleak run --allocator jemalloc -- CMD";
+static const char retention_advice[] =
+    "Preallocate what is kept, or make the allocator return memory sooner: MALLOC_CONF=dirty_decay_ms:0 for "
+    "jemalloc, TCMALLOC_RELEASE_RATE=10 for tcmalloc.";
+static const char copy_on_write_advice[] = "A forked process gets its own copy of each page that it writes "
+                                           "to, and Python writes to an object even to "
+                                           "read it. Keep large shared data in NumPy arrays, tensors or "
+                                           "Arrow tables, not in lists and dicts of objects.";
+static const char unseen_heap_advice[] = "It comes from malloc by a route that mleak cannot see, such as a "
+                                         "library loaded with RTLD_DEEPBIND, or it is "
+                                         "too thinly spread to sample. Try MLEAK_EXACT=1.";
+static const char untracked_advice[] =
+    "It comes from neither malloc nor mmap: suspect a statically linked allocator, a device driver, or "
+    "stacks that "
+    "keep getting deeper. Compare /proc/PID/smaps at two moments to see which region grows.";
+static const char pool_advice[] =
+    "The library manages this memory itself, so its blocks cannot be seen. Make it use malloc, if it has a "
+    "setting for that, and run again.";
+static const char pinned_pool_advice[] = "The pool's own blocks cannot be seen. This line keeps more and "
+                                         "more of the library's objects, which hold them.";
+
+static struct growth_test test_for_total(const struct judge *judge)
+{
+    struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
+    test.moments = MOMENTS_FOR_A_TOTAL;
+    return test;
+}
+
+static struct finding *add_cause(struct judge *judge, enum finding_kind kind, enum mleak_resource resource,
+                                 const struct curve *curve, const struct growth *growth, const char *advice)
+{
+    struct finding *finding = add_finding(judge, kind, resource);
+    finding->bytes = growth->gain;
+    finding->advice = advice;
+    describe_growth(&judge->axis, curve, growth, finding);
+    return finding;
+}
+
+static double weigh_held(const struct site *site, G_GNUC_UNUSED const void *context)
+{
+    return fmax((double)site_held_bytes(site), site->record->open.low.bytes);
+}
+
+static const void *key_owner(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
+{
+    return site->stack ? site->stack->frame->module : NULL;
+}
+
+static void judge_pool(struct judge *judge, GPtrArray *mappings)
+{
+    struct curves curves = {0};
+    struct growth growth;
+    struct growth_test test = test_for_total(judge);
+    FOR_EACH (struct site, site, mappings)
+        add_site_curves(&judge->axis, site, &curves);
+    if (!find_growth(&curves.bytes, &test, &growth))
+        return;
+    const struct module *owner = key_owner(NULL, mappings->pdata[0]);
+    /* The interpreter is on every stack, and its mappings are plain buffers. */
+    g_autoptr(GPtrArray) holders =
+        owner->record.flags & MLEAK_MODULE_INTERPRETER ? NULL : find_steadiest_line(judge, owner);
+    struct finding *finding = add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING,
+                                        &curves.bytes, &growth, holders ? pinned_pool_advice : pool_advice);
+    finding->count = curves.count.value[growth.last];
+    finding->pool = owner;
+    blame(judge, finding, holders ? holders : mappings, weigh_held, NULL);
+}
+
+void find_growing_pools(struct judge *judge)
+{
+    g_autoptr(GPtrArray) mappings = g_ptr_array_new();
+    FOR_EACH (struct site, site, judge->image->sites)
+        if (site->record->resource == MLEAK_MAPPING && site->record->flags & MLEAK_SITE_FILLED &&
+            !g_hash_table_contains(judge->blamed, site))
+            g_ptr_array_add(mappings, site);
+    g_autoptr(GPtrArray) pools = group_sites(mappings, key_owner, NULL);
+    FOR_EACH (GPtrArray, pool, pools)
+        judge_pool(judge, pool);
+}
+
+static double beyond_live(const struct mleak_memory *memory)
+{
+    return (double)memory->anonymous - memory->heap_used - memory->object_arenas - memory->mapped -
+           memory->tracker;
+}
+
+/* What the allocator retains is not all resident. */
+static double fragmented(const struct mleak_memory *memory)
+{
+    return fmin(memory->heap_retained, beyond_live(memory));
+}
+
+static double unexplained(const struct mleak_memory *memory)
+{
+    return beyond_live(memory) - memory->heap_retained;
+}
+
+static double copied(const struct mleak_memory *memory)
+{
+    return memory->copied;
+}
+
+static double heap_used(const struct mleak_memory *memory)
+{
+    return memory->heap_used;
+}
+
+static bool total_grows(const struct judge *judge, double (*measure)(const struct mleak_memory *),
+                        struct curve *curve, struct growth *growth)
+{
+    struct growth_test test = test_for_total(judge);
+    *curve = (struct curve){0};
+    for (size_t i = 0; i < judge->axis.count; i++)
+        curve->value[i] = fmax(measure(judge->axis.memory[i]), 0);
+    return find_growth(curve, &test, growth);
+}
+
+/* Freeing a data set piece by piece makes the retained heap grow too, and importing makes everything grow. */
+static bool resident_grows_too(const struct judge *judge, const struct growth *growth)
+{
+    const struct mleak_memory *first = judge->axis.memory[growth->first],
+                              *last = judge->axis.memory[growth->last];
+    return (last->anonymous - last->startup) - (first->anonymous - first->startup) >= growth->gain / 2;
+}
+
+/* Allocating a large block and then touching it bit by bit only makes up for the dip that it caused. */
+static bool reaches_new_heights(const struct curve *curve, const struct growth *growth)
+{
+    for (size_t i = 0; i < growth->first; i++)
+        if (curve->value[i] > growth->base + growth->gain / 2)
+            return false;
+    return true;
+}
+
+static bool sites_account_for(const struct judge *judge, const struct growth *growth)
+{
+    struct curves tracked;
+    total_curves(judge, MLEAK_HEAP, &tracked);
+    return tracked.bytes.value[growth->last] - tracked.bytes.value[growth->first] >= growth->gain / 4;
+}
+
+static void find_fragmentation(struct judge *judge)
+{
+    struct curve curve;
+    struct growth growth;
+    if (!total_grows(judge, fragmented, &curve, &growth) || !resident_grows_too(judge, &growth))
+        return;
+    struct finding *finding =
+        add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
+                  judge->image->header->allocator == MLEAK_GLIBC ? fragmentation_advice : retention_advice);
+    g_autoptr(GPtrArray) pins = find_steadiest_line(judge, NULL);
+    if (pins)
+        blame(judge, finding, pins, weigh_held, NULL);
+}
+
+static void find_untracked(struct judge *judge)
+{
+    struct curve curve;
+    struct growth growth;
+    if (total_grows(judge, unexplained, &curve, &growth) && resident_grows_too(judge, &growth) &&
+        reaches_new_heights(&curve, &growth))
+        add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, untracked_advice);
+    if (total_grows(judge, heap_used, &curve, &growth) && resident_grows_too(judge, &growth) &&
+        !sites_account_for(judge, &growth))
+        add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &curve, &growth, unseen_heap_advice);
+}
+
+/* A leak explains growth of its own order of size, with the waste around it. */
+static bool leaks_explain_growth(const struct judge *judge)
+{
+    const struct mleak_memory *first = judge->axis.memory[0],
+                              *last = judge->axis.memory[judge->axis.count - 1];
+    double leaked = 0;
+    FOR_EACH (struct finding, finding, judge->findings) {
+        if (finding->resource == MLEAK_THREAD)
+            return true;
+        leaked += finding->bytes;
+    }
+    return leaked > ((last->anonymous - last->startup) - (first->anonymous - first->startup)) / 4 &&
+           leaked > 0;
+}
+
+void find_other_causes(struct judge *judge)
+{
+    struct curve curve;
+    struct growth growth;
+    if (judge->image->header->flags & MLEAK_IMAGE_HEAP_STATISTICS && !leaks_explain_growth(judge)) {
+        find_fragmentation(judge);
+        find_untracked(judge);
+    }
+    if (total_grows(judge, copied, &curve, &growth))
+        add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &curve, &growth, copy_on_write_advice);
+}

@@ -1,0 +1,55 @@
+#include "reports/analysis/groups.h"
+
+static const struct frame *innermost_python(const struct site *site, bool only_users)
+{
+    for (const struct stack *at = site->stack; at; at = at->caller)
+        if (at->frame->python && (at->frame->is_users || !only_users))
+            return at->frame;
+    return NULL;
+}
+
+const void *key_users_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
+{
+    return innermost_python(site, true);
+}
+
+const void *key_python_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
+{
+    return innermost_python(site, false);
+}
+
+const void *key_origin(struct symbols *symbols, const struct site *site)
+{
+    return symbols_origin(symbols, site->stack);
+}
+
+const void *key_line(struct symbols *symbols, const struct site *site)
+{
+    const void *line = key_users_line(symbols, site);
+    if (!line)
+        line = key_python_line(symbols, site);
+    return line ? line : key_origin(symbols, site);
+}
+
+const void *key_itself(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
+{
+    return site;
+}
+
+GPtrArray *group_sites(GPtrArray *sites, group_key *key, struct symbols *symbols)
+{
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    FOR_EACH (struct site, site, sites) {
+        const void *shared = key(symbols, site);
+        GPtrArray *group = shared ? g_hash_table_lookup(by_key, shared) : NULL;
+        if (shared && !group) {
+            group = g_ptr_array_new();
+            g_hash_table_insert(by_key, (void *)shared, group);
+            g_ptr_array_add(groups, group);
+        }
+        if (group)
+            g_ptr_array_add(group, site);
+    }
+    return groups;
+}

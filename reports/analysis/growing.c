@@ -1,0 +1,226 @@
+/* Finds the groups of sites that kept growing. */
+#include "reports/analysis/groups.h"
+#include "reports/analysis/judge.h"
+
+#include <math.h>
+
+enum { FEWEST_NEW_MAPPINGS = 3 };
+
+struct trial {
+    struct judge *judge;
+    enum mleak_resource resource;
+    struct curves total; /* of the whole resource */
+    struct curves group;
+    struct growth growth;
+    bool by_count;
+};
+
+static bool is_open_to_blame(const struct judge *judge, const struct site *site, enum mleak_resource resource)
+{
+    return site->record->resource == resource &&
+           !(site->record->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_OVERFLOW)) &&
+           !g_hash_table_contains(judge->blamed, site);
+}
+
+static GPtrArray *open_sites(const struct judge *judge, enum mleak_resource resource)
+{
+    GPtrArray *sites = g_ptr_array_new();
+    FOR_EACH (struct site, site, judge->image->sites)
+        if (is_open_to_blame(judge, site, resource))
+            g_ptr_array_add(sites, site);
+    return sites;
+}
+
+static void sum_curves(const struct judge *judge, GPtrArray *sites, struct curves *sum)
+{
+    memset(sum, 0, sizeof *sum);
+    FOR_EACH (struct site, site, sites)
+        add_site_curves(&judge->axis, site, sum);
+}
+
+void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total)
+{
+    memset(total, 0, sizeof *total);
+    FOR_EACH (struct site, site, judge->image->sites)
+        if (site->record->resource == resource && !(site->record->flags & MLEAK_SITE_STARTUP))
+            add_site_curves(&judge->axis, site, total);
+}
+
+static double rise(const struct curve *curve, const struct growth *growth)
+{
+    return curve->value[growth->last] - curve->value[growth->first];
+}
+
+/* A cheap bound that spares most groups the test, and most runs the reading of symbols. */
+static bool could_pass_floor(const struct trial *trial, GPtrArray *sites)
+{
+    double bytes = 0, count = 0;
+    FOR_EACH (struct site, site, sites) {
+        double most = fmax((double)site_held_bytes(site), site->record->open.low.bytes);
+        for (uint32_t i = 0; site->history && i < site->history->count; i++)
+            most = fmax(most, site->history->points[i].low.bytes);
+        bytes += most;
+        count += site->record->peak_count;
+    }
+    unsigned judged_by = resources[trial->resource].judged_by;
+    return (judged_by & MLEAK_BY_BYTES && bytes > trial->judge->floor_bytes) ||
+           (judged_by & MLEAK_BY_COUNT && count >= trial->judge->floor_count);
+}
+
+static bool grows_by(struct trial *trial, bool by_count)
+{
+    const struct curve *group = by_count ? &trial->group.count : &trial->group.bytes;
+    const struct curve *total = by_count ? &trial->total.count : &trial->total.bytes;
+    struct growth_test test =
+        growth_test_on(&trial->judge->axis, by_count ? trial->judge->floor_count : trial->judge->floor_bytes);
+    trial->by_count = by_count;
+    if (!(resources[trial->resource].judged_by & (by_count ? MLEAK_BY_COUNT : MLEAK_BY_BYTES)) ||
+        !find_growth(group, &test, &trial->growth))
+        return false;
+    /* A line that replaces another line's blocks one for one, as when a data set is converted in place. */
+    return fabs(rise(total, &trial->growth)) > rise(group, &trial->growth) / 4;
+}
+
+/* Pages coming into use within the same few mappings are a pool filling up, and its creator is not to blame.
+ */
+static bool is_pool_filling(const struct trial *trial, GPtrArray *sites)
+{
+    FOR_EACH (struct site, site, sites)
+        if (site->record->flags & MLEAK_SITE_ENLARGED)
+            return false;
+    return trial->resource == MLEAK_MAPPING &&
+           rise(&trial->group.count, &trial->growth) < FEWEST_NEW_MAPPINGS;
+}
+
+static double weigh_growth(const struct site *site, const void *context)
+{
+    const struct trial *trial = context;
+    struct curves own = {0};
+    add_site_curves(&trial->judge->axis, site, &own);
+    return rise(trial->by_count ? &own.count : &own.bytes, &trial->growth);
+}
+
+static void note_limit(const struct trial *trial, struct finding *finding)
+{
+    const struct mleak_header *header = trial->judge->image->header;
+    uint64_t limit = trial->resource == MLEAK_FD        ? header->descriptor_limit
+                     : trial->resource == MLEAK_MAPPING ? header->mapping_limit
+                                                        : 0;
+    finding->limit = limit <= INT32_MAX ? (double)limit : 0;
+    FOR_EACH (struct site, site, trial->judge->image->sites)
+        if (site->record->resource == trial->resource &&
+            g_hash_table_lookup(trial->judge->blamed, site) != finding)
+            finding->in_use += (double)site_held_count(site);
+    finding->in_use += finding->count;
+}
+
+static void accuse(struct trial *trial, GPtrArray *sites)
+{
+    struct judge *judge = trial->judge;
+    struct finding *finding = add_finding(judge, KIND_LEAK, trial->resource);
+    double held_bytes = 0, held_count = 0;
+    FOR_EACH (struct site, site, sites) {
+        held_bytes += (double)site_held_bytes(site);
+        held_count += (double)site_held_count(site);
+    }
+    /* History holds the low of each epoch, which lags. What was still held at the end is known exactly. */
+    finding->bytes = fmax(held_bytes, trial->group.bytes.value[trial->growth.last]);
+    finding->count = fmax(held_count, trial->group.count.value[trial->growth.last]);
+    finding->estimated = trial->group.bytes.variance[trial->growth.last] > 0;
+    finding->by_count = trial->by_count;
+    describe_growth(&judge->axis, trial->by_count ? &trial->group.count : &trial->group.bytes, &trial->growth,
+                    finding);
+    blame(judge, finding, sites, weigh_growth, trial);
+    note_limit(trial, finding);
+}
+
+static void try_groups(struct trial *trial, GPtrArray *sites, group_key *key)
+{
+    if (!could_pass_floor(trial, sites))
+        return;
+    g_autoptr(GPtrArray) groups = group_sites(sites, key, trial->judge->symbols);
+    FOR_EACH (GPtrArray, group, groups) {
+        if (!could_pass_floor(trial, group))
+            continue;
+        sum_curves(trial->judge, group, &trial->group);
+        if ((grows_by(trial, false) && !is_pool_filling(trial, group)) || grows_by(trial, true))
+            accuse(trial, group);
+    }
+}
+
+static void try_open_sites(struct trial *trial, group_key *key)
+{
+    g_autoptr(GPtrArray) sites = open_sites(trial->judge, trial->resource);
+    try_groups(trial, sites, key);
+}
+
+static bool rises_in_both_halves(const struct axis *axis, const struct curve *curve)
+{
+    double halfway = (axis->x[0] + axis->x[axis->count - 1]) / 2, middle = curve->value[0], late = 0;
+    for (size_t i = 0; i < axis->count; i++) {
+        if (axis->x[i] <= halfway)
+            middle = curve->value[i];
+        else
+            late = fmax(late, curve->value[i]);
+    }
+    return middle > curve->value[0] && late > middle;
+}
+
+/* Lines that each allocate once, one after another, add up to a slope too. Only those that recur may be
+ * summed. */
+static void try_across_lines(struct trial *trial)
+{
+    g_autoptr(GPtrArray) sites = open_sites(trial->judge, trial->resource);
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_python_line, trial->judge->symbols);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    FOR_EACH (struct site, site, sites)
+        if (!key_python_line(NULL, site))
+            g_ptr_array_add(chosen, site);
+    FOR_EACH (GPtrArray, line, lines) {
+        sum_curves(trial->judge, line, &trial->group);
+        if (rises_in_both_halves(&trial->judge->axis, &trial->group.count))
+            FOR_EACH (struct site, site, line)
+                g_ptr_array_add(chosen, site);
+    }
+    try_groups(trial, chosen, key_origin);
+}
+
+void find_growing_sites(struct judge *judge)
+{
+    for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++) {
+        struct trial trial = {.judge = judge, .resource = resource};
+        total_curves(judge, resource, &trial.total);
+        try_open_sites(&trial, key_users_line);
+        try_open_sites(&trial, key_python_line);
+        try_across_lines(&trial);
+        try_open_sites(&trial, key_itself);
+    }
+}
+
+static bool passes_through(const struct site *site, const struct module *module)
+{
+    const struct stack *at = site->stack;
+    while (at && at->frame->module != module)
+        at = at->caller;
+    return at != NULL;
+}
+
+GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through)
+{
+    g_autoptr(GPtrArray) sites = open_sites(judge, MLEAK_HEAP);
+    for (guint i = sites->len; through && i--;)
+        if (!passes_through(sites->pdata[i], through))
+            g_ptr_array_remove_index_fast(sites, i);
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
+    struct growth_test test = growth_test_on(&judge->axis, 0);
+    GPtrArray *steadiest = NULL;
+    double most = 0;
+    FOR_EACH (GPtrArray, line, lines) {
+        struct curves curves;
+        struct growth growth;
+        sum_curves(judge, line, &curves);
+        if (find_growth(&curves.bytes, &test, &growth) && growth.gain > most)
+            steadiest = line, most = growth.gain;
+    }
+    return steadiest ? g_ptr_array_ref(steadiest) : NULL;
+}

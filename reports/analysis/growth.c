@@ -1,0 +1,120 @@
+#include "reports/analysis/growth.h"
+
+#include <math.h>
+
+static const double STANDARD_ERRORS = 4;
+static const double LONGEST_EPILOGUE = 0.2; /* of the time since growth began */
+static const double SHORTEST_GROWTH = 0.1;  /* of all the work */
+static const double NEGLIGIBLE = 0.02;      /* of the gain */
+
+/* Growth is looked for in all the work, and then in its second half, to catch a trickle that follows a load.
+ * A cache that is nearly full looks much like that trickle, so there the growth must be more even. */
+static const struct window {
+    double start, evenness;
+} windows[] = {{0, 1.0 / 3}, {0.5, 0.7}};
+
+/* For each point, the least that was held from there until `end`: what it had that survived. */
+static void find_survivors(const struct curve *curve, size_t end, struct curve *survivors)
+{
+    for (size_t i = end + 1, lowest = end; i--;) {
+        if (curve->value[i] < curve->value[lowest])
+            lowest = i;
+        survivors->value[i] = curve->value[lowest];
+        survivors->variance[i] = curve->variance[lowest];
+    }
+}
+
+/* The level at `x` on a line through the moments of growth, so that a staircase counts as a slope. */
+static double level_at(const double *level, const double *x, const struct growth *growth, double at)
+{
+    size_t before = growth->first;
+    for (size_t i = before + 1; i <= growth->last; i++) {
+        if (level[i] == level[i - 1])
+            continue;
+        if (x[i] >= at && x[i] > x[before])
+            return level[before] + (level[i] - level[before]) * (at - x[before]) / (x[i] - x[before]);
+        before = i;
+    }
+    return level[growth->last];
+}
+
+/* The first quarter may hold a warm-up. Each of the others must have done its share. */
+static bool is_even(const double *level, const double *x, const struct growth *growth, double evenness)
+{
+    double start = x[growth->first], span = x[growth->last] - start, least = INFINITY;
+    for (int quarter = 1; quarter < 4; quarter++)
+        least = fmin(least, level_at(level, x, growth, start + span * (quarter + 1) / 4) -
+                                level_at(level, x, growth, start + span * quarter / 4));
+    double later = level[growth->last] - level_at(level, x, growth, start + span / 4);
+    return least >= evenness * later / 3 && later >= growth->gain / 4;
+}
+
+static bool has_many_moments(const double *level, const struct growth_test *test, size_t from,
+                             const struct growth *growth)
+{
+    const double *x = test->x;
+    double warmed_up = x[growth->first] + (x[growth->last] - x[growth->first]) / 5;
+    unsigned all = 0, later = 0;
+    for (size_t i = from + 1; i <= growth->last; i++) {
+        all += level[i] > level[i - 1];
+        later += level[i] > level[i - 1] && x[i] > warmed_up;
+    }
+    return all >= test->moments && later >= test->moments / 2;
+}
+
+/* A buffer that is emptied every epoch ends on a rising edge, but it has been about that full before. */
+static bool has_happened_before(const struct curve *curve, const double *x, const struct growth *growth)
+{
+    double peak = 0;
+    for (size_t i = 0; i < growth->first; i++)
+        peak = fmax(peak, curve->value[i]);
+    return x[growth->first] - x[0] >= (x[growth->last] - x[growth->first]) / 2 &&
+           peak - growth->base >= growth->gain / 2;
+}
+
+static bool grows_in_window(const struct curve *curve, const struct curve *survivors, size_t end,
+                            const struct growth_test *test, const struct window *window,
+                            struct growth *growth)
+{
+    const double *x = test->x, *level = survivors->value;
+    double finish = x[test->count - 1], work = finish - x[0];
+    size_t from = 0;
+    while (from < end && x[from] < x[0] + work * window->start)
+        from++;
+    *growth =
+        (struct growth){.first = from, .last = end, .base = level[from], .gain = level[end] - level[from]};
+    double error = sqrt(survivors->variance[from] + survivors->variance[end]);
+    if (growth->gain <= test->floor || growth->gain <= STANDARD_ERRORS * error)
+        return false;
+    while (level[growth->first + 1] <= growth->base + NEGLIGIBLE * growth->gain)
+        growth->first++;
+    while (level[growth->last - 1] == level[end])
+        growth->last--;
+    double since_start = finish - x[growth->first], span = x[growth->last] - x[growth->first];
+    if (span <= 0 || since_start < SHORTEST_GROWTH * work ||
+        finish - x[growth->last] > LONGEST_EPILOGUE * since_start)
+        return false;
+    growth->slope = (level[growth->last] - level[growth->first]) / span;
+    return has_many_moments(level, test, from, growth) && is_even(level, x, growth, window->evenness) &&
+           !has_happened_before(curve, x, growth);
+}
+
+bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth)
+{
+    if (test->count < 2)
+        return false;
+    const double *x = test->x;
+    double earliest_end = x[test->count - 1] - LONGEST_EPILOGUE * (x[test->count - 1] - x[0]);
+    *growth = (struct growth){0};
+    /* Teardown is not recovery: any point near the end may be the last at which the blocks were held. */
+    for (size_t end = test->count - 1; end > 0 && x[end] >= earliest_end; end--) {
+        struct curve survivors;
+        struct growth found;
+        find_survivors(curve, end, &survivors);
+        for (size_t i = 0; i < sizeof windows / sizeof *windows; i++)
+            if (grows_in_window(curve, &survivors, end, test, &windows[i], &found) &&
+                found.gain > growth->gain)
+                *growth = found;
+    }
+    return growth->gain > 0;
+}

@@ -1,0 +1,71 @@
+#include "reports/analysis/holdings.h"
+
+#include "reports/analysis/groups.h"
+
+enum { HOLDERS_SHOWN = 3 };
+
+static int compare_holdings(gconstpointer first, gconstpointer second)
+{
+    const struct holding *one = *(struct holding *const *)first, *other = *(struct holding *const *)second;
+    if (one->bytes != other->bytes)
+        return one->bytes < other->bytes ? 1 : -1;
+    return (one->count < other->count) - (one->count > other->count);
+}
+
+static struct holding *add_holding(GPtrArray *holdings, struct holding holding)
+{
+    struct holding *added = g_new(struct holding, 1);
+    *added = holding;
+    added->stack = g_ptr_array_new();
+    g_ptr_array_add(holdings, added);
+    return added;
+}
+
+void add_holders(struct judge *judge, struct report *report)
+{
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    double total = 0;
+    FOR_EACH (struct site, site, judge->image->sites) {
+        /* Naming a native thread's line would mean reading a framework's symbols for a job that is clean. */
+        bool cheap = !judge->image->header->python_version || key_python_line(NULL, site);
+        if (site->record->resource == MLEAK_HEAP && site_held_bytes(site) && cheap &&
+            !g_hash_table_contains(judge->blamed, site)) {
+            g_ptr_array_add(sites, site);
+            total += (double)site_held_bytes(site);
+        }
+    }
+    if (total <= judge->floor_bytes)
+        return;
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
+    FOR_EACH (GPtrArray, line, lines) {
+        struct holding sum = {.resource = MLEAK_HEAP, .process = judge->image->process};
+        FOR_EACH (struct site, site, line) {
+            sum.bytes += (double)site_held_bytes(site);
+            sum.count += (double)site_held_count(site);
+        }
+        if (sum.bytes > judge->floor_bytes)
+            symbols_add_frame(judge->symbols, key_line(judge->symbols, line->pdata[0]),
+                              add_holding(report->holders, sum)->stack);
+    }
+    g_ptr_array_sort(report->holders, compare_holdings);
+    g_ptr_array_set_size(report->holders, (int)MIN(report->holders->len, HOLDERS_SHOWN));
+}
+
+void list_unreleased(struct symbols *symbols, struct report *report)
+{
+    report->unreleased = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free);
+    FOR_EACH (struct image, image, report->run->images) {
+        bool replaced = image != image->process->image || image->process->untraced_exec;
+        FOR_EACH (struct site, site, image->sites) {
+            const struct mleak_site *record = site->record;
+            /* An exec gives back all but shared memory. The descriptors that it keeps are the new program's.
+             */
+            if ((replaced && record->resource != MLEAK_SHM) || (!record->count && !record->reserved))
+                continue;
+            struct holding held = {record->resource,      image->process,           (double)record->bytes,
+                                   (double)record->count, (double)record->reserved, NULL};
+            symbols_add_stack(symbols, site->stack, add_holding(report->unreleased, held)->stack);
+        }
+    }
+    g_ptr_array_sort(report->unreleased, compare_holdings);
+}

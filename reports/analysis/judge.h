@@ -1,0 +1,39 @@
+/* What the parts of the analysis share while they judge one image. */
+#ifndef MLEAK_ANALYSIS_JUDGE_H
+#define MLEAK_ANALYSIS_JUDGE_H
+
+#include "reports/analysis/axis.h"
+#include "reports/symbols/symbols.h"
+
+/* Totals and pools drift for many innocent reasons, so they must grow by this many floors. */
+enum { FLOORS_FOR_A_TOTAL = 16 };
+
+struct judge {
+    const struct image *image;
+    struct symbols *symbols;
+    struct axis axis;
+    double floor_bytes, floor_count;
+    GHashTable *blamed;  /* site -> the finding that accounts for it */
+    GPtrArray *findings; /* of this image */
+};
+
+/* Each adds findings for the sites that are not yet blamed. They run in this order. */
+void find_growing_sites(struct judge *judge);
+void find_lost_blocks(struct judge *judge);
+void find_growing_pools(struct judge *judge);
+void find_other_causes(struct judge *judge);
+
+/* The heap sites of the line that grew most steadily, however little; with `through`, only of stacks that
+ * pass through that module. NULL if there is none. The caller frees the array. */
+GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through);
+
+/* The sum of the curves of the resource's sites, start-up aside. */
+void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total);
+
+struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum mleak_resource resource);
+
+/* Gives the finding the stack and names of the heaviest of the sites, and marks them all as blamed. */
+void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
+           double (*weigh)(const struct site *, const void *), const void *context);
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef MLEAK_ANALYSIS_ROLES_H
+#define MLEAK_ANALYSIS_ROLES_H
+
+#include "reports/model/run.h"
+
+/* Decides which images are the job, and which only start it or are called by it. */
+void assign_roles(struct run *run);
+
+static inline bool is_part_of_job(const struct image *image)
+{
+    return image->role != ROLE_LAUNCHER && image->role != ROLE_HELPER;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* The subcommands, and what they share. */
+#ifndef MLEAK_COMMANDS_COMMANDS_H
+#define MLEAK_COMMANDS_COMMANDS_H
+
+#include "reports/analysis/analyse.h"
+#include "reports/render/render.h"
+
+#include <stdio.h>
+
+enum status { STATUS_CLEAN, STATUS_LEAK, STATUS_BAD_INPUT, STATUS_INCONCLUSIVE };
+
+/* X(name, summary) */
+#define COMMANDS(X)                                                      \
+    X(run, "Run a command under mleak, and report even if it is killed") \
+    X(report, "Report on the newest run, finished or still running")     \
+    X(check, "Report, and exit with 0 for clean, 1 for a leak, 2 for bad input, 3 for inconclusive")
+
+#define X(name, summary) int command_##name(char **arguments);
+COMMANDS(X)
+#undef X
+
+/* Prints "mleak: ..." on stderr and returns STATUS_BAD_INPUT. */
+G_GNUC_PRINTF(1, 2) int complain(const char *format, ...);
+
+struct usage {
+    const char *name, *operands, *example;
+    const GOptionEntry *options;
+    bool options_come_first;
+};
+
+/* Parses the command's own options and those that govern judging. Returns the operands, for the caller to
+ * free, or NULL after complaining. */
+char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings);
+
+struct delivery {
+    renderer *render;
+    FILE *stream;
+    const char *file; /* instead of the stream */
+};
+
+/* Loads, judges and writes the newest run at `path`, or in the usual place if that is NULL.
+ * Returns `mleak check`'s status. */
+enum status deliver_report(const char *path, const struct analysis_settings *settings,
+                           const struct delivery *delivery);
+
+#endif

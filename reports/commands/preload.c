@@ -1,0 +1,74 @@
+#include "reports/commands/preload.h"
+
+#include "common/folder.h"
+#include "reports/commands/commands.h"
+
+#include <unistd.h>
+
+static const struct allocator {
+    const char *name, *library, *package;
+} allocators[] = {{"jemalloc", "libjemalloc.so.2", "libjemalloc2"},
+                  {"tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"}};
+
+static char *find_shim(const char *command)
+{
+    g_autofree char *folder = g_path_get_dirname(command);
+    g_autofree char *shim = g_canonicalize_filename(MLEAK_SHIM_FROM_COMMAND, folder);
+    if (access(shim, R_OK) != 0)
+        complain("cannot find %s; the installation is incomplete", shim);
+    else if (strpbrk(shim, " :"))
+        complain("%s cannot be preloaded, as its path has a space or a colon; install mleak elsewhere", shim);
+    else
+        return g_steal_pointer(&shim);
+    return NULL;
+}
+
+/* Asks the loader to list what it would load. dlopen cannot tell: jemalloc's thread-local storage is too
+ * large. */
+static bool loader_finds(const char *command, const char *library)
+{
+    g_auto(GStrv) variables = g_environ_setenv(g_get_environ(), "LD_PRELOAD", library, true);
+    variables = g_environ_setenv(variables, "LD_TRACE_LOADED_OBJECTS", "1", true);
+    g_autofree char *listing = NULL;
+    return g_spawn_sync(NULL, (char *[]){(char *)command, NULL}, variables, G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                        NULL, &listing, NULL, NULL, NULL) &&
+           strstr(listing, library);
+}
+
+static const char *find_allocator(const char *command, const char *name)
+{
+    if (!name || strcmp(name, "system") == 0)
+        return "";
+    for (const struct allocator *allocator = allocators; allocator < allocators + G_N_ELEMENTS(allocators);
+         allocator++) {
+        if (strcmp(name, allocator->name) != 0)
+            continue;
+        if (loader_finds(command, allocator->library))
+            return allocator->library;
+        complain("cannot find %s; install it (on Debian, %s) or add its folder to LD_LIBRARY_PATH",
+                 allocator->library, allocator->package);
+        return NULL;
+    }
+    complain("--allocator %s is not valid; use one of " ALLOCATOR_CHOICES, name);
+    return NULL;
+}
+
+char *preload_list(const char *allocator)
+{
+    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
+    if (!command) {
+        complain("cannot read /proc/self/exe; mleak needs /proc");
+        return NULL;
+    }
+    const char *library = find_allocator(command, allocator), *existing = variable("LD_PRELOAD");
+    g_autofree char *shim = library ? find_shim(command) : NULL;
+    if (!shim)
+        return NULL;
+    GString *list = g_string_new(shim);
+    g_autofree char *rest = g_strconcat(library, ":", existing, NULL);
+    g_auto(GStrv) entries = g_strsplit_set(rest, " :", -1);
+    for (char **entry = entries; *entry; entry++)
+        if (**entry && !g_str_has_suffix(*entry, "libmleak.so")) /* two copies would count everything twice */
+            g_string_append_printf(list, ":%s", *entry);
+    return g_string_free(list, false);
+}

@@ -1,0 +1,11 @@
+/* What goes into LD_PRELOAD for a traced command. */
+#ifndef MLEAK_COMMANDS_PRELOAD_H
+#define MLEAK_COMMANDS_PRELOAD_H
+
+#define ALLOCATOR_CHOICES "system, jemalloc, tcmalloc"
+
+/* The shim, then the named allocator (or NULL), then whatever is preloaded already.
+ * The caller frees it. Returns NULL after complaining. */
+char *preload_list(const char *allocator);
+
+#endif

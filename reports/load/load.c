@@ -1,0 +1,63 @@
+#include "reports/load/load.h"
+
+#include "common/system.h"
+#include "reports/load/capture.h"
+#include "reports/load/directory.h"
+#include "reports/load/processes.h"
+
+#include <stdlib.h>
+
+static char *load_death(GArray *deaths, const char *path)
+{
+    char bytes[sizeof(struct mleak_death) + 2];
+    struct mleak_death death;
+    long length = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_small_file(path, bytes, sizeof bytes) : -1;
+    if (length == 0) /* its writer was killed too, or is still at it */
+        return NULL;
+    if (length != sizeof death || memcmp(bytes, MLEAK_DEATH_MAGIC, sizeof death.magic) != 0)
+        return g_strdup("not an mleak death note");
+    memcpy(&death, bytes, sizeof death);
+    if (death.version > MLEAK_FORMAT_VERSION)
+        return g_strdup("written by a newer mleak");
+    g_array_append_val(deaths, death);
+    return NULL;
+}
+
+/* A draft is what remains of a process that could not start its capture. It may also be a capture in the
+ * making, or the next copy of one. */
+static void note_draft(struct run *run, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *finished = g_strdup_printf("%.*s" MLEAK_CAPTURE_SUFFIX,
+                                                (int)(strlen(path) - strlen(MLEAK_UNFINISHED_SUFFIX)), path);
+    char *rest; /* the name is PID-NANOSECONDS-HOST */
+    int pid = (int)strtol(name, &rest, 10);
+    uint64_t age_ns = time_ns(CLOCK_REALTIME) - (*rest ? g_ascii_strtoull(rest + 1, NULL, 10) : 0);
+    bool just_begun = pid > 0 && age_ns < 1000000000 && process_start_time(pid);
+    if (!just_begun && g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(finished, G_FILE_TEST_EXISTS))
+        g_ptr_array_add(
+            run->unrecorded,
+            g_strdup_printf("process %d could not start recording: the disk was full, or it was killed first",
+                            pid));
+}
+
+struct run *load_run(const char *path, char **problem)
+{
+    g_autoptr(GPtrArray) files = find_newest_run(path, problem);
+    if (!files)
+        return NULL;
+    struct run *run = run_new();
+    g_autoptr(GArray) deaths = g_array_new(false, false, sizeof(struct mleak_death));
+    FOR_EACH (char, file, files) {
+        g_autofree char *cause = NULL;
+        if (g_str_has_suffix(file, MLEAK_UNFINISHED_SUFFIX))
+            note_draft(run, file);
+        else
+            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(deaths, file)
+                                                               : load_capture(run, file);
+        if (cause)
+            g_ptr_array_add(run->unreadable, g_strdup_printf("%s: %s", file, cause));
+    }
+    build_processes(run, deaths);
+    return run;
+}

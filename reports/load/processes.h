@@ -1,0 +1,12 @@
+/* Builds the process tree from a run's images, and works out how each process ended. */
+#ifndef MLEAK_LOAD_PROCESSES_H
+#define MLEAK_LOAD_PROCESSES_H
+
+#include "reports/model/run.h"
+
+bool is_running(const struct mleak_header *header);
+
+/* `deaths` holds struct mleak_death. */
+void build_processes(struct run *run, const GArray *deaths);
+
+#endif

@@ -1,0 +1,50 @@
+#include "reports/commands/commands.h"
+
+#include <locale.h>
+
+/* The shim looks for this symbol, and does not trace the program that has it. */
+__attribute__((visibility("default"))) const bool mleak_is_the_command = true;
+
+static const struct command {
+    const char *name, *summary;
+    int (*run)(char **arguments);
+} commands[] = {
+#define X(name, summary) {#name, summary, command_##name},
+    COMMANDS(X)
+#undef X
+};
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: mleak COMMAND [OPTION...]\n\nNames the line that keeps growing in a long-running "
+          "job.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-8s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nExample:\n  mleak run -- python train.py\n\n`mleak COMMAND --help` lists a command's options.\n",
+          stream);
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* GLib converts its help to this character set */
+    if (count < 2) {
+        print_help(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, arguments[1])) {
+        print_help(stdout);
+        return 0;
+    }
+    if (strcmp(arguments[1], "--version") == 0) {
+        puts("mleak " MLEAK_VERSION);
+        return 0;
+    }
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(arguments[1], commands[i].name) == 0)
+            return commands[i].run(arguments + 1);
+        g_string_append_printf(names, "%s, ", commands[i].name);
+    }
+    return complain("%s is not a command; use one of %s--help, --version", arguments[1], names->str);
+}

@@ -1,0 +1,69 @@
+#include "reports/model/report.h"
+
+struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
+                            const struct process *process)
+{
+    struct finding *finding = g_new(struct finding, 1);
+    *finding = (struct finding){.kind = kind,
+                                .resource = resource,
+                                .processes = g_ptr_array_new(),
+                                .stack = g_ptr_array_new(),
+                                .related = g_ptr_array_new(),
+                                .examples = g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(finding->processes, (void *)process);
+    return finding;
+}
+
+void finding_free(struct finding *finding)
+{
+    g_ptr_array_unref(finding->processes);
+    g_ptr_array_unref(finding->stack);
+    g_ptr_array_unref(finding->related);
+    g_ptr_array_unref(finding->examples);
+    g_free(finding->source);
+    g_free(finding->pattern);
+    g_free(finding);
+}
+
+void holding_free(struct holding *holding)
+{
+    g_ptr_array_unref(holding->stack);
+    g_free(holding);
+}
+
+struct report *report_new(const struct run *run)
+{
+    struct report *report = g_new(struct report, 1);
+    *report = (struct report){.run = run,
+                              .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
+                              .holders = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free),
+                              .losses = g_ptr_array_new_with_free_func(g_free),
+                              .notes = g_ptr_array_new_with_free_func(g_free)};
+    return report;
+}
+
+void report_free(struct report *report)
+{
+    g_ptr_array_unref(report->findings);
+    g_ptr_array_unref(report->holders);
+    g_ptr_array_unref(report->losses);
+    g_ptr_array_unref(report->notes);
+    if (report->unreleased)
+        g_ptr_array_unref(report->unreleased);
+    g_free(report);
+}
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+#define X(id, name) name,
+    static const char *const names[] = {FINDING_KINDS(X)};
+#undef X
+    return names[kind];
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {
+        [VERDICT_CLEAN] = "clean", [VERDICT_LEAK] = "leak", [VERDICT_INCONCLUSIVE] = "inconclusive"};
+    return names[verdict];
+}

@@ -1,0 +1,98 @@
+/* What was concluded about a run: all that a renderer sees. It borrows from the run and from the symbols. */
+#ifndef MLEAK_MODEL_REPORT_H
+#define MLEAK_MODEL_REPORT_H
+
+#include "reports/model/resource.h"
+#include "reports/model/run.h"
+
+enum code_kind {
+    CODE_USERS, /* Python outside installed packages, or native code whose source is not the system's */
+    CODE_LIBRARY,
+    CODE_PLUMBING /* interpreters, dispatchers, allocators' wrappers: on every stack, and never the cause */
+};
+
+/* A frame with its names. A native frame becomes several where functions were inlined. */
+struct location {
+    const struct frame *frame;
+    const char *function, *file, *path; /* NULL where unknown */
+    unsigned line;
+    bool inlined;
+    enum code_kind kind;
+};
+
+/* X(id, JSON name) */
+#define FINDING_KINDS(X)              \
+    X(LEAK, "leak")                   \
+    X(FRAGMENTATION, "fragmentation") \
+    X(COPY_ON_WRITE, "copy_on_write") \
+    X(UNTRACKED, "untracked")
+
+enum finding_kind {
+#define X(id, name) KIND_##id,
+    FINDING_KINDS(X)
+#undef X
+};
+
+enum { CURVE_POINTS = 16 };
+
+struct finding {
+    enum finding_kind kind;
+    enum mleak_resource resource;
+    GPtrArray *processes;
+    double bytes, count; /* of all those processes together */
+    bool estimated;      /* from samples */
+    double severity;     /* in multiples of the floor */
+
+    bool growing;
+    bool by_count;   /* the rest is in handles, and not bytes */
+    double per_step; /* in the worst process; 0 without step marks */
+    double per_second;
+    double curve[CURVE_POINTS]; /* there, at even intervals through the work */
+    double lost_bytes, lost_count;
+
+    GPtrArray *stack;               /* of struct location, innermost first; may be empty */
+    const struct location *culprit; /* the line to look at, or NULL */
+    char *source;                   /* its text, or NULL */
+    unsigned stack_count;           /* how many stacks were rolled up into this one */
+    GPtrArray *related;        /* of struct location: other lines that leak through the same native code */
+    const struct module *pool; /* the library whose private pool grows, or NULL */
+    char *pattern;             /* of the handles' names, or NULL */
+    GPtrArray *examples;
+    double limit, in_use; /* the system's limit on such handles, or 0; how many the process has */
+    const char *advice;   /* or NULL */
+};
+
+struct holding {
+    enum mleak_resource resource;
+    const struct process *process;
+    double bytes, count, reserved;
+    GPtrArray *stack; /* of struct location */
+};
+
+enum verdict { VERDICT_CLEAN, VERDICT_LEAK, VERDICT_INCONCLUSIVE };
+
+struct report {
+    const struct run *run;
+    enum verdict verdict;
+    GPtrArray *findings; /* worst first */
+    GPtrArray *holders;  /* of struct holding: the lines that hold most without leaking; one location each */
+    GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
+    GPtrArray *losses;     /* messages: why the verdict cannot be clean */
+    GPtrArray *notes;      /* messages that do not bear on it */
+    double floor_bytes, floor_count;
+    double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
+    bool helpers_judged;
+};
+
+struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
+                            const struct process *process);
+void finding_free(struct finding *finding);
+void holding_free(struct holding *holding);
+
+struct report *report_new(const struct run *run);
+void report_free(struct report *report);
+
+const char *finding_kind_name(enum finding_kind kind);
+const char *verdict_name(enum verdict verdict);
+
+#endif

@@ -1,0 +1,100 @@
+/* A run as it was recorded. The run owns all that it leads to. */
+#ifndef MLEAK_MODEL_RUN_H
+#define MLEAK_MODEL_RUN_H
+
+#include "shim/capture/format.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Declares `type *item` as each element of a GPtrArray in turn. The array must not change meanwhile. */
+#define FOR_EACH(type, item, array)                                                              \
+    for (type * item, **item##_at = (type **)(array)->pdata;                                     \
+         item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at); \
+         item##_at++)
+
+/* Equal modules and frames are one object throughout a run, so they compare by address. */
+struct module {
+    const char *path, *name;
+    struct mleak_module record;
+};
+
+struct frame {
+    bool python;
+    const struct module *module; /* native; NULL for generated code */
+    uint64_t address;
+    const char *function, *file; /* Python */
+    const char *path;            /* `file`, made absolute */
+    unsigned line;
+    bool is_users;
+};
+
+struct stack {
+    const struct frame *frame; /* the innermost */
+    const struct stack *caller;
+};
+
+struct site {
+    const struct mleak_site *record;
+    const struct stack *stack;
+    const struct mleak_history *history; /* or NULL */
+    const struct mleak_names *names;     /* or NULL */
+};
+
+enum end { END_EXITED, END_KILLED, END_RUNNING };
+
+enum role { ROLE_MAIN, ROLE_LAUNCHER, ROLE_RANK, ROLE_WORKER, ROLE_HELPER };
+
+/* One program in one process: an exec begins another. */
+struct image {
+    char *path;
+    struct mleak_header *header; /* the whole file */
+    GPtrArray *sites;
+    char **command;
+    const char *executable;
+    struct process *process;
+    struct image *origin; /* what it was forked from or replaced, if that was traced */
+    enum role role;
+};
+
+struct process {
+    struct image *image; /* the last */
+    struct process *parent;
+    GPtrArray *children;
+    enum end end;
+    int signal; /* 0 if none, or unknown */
+    bool out_of_memory;
+    bool untraced_exec; /* it went on as a program that did not load the shim */
+    uint64_t started_ns, duration_ns, peak_resident;
+};
+
+struct run {
+    GPtrArray *images, *processes; /* in order of starting */
+    GPtrArray *unreadable;         /* messages about files that could not be loaded */
+    GPtrArray *unrecorded;         /* messages about processes that left no capture */
+    GHashTable *modules, *frames;
+    GStringChunk *strings;
+    GPtrArray *allocations;
+};
+
+struct run *run_new(void);
+void run_free(struct run *run);
+
+/* Zeroed memory that lasts as long as the run. */
+void *run_allocate(struct run *run, size_t size);
+
+void image_free(struct image *image);
+
+const struct module *run_module(struct run *run, const char *path, const struct mleak_module *record);
+
+/* Copies the frame, and its strings, unless the run has it already. */
+const struct frame *run_frame(struct run *run, struct frame frame);
+
+/* What the site held when the program's work ended, or holds now. */
+int64_t site_held_bytes(const struct site *site);
+int64_t site_held_count(const struct site *site);
+
+const char *role_name(enum role role);
+const char *end_name(enum end end);
+
+#endif

@@ -1,0 +1,273 @@
+/* One finding as text: what grows, the user's line, and the way from there down to the allocation. */
+#include "reports/render/text.h"
+
+#include <math.h>
+
+#define INDENT "   "
+
+enum { MODULE_COLUMN = 52, OUTER_SHOWN = 3, INNER_SHOWN = 4, CALLERS_SHOWN = 3, LISTED = 8, WIDTH = 100 };
+
+static void put_amount(GString *out, const struct finding *finding, double amount, bool as_count)
+{
+    if (as_count)
+        put_counted(out, amount, resources[finding->resource].one, resources[finding->resource].many);
+    else
+        put_bytes(out, amount);
+}
+
+static void put_total(GString *out, const struct finding *finding)
+{
+    g_string_append(out, finding->estimated ? "about " : "");
+    if (finding->bytes)
+        put_bytes(out, finding->bytes);
+    if (finding->kind == KIND_LEAK && !finding->pool) {
+        g_string_append(out, finding->bytes ? " in " : "");
+        put_amount(out, finding, finding->count, true);
+    }
+}
+
+static void put_rate(GString *out, const struct finding *finding)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } periods[] = {{"second", 1}, {"minute", 60}, {"hour", 3600}};
+    size_t period = 0;
+    while (period + 1 < G_N_ELEMENTS(periods) &&
+           finding->per_second * periods[period].seconds < (finding->by_count ? 1 : 10240))
+        period++;
+    double rate = finding->per_step ? finding->per_step : finding->per_second * periods[period].seconds;
+    if (finding->by_count)
+        put_number(out, rate);
+    else
+        put_bytes(out, rate);
+    g_string_append_printf(out, " per %s", finding->per_step ? "step" : periods[period].name);
+}
+
+static void put_sparkline(GString *out, const double *curve)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < CURVE_POINTS; i++)
+        low = fmin(low, curve[i]), high = fmax(high, curve[i]);
+    for (size_t i = 1; i < CURVE_POINTS; i += 2)
+        g_string_append(out, bars[high > low ? (size_t)((curve[i] - low) / (high - low) * 7) : 0]);
+}
+
+static void put_subject(GString *out, const struct finding *finding)
+{
+    static const char *const subjects[] = {[KIND_FRAGMENTATION] =
+                                               "Fragmentation: freed memory that the allocator keeps",
+                                           [KIND_COPY_ON_WRITE] = "Copy-on-write: memory copied after fork",
+                                           [KIND_UNTRACKED] = "Untracked memory"};
+    if (finding->pool) {
+        g_string_append(out, "Memory mapped by ");
+        put_untrusted(out, finding->pool->name);
+    } else {
+        g_string_append(out, finding->kind == KIND_LEAK ? resources[finding->resource].title
+                                                        : subjects[finding->kind]);
+    }
+}
+
+static void write_heading(const struct page *page, const struct finding *finding)
+{
+    GString *out = page->out;
+    bool plural = finding->kind == KIND_LEAK && !finding->pool &&
+                  g_str_has_suffix(resources[finding->resource].title, "s");
+    set_style(page, BOLD);
+    put_subject(out, finding);
+    if (finding->growing) {
+        g_string_append_printf(out, " grow%s %s", plural ? "" : "s", finding->by_count ? "by " : "");
+        put_rate(out, finding);
+    } else {
+        g_string_append(out, " is lost");
+    }
+    g_string_append(out, ": ");
+    put_total(out, finding);
+    set_style(page, PLAIN);
+    if (finding->growing) {
+        g_string_append(out, "   ");
+        put_sparkline(out, finding->curve);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void write_location(const struct page *page, const struct location *location, const char *style)
+{
+    GString *out = page->out;
+    g_string_append(out, INDENT);
+    set_style(page, style);
+    size_t start = out->len;
+    put_location(out, location);
+    long width = g_utf8_strlen(out->str + start, -1);
+    if (location->frame->module && location->function && location->kind != CODE_USERS) {
+        set_style(page, FAINT);
+        g_string_append_printf(out, "%*s", (int)MAX(MODULE_COLUMN - width, 2), "");
+        put_untrusted(out, location->frame->module->name);
+    }
+    set_style(page, PLAIN);
+    g_string_append_c(out, '\n');
+}
+
+static void write_folded(const struct page *page, guint count)
+{
+    set_style(page, FAINT);
+    g_string_append_printf(page->out, INDENT "... %u more frames", count);
+    set_style(page, PLAIN);
+    g_string_append_c(page->out, '\n');
+}
+
+/* Keeps both ends: what the line called, and what allocated. */
+static void write_ends(const struct page *page, GPtrArray *shown)
+{
+    bool fold = shown->len > OUTER_SHOWN + INNER_SHOWN + 1;
+    for (guint i = 0; i < shown->len; i++) {
+        if (fold && i == OUTER_SHOWN) {
+            write_folded(page, shown->len - OUTER_SHOWN - INNER_SHOWN);
+            i = shown->len - INNER_SHOWN;
+        }
+        write_location(page, shown->pdata[i], PLAIN);
+    }
+}
+
+void write_plain_stack(const struct page *page, GPtrArray *stack)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    FOR_EACH (struct location, location, stack)
+        if (location->kind != CODE_PLUMBING)
+            g_ptr_array_add(shown, location);
+    if (!shown->len && stack->len)
+        g_ptr_array_add(shown, stack->pdata[0]);
+    write_ends(page, shown);
+}
+
+static void write_callers(const struct page *page, const struct finding *finding, guint culprit)
+{
+    int written = 0;
+    for (guint i = culprit + 1; i < finding->stack->len && written < CALLERS_SHOWN; i++) {
+        const struct location *location = finding->stack->pdata[i];
+        /* Callers of the same standing as the culprit, or better. */
+        if (location->kind > finding->culprit->kind || location->kind == CODE_PLUMBING)
+            continue;
+        g_string_append(page->out, written++ ? ", from " : INDENT "Called from ");
+        put_location(page->out, location);
+    }
+    g_string_append(page->out, written ? "\n" : "");
+}
+
+static void write_stack(const struct page *page, const struct finding *finding)
+{
+    guint culprit;
+    if (!g_ptr_array_find(finding->stack, finding->culprit, &culprit))
+        return;
+    if (finding->kind == KIND_FRAGMENTATION)
+        g_string_append(page->out, INDENT "The blocks that stay come mostly from:\n");
+    write_location(page, finding->culprit, BOLD);
+    if (finding->source) {
+        g_string_append(page->out, INDENT "    ");
+        put_untrusted(page->out, finding->source);
+        g_string_append_c(page->out, '\n');
+    }
+    g_autoptr(GPtrArray) beneath = g_ptr_array_new();
+    for (guint i = culprit; i--;)
+        if (((struct location *)finding->stack->pdata[i])->kind != CODE_PLUMBING)
+            g_ptr_array_add(beneath, finding->stack->pdata[i]);
+    write_ends(page, beneath);
+    write_callers(page, finding, culprit);
+}
+
+static void put_place(GString *out, const void *item)
+{
+    const struct mleak_header *header = ((const struct process *)item)->image->header;
+    g_string_append_printf(out, "%d", header->pid);
+    if (header->rank >= 0 || header->run[0]) {
+        g_string_append(out, " (");
+        if (header->rank >= 0)
+            g_string_append_printf(out, "rank %d ", header->rank);
+        g_string_append(out, "on ");
+        put_untrusted(out, header->host);
+        g_string_append_c(out, ')');
+    }
+}
+
+static void put_related(GString *out, const void *item)
+{
+    put_location(out, item);
+}
+
+static void put_example(GString *out, const void *item)
+{
+    const char *slash = strrchr(item, '/');
+    put_untrusted(out, slash ? slash + 1 : item);
+}
+
+static void write_list(GString *out, GPtrArray *items, void (*put_item)(GString *, const void *))
+{
+    for (guint i = 0; i < MIN(items->len, LISTED); i++) {
+        g_string_append(out, i ? ", " : "");
+        put_item(out, items->pdata[i]);
+    }
+    if (items->len > LISTED)
+        g_string_append_printf(out, " and %u more", items->len - LISTED);
+    g_string_append_c(out, '\n');
+}
+
+static void write_paragraph(GString *out, const char *text)
+{
+    while (*text) {
+        size_t length = strlen(text);
+        if (length > WIDTH)
+            length = (size_t)(g_strrstr_len(text, WIDTH, " ") - text);
+        g_string_append_printf(out, INDENT "%.*s\n", (int)length, text);
+        text += length + (text[length] == ' ');
+    }
+}
+
+static void write_handles(GString *out, const struct finding *finding)
+{
+    if (finding->pattern) {
+        g_string_append(out, INDENT "Named ");
+        put_untrusted(out, finding->pattern);
+        g_string_append(out, finding->examples->len > 1 ? ", such as " : "\n");
+        if (finding->examples->len > 1)
+            write_list(out, finding->examples, put_example);
+    }
+    if (finding->limit && (finding->by_count || finding->in_use > finding->limit / 100)) {
+        g_string_append(out, INDENT "The process has ");
+        put_number(out, finding->in_use);
+        g_string_append(out, " of the ");
+        put_number(out, finding->limit);
+        g_string_append_printf(out, " that %s allows\n",
+                               finding->resource == MLEAK_FD ? "ulimit -n" : "vm.max_map_count");
+    }
+}
+
+static void write_places(GString *out, const struct finding *finding, const struct run *run)
+{
+    const struct process *first = finding->processes->pdata[0];
+    if (finding->processes->len > 1)
+        g_string_append_printf(out, INDENT "In %u processes: ", finding->processes->len);
+    else if (first != run->processes->pdata[0] || first->image->header->rank >= 0)
+        g_string_append(out, INDENT "In process ");
+    else
+        return; /* the headline names it */
+    write_list(out, finding->processes, put_place);
+}
+
+void write_finding(const struct page *page, const struct finding *finding, const struct run *run)
+{
+    GString *out = page->out;
+    write_heading(page, finding);
+    write_stack(page, finding);
+    if (finding->related->len) {
+        g_string_append(out, INDENT "Also from ");
+        write_list(out, finding->related, put_related);
+    }
+    if (finding->lost_bytes > finding->bytes / 2)
+        g_string_append_printf(out, INDENT "Nothing points to %s any more\n",
+                               finding->count > 1 ? "these blocks" : "it");
+    write_handles(out, finding);
+    write_places(out, finding, run);
+    if (finding->advice)
+        write_paragraph(out, finding->advice);
+}

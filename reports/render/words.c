@@ -1,0 +1,154 @@
+#include "reports/render/words.h"
+
+#include <math.h>
+#include <signal.h>
+
+enum { LONGEST_COMMAND = 60, LONGEST_FUNCTION = 90 };
+
+void put_untrusted(GString *out, const char *text)
+{
+    while (*text) {
+        gunichar letter = g_utf8_get_char_validated(text, -1);
+        if (letter == '\t' || letter == '\n') {
+            g_string_append_c(out, ' ');
+            text++;
+        } else if (g_unichar_validate(letter) && g_unichar_isprint(letter)) {
+            g_string_append_unichar(out, letter);
+            text = g_utf8_next_char(text);
+        } else {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+void put_bytes(GString *out, double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+    size_t unit = 0;
+    for (; bytes >= 1023.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    g_string_append_printf(out, "%.*f %s", unit && bytes < 99.95, bytes, units[unit]);
+}
+
+void put_number(GString *out, double number)
+{
+    char digits[400];
+    if (number < 10 && fabs(number - round(number)) > number / 20) {
+        g_string_append_printf(out, "%.2g", number);
+        return;
+    }
+    for (int i = 0, length = g_snprintf(digits, sizeof digits, "%.0f", number); i < length; i++)
+        g_string_append_printf(out, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
+}
+
+void put_counted(GString *out, double count, const char *one, const char *many)
+{
+    put_number(out, count);
+    g_string_append_printf(out, " %s", fabs(count - 1) <= 0.05 ? one : many);
+}
+
+void put_duration(GString *out, double seconds)
+{
+    long whole = lround(seconds);
+    if (seconds < 0.9995)
+        g_string_append_printf(out, "%.0f ms", seconds * 1000);
+    else if (whole < 60)
+        g_string_append_printf(out, "%.1f s", seconds);
+    else if (whole < 3600)
+        g_string_append_printf(out, "%ld m %02ld s", whole / 60, whole % 60);
+    else
+        g_string_append_printf(out, "%ld h %02ld m", whole / 3600, whole / 60 % 60);
+}
+
+static void put_shortened(GString *out, const char *text, long longest)
+{
+    size_t start = out->len;
+    put_untrusted(out, text);
+    if (g_utf8_strlen(out->str + start, -1) > longest) {
+        g_string_truncate(out, (size_t)(g_utf8_offset_to_pointer(out->str + start, longest - 3) - out->str));
+        g_string_append(out, "...");
+    }
+}
+
+static const char *last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash && slash[1] ? slash + 1 : path;
+}
+
+void put_command(GString *out, char **command)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (char **argument = command; *argument; argument++)
+        g_string_append_printf(line, "%s%s", argument == command ? "" : " ",
+                               argument == command || (**argument == '/' && !strchr(*argument, ' '))
+                                   ? last_part(*argument)
+                                   : *argument);
+    put_shortened(out, line->str, LONGEST_COMMAND);
+}
+
+static void put_signal(GString *out, int signal)
+{
+#define NAME(signal) [signal] = #signal
+    static const char *const names[] = {
+        NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
+        NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
+        NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ)};
+#undef NAME
+    if ((size_t)signal < G_N_ELEMENTS(names) && names[signal])
+        g_string_append(out, names[signal]);
+    else
+        g_string_append_printf(out, "signal %d", signal);
+}
+
+void put_end(GString *out, const struct process *process)
+{
+    const struct mleak_header *header = process->image->header;
+    if (process->end == END_EXITED && process->untraced_exec) {
+        g_string_append(out, "became an untraced program");
+        return;
+    }
+    g_string_append(out, end_name(process->end));
+    if (process->end == END_EXITED && header->status)
+        g_string_append_printf(out, " with status %d", header->status);
+    if (process->signal) {
+        g_string_append(out, " by ");
+        put_signal(out, process->signal);
+    } else if (process->end == END_KILLED) {
+        g_string_append(out, " by SIGKILL or another fatal signal");
+    }
+    if (process->out_of_memory)
+        g_string_append(out, " (out of memory)");
+}
+
+/* A template's arguments can run to thousands of letters. */
+static void put_function(GString *out, const char *function)
+{
+    g_autoptr(GString) brief = g_string_new(NULL);
+    int depth = 0;
+    for (const char *letter = function; *letter; letter++) {
+        bool opens = *letter == '<' && letter != function && !g_str_has_suffix(brief->str, "operator") &&
+                     !g_str_has_suffix(brief->str, "operator<");
+        depth -= *letter == '>' && depth;
+        if (!depth)
+            g_string_append_c(brief, *letter);
+        depth += opens;
+    }
+    put_shortened(out, brief->str, LONGEST_FUNCTION);
+}
+
+void put_location(GString *out, const struct location *location)
+{
+    const struct frame *frame = location->frame;
+    if (location->file) {
+        put_untrusted(out, last_part(location->file));
+        g_string_append_printf(out, ":%u%s", location->line, location->function ? " in " : "");
+    }
+    if (location->function) {
+        put_function(out, location->function);
+    } else if (!location->file) {
+        put_untrusted(out, frame->module ? frame->module->name : "generated code");
+        g_string_append_printf(out, "%s0x%" G_GINT64_MODIFIER "x", frame->module ? "+" : " at ",
+                               frame->address);
+    }
+}

@@ -1,0 +1,22 @@
+/* Quantities and names as people read them. Each function appends to `out`. */
+#ifndef MLEAK_RENDER_WORDS_H
+#define MLEAK_RENDER_WORDS_H
+
+#include "reports/model/report.h"
+
+/* Text from the traced program, with whatever could act on a terminal spelt out. */
+void put_untrusted(GString *out, const char *text);
+
+void put_bytes(GString *out, double bytes);
+void put_number(GString *out, double number);
+void put_counted(GString *out, double count, const char *one, const char *many);
+void put_duration(GString *out, double seconds);
+void put_command(GString *out, char **command);
+
+/* "killed by SIGKILL", "exited with status 3" */
+void put_end(GString *out, const struct process *process);
+
+/* "train.py:12 in main", "Cache::Read", "libfoo.so+0x1a2b" */
+void put_location(GString *out, const struct location *location);
+
+#endif

@@ -1,0 +1,152 @@
+#include "reports/symbols/symbols.h"
+
+#include "reports/symbols/elf_file.h"
+#include "reports/symbols/plumbing.h"
+
+#include <sys/stat.h>
+
+enum { LARGEST_SOURCE = 16 << 20, LONGEST_LINE = 200 };
+
+struct symbols {
+    GHashTable *files;     /* module -> elf_file, or NULL */
+    GHashTable *locations; /* frame -> GArray of struct location */
+    GHashTable *plumbing;  /* frame -> 1 + whether it is */
+    GPtrArray *notes;
+};
+
+struct symbols *symbols_new(void)
+{
+    /* libdw would otherwise go to the network for every stripped library. */
+    g_unsetenv("DEBUGINFOD_URLS");
+    struct symbols *symbols = g_new(struct symbols, 1);
+    *symbols = (struct symbols){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)elf_file_close),
+                                g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                                g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(g_free)};
+    return symbols;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+    g_hash_table_unref(symbols->files);
+    g_hash_table_unref(symbols->locations);
+    g_hash_table_unref(symbols->plumbing);
+    g_ptr_array_unref(symbols->notes);
+    g_free(symbols);
+}
+
+static struct elf_file *file_of(struct symbols *symbols, const struct module *module)
+{
+    void *file = NULL;
+    if (!module || module->path[0] != '/' ||
+        g_hash_table_lookup_extended(symbols->files, module, NULL, &file))
+        return file;
+    const char *reason;
+    if (!(file = elf_file_open(module, &reason)))
+        g_ptr_array_add(symbols->notes,
+                        g_strdup_printf("%s %s, so its frames show only offsets", module->path, reason));
+    g_hash_table_insert(symbols->files, (void *)module, file);
+    return file;
+}
+
+static enum code_kind native_kind(const struct frame *frame, const struct source_position *position)
+{
+    if (is_native_plumbing(frame->module, position->function))
+        return CODE_PLUMBING;
+    bool has_own_source = position->path && !g_str_has_prefix(position->path, "/usr/include/") &&
+                          !g_str_has_prefix(position->path, "/usr/lib/") &&
+                          g_file_test(position->path, G_FILE_TEST_IS_REGULAR);
+    return has_own_source ? CODE_USERS : CODE_LIBRARY;
+}
+
+static GArray *locate(struct symbols *symbols, const struct frame *frame)
+{
+    GArray *locations = g_array_new(false, false, sizeof(struct location));
+    if (frame->python) {
+        enum code_kind kind = frame->is_users             ? CODE_USERS
+                              : is_python_plumbing(frame) ? CODE_PLUMBING
+                                                          : CODE_LIBRARY;
+        struct location location = {frame,       frame->function, frame->file, frame->path,
+                                    frame->line, false,           kind};
+        return g_array_append_val(locations, location);
+    }
+    g_autoptr(GArray) positions = g_array_new(false, true, sizeof(struct source_position));
+    struct elf_file *file = file_of(symbols, frame->module);
+    if (file)
+        elf_file_positions(file, frame->address, positions);
+    else
+        g_array_set_size(positions, 1);
+    for (guint i = 0; i < positions->len; i++) {
+        const struct source_position *at = &g_array_index(positions, struct source_position, i);
+        struct location location = {frame,
+                                    at->function,
+                                    at->path,
+                                    at->path,
+                                    at->line,
+                                    i + 1 < positions->len,
+                                    native_kind(frame, at)};
+        g_array_append_val(locations, location);
+    }
+    return locations;
+}
+
+void symbols_add_frame(struct symbols *symbols, const struct frame *frame, GPtrArray *locations)
+{
+    GArray *known = g_hash_table_lookup(symbols->locations, frame);
+    if (!known) {
+        known = locate(symbols, frame);
+        g_hash_table_insert(symbols->locations, (void *)frame, known);
+    }
+    for (guint i = 0; i < known->len; i++)
+        g_ptr_array_add(locations, &g_array_index(known, struct location, i));
+}
+
+void symbols_add_stack(struct symbols *symbols, const struct stack *stack, GPtrArray *locations)
+{
+    for (; stack; stack = stack->caller)
+        symbols_add_frame(symbols, stack->frame, locations);
+}
+
+static bool frame_is_plumbing(struct symbols *symbols, const struct frame *frame)
+{
+    int known = GPOINTER_TO_INT(g_hash_table_lookup(symbols->plumbing, frame));
+    if (!known) {
+        bool plumbing = is_native_plumbing(frame->module, NULL);
+        struct elf_file *file = plumbing ? NULL : file_of(symbols, frame->module);
+        known = 1 + (file ? is_native_plumbing(NULL, elf_file_function(file, frame->address)) : plumbing);
+        g_hash_table_insert(symbols->plumbing, (void *)frame, GINT_TO_POINTER(known));
+    }
+    return known - 1;
+}
+
+const struct frame *symbols_origin(struct symbols *symbols, const struct stack *stack)
+{
+    for (const struct stack *at = stack; at && !at->frame->python; at = at->caller)
+        if (!frame_is_plumbing(symbols, at->frame))
+            return at->frame;
+    return stack && !stack->frame->python ? stack->frame : NULL;
+}
+
+void symbols_add_notes(const struct symbols *symbols, GPtrArray *notes)
+{
+    FOR_EACH (char, note, symbols->notes)
+        g_ptr_array_add(notes, g_strdup(note));
+}
+
+char *source_line(const struct location *location, uint64_t since_ns)
+{
+    struct stat file;
+    g_autofree char *text = NULL;
+    if (!location->path || !location->line || stat(location->path, &file) != 0 || !S_ISREG(file.st_mode) ||
+        file.st_size > LARGEST_SOURCE ||
+        (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec > since_ns ||
+        !g_file_get_contents(location->path, &text, NULL, NULL))
+        return NULL;
+    const char *line = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
+    for (unsigned number = 1; number < location->line && *line; number++) {
+        line += strcspn(line, "\r\n");
+        line += g_str_has_prefix(line, "\r\n") ? 2 : *line != '\0';
+    }
+    line += strspn(line, " \t");
+    size_t length = strcspn(line, "\r\n");
+    return length ? g_strchomp(g_strndup(line, MIN(length, LONGEST_LINE))) : NULL;
+}
