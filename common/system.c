@@ -125,8 +125,12 @@ int64_t cgroup_oom_kills(void)
 
 bool is_library_file(const char *path)
 {
-    static const char *const marks[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
-                                        "/lib64/python3"};
+    static const char *const marks[] = {"/site-packages/",
+                                        "/dist-packages/",
+                                        "/lib/python3",
+                                        "/lib64/python3",
+                                        /* Code that frameworks generate */ "/__autograph_generated_",
+                                        "/torchinductor_"};
     for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
         if (strstr(path, marks[i]))
             return true;

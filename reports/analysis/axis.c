@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FEWEST_STEPS = 8 };
+enum { FEWEST_STEPS = 8, INSTANT_NS = 100000000 };
 
 struct moment {
     double steps, work_ns, wall_ns;
@@ -106,14 +106,20 @@ void add_site_curves(const struct axis *axis, const struct site *site, struct cu
 
 struct growth_test growth_test_on(const struct axis *axis, double floor)
 {
-    return (struct growth_test){.x = axis->x, .count = axis->count, .floor = floor, .moments = MANY_MOMENTS};
+    return (struct growth_test){.x = axis->x,
+                                .count = axis->count,
+                                .floor = floor,
+                                .instant = axis->in_steps ? 0 : INSTANT_NS,
+                                .moments = MANY_MOMENTS};
 }
 
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
                      struct finding *finding)
 {
-    double span = axis->x[growth->last] - axis->x[growth->first];
-    double seconds = axis->seconds[growth->last] - axis->seconds[growth->first];
+    /* The later half sets the pace of the clock, as the first point may lie before a long import. */
+    size_t middle = (growth->first + growth->last) / 2;
+    double span = axis->x[growth->last] - axis->x[middle];
+    double seconds = axis->seconds[growth->last] - axis->seconds[middle];
     finding->growing = true;
     finding->per_step = axis->in_steps ? growth->slope : 0;
     finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;

@@ -62,6 +62,7 @@ void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
         g_hash_table_insert(judge->blamed, site, finding);
     }
     symbols_add_stack(judge->symbols, heaviest->stack, finding->stack);
+    finding->off_main = heaviest->record->flags & MLEAK_SITE_OFF_MAIN;
     finding->culprit = choose_culprit(finding->stack);
     if (finding->culprit)
         finding->source = source_line(finding->culprit, judge->image->header->started_ns);

@@ -4,8 +4,9 @@
 
 static const double STANDARD_ERRORS = 4;
 static const double LONGEST_EPILOGUE = 0.2; /* of the time since growth began */
-static const double SHORTEST_GROWTH = 0.1;  /* of all the work */
-static const double NEGLIGIBLE = 0.02;      /* of the gain */
+static const double LONGEST_INSTANT_EPILOGUE = 0.4;
+static const double SHORTEST_GROWTH = 0.1; /* of all the work */
+static const double NEGLIGIBLE = 0.02;     /* of the gain */
 
 /* Growth is looked for in all the work, and then in its second half, to catch a trickle that follows a load.
  * A cache that is nearly full looks much like that trickle, so there the growth must be more even. */
@@ -72,6 +73,11 @@ static bool has_happened_before(const struct curve *curve, const double *x, cons
            peak - growth->base >= growth->gain / 2;
 }
 
+static double longest_epilogue(const struct growth_test *test, double since_start)
+{
+    return fmax(LONGEST_EPILOGUE * since_start, fmin(test->instant, LONGEST_INSTANT_EPILOGUE * since_start));
+}
+
 static bool grows_in_window(const struct curve *curve, const struct curve *survivors, size_t end,
                             const struct growth_test *test, const struct window *window,
                             struct growth *growth)
@@ -92,7 +98,7 @@ static bool grows_in_window(const struct curve *curve, const struct curve *survi
         growth->last--;
     double since_start = finish - x[growth->first], span = x[growth->last] - x[growth->first];
     if (span <= 0 || since_start < SHORTEST_GROWTH * work ||
-        finish - x[growth->last] > LONGEST_EPILOGUE * since_start)
+        finish - x[growth->last] > longest_epilogue(test, since_start))
         return false;
     growth->slope = (level[growth->last] - level[growth->first]) / span;
     return has_many_moments(level, test, from, growth) && is_even(level, x, growth, window->evenness) &&
@@ -104,7 +110,7 @@ bool find_growth(const struct curve *curve, const struct growth_test *test, stru
     if (test->count < 2)
         return false;
     const double *x = test->x;
-    double earliest_end = x[test->count - 1] - LONGEST_EPILOGUE * (x[test->count - 1] - x[0]);
+    double earliest_end = x[test->count - 1] - longest_epilogue(test, x[test->count - 1] - x[0]);
     *growth = (struct growth){0};
     /* Teardown is not recovery: any point near the end may be the last at which the blocks were held. */
     for (size_t end = test->count - 1; end > 0 && x[end] >= earliest_end; end--) {

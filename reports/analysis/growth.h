@@ -23,6 +23,7 @@ struct growth_test {
     const double *x; /* does not decrease */
     size_t count;
     double floor;
+    double instant; /* a length of the axis that is too short to be work of its own */
     unsigned moments;
 };
 

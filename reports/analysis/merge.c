@@ -96,13 +96,27 @@ static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *
     g_ptr_array_sort(findings, compare_severity);
 }
 
-void merge_findings(GPtrArray *findings, struct report *report)
+static void rate_severity(GPtrArray *findings, const struct report *report)
 {
     FOR_EACH (struct finding, finding, findings) {
         bool counted = resources[finding->resource].judged_by & MLEAK_BY_COUNT;
         finding->severity =
             fmax(finding->bytes / report->floor_bytes, counted ? finding->count / report->floor_count : 0);
     }
+    /* What leaked threads hold shows as leaks of its own, but the threads are the cause. */
+    FOR_EACH (struct finding, threads, findings) {
+        if (threads->resource != MLEAK_THREAD)
+            continue;
+        FOR_EACH (struct finding, other, findings)
+            if (other->resource != MLEAK_THREAD && other->off_main &&
+                other->processes->pdata[0] == threads->processes->pdata[0])
+                threads->severity += other->severity;
+    }
+}
+
+void merge_findings(GPtrArray *findings, struct report *report)
+{
+    rate_severity(findings, report);
     g_ptr_array_sort(findings, compare_severity);
     merge_by(findings, by_culprit, 2);
     merge_by(findings, by_native_origin, MANY_LINES);

@@ -6,9 +6,4 @@
 /* Decides which images are the job, and which only start it or are called by it. */
 void assign_roles(struct run *run);
 
-static inline bool is_part_of_job(const struct image *image)
-{
-    return image->role != ROLE_LAUNCHER && image->role != ROLE_HELPER;
-}
-
 #endif

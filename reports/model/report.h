@@ -42,6 +42,7 @@ struct finding {
     double bytes, count; /* of all those processes together */
     bool estimated;      /* from samples */
     double severity;     /* in multiples of the floor */
+    bool off_main;       /* acquired by threads other than the first */
 
     bool growing;
     bool by_count;   /* the rest is in handles, and not bytes */

@@ -94,6 +94,11 @@ const struct frame *run_frame(struct run *run, struct frame frame);
 int64_t site_held_bytes(const struct site *site);
 int64_t site_held_count(const struct site *site);
 
+static inline bool is_part_of_job(const struct image *image)
+{
+    return image->role != ROLE_LAUNCHER && image->role != ROLE_HELPER;
+}
+
 const char *role_name(enum role role);
 const char *end_name(enum end end);
 

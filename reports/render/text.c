@@ -133,6 +133,14 @@ static void write_unreleased(const struct page *page, GPtrArray *unreleased)
     }
 }
 
+static guint count_job(const struct run *run)
+{
+    guint count = 0;
+    FOR_EACH (struct process, process, run->processes)
+        count += is_part_of_job(process->image);
+    return count;
+}
+
 void render_text(const struct report *report, const struct render_settings *settings, GString *out)
 {
     struct page page = {out, settings->colour};
@@ -146,7 +154,7 @@ void render_text(const struct report *report, const struct render_settings *sett
         g_string_append_printf(out, "\n%u. ", i + 1);
         write_finding(&page, report->findings->pdata[i], report->run);
     }
-    if (report->run->processes->len > 1 && (report->findings->len || all || has_notable_death(report->run)))
+    if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))
         write_processes(&page, report->run, all);
     if (all) {
         write_holders(out, report);

@@ -35,10 +35,9 @@ static GHashTable *choose_processes(const struct run *run, bool all)
     g_ptr_array_sort(by_peak, compare_peaks);
     int place = 0, deaths = 0, job = 0;
     FOR_EACH (struct process, process, by_peak) {
-        bool in_job = process->image->role != ROLE_HELPER && process->image->role != ROLE_LAUNCHER;
         bool wanted = place++ < LARGEST_SHOWN;
         wanted |= died_notably(process) && deaths++ < DEATHS_SHOWN;
-        wanted |= in_job && job++ < JOB_SHOWN;
+        wanted |= is_part_of_job(process->image) && job++ < JOB_SHOWN;
         for (struct process *at = process; (wanted || all) && at && g_hash_table_add(chosen, at);)
             at = at->parent;
     }

@@ -3,7 +3,6 @@
 #define MLEAK_BASE_ARCH_H
 
 #include <stdint.h>
-#include <ucontext.h>
 
 /* Enough to find a frame's caller. */
 struct registers {
@@ -18,16 +17,7 @@ void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 #if defined __x86_64__
 
 #define LIBUNWIND_FRAME_POINTER UNW_X86_64_RBP
-
-static inline void write_context(void *context, const struct registers *registers, uintptr_t every_other)
-{
-    greg_t *all = ((ucontext_t *)context)->uc_mcontext.gregs;
-    for (int i = 0; i < REG_RIP; i++)
-        all[i] = (greg_t)every_other;
-    all[REG_RIP] = (greg_t)registers->pc;
-    all[REG_RSP] = (greg_t)registers->sp;
-    all[REG_RBP] = (greg_t)registers->fp;
-}
+#define LIBUNWIND_PC UNW_X86_64_RIP
 
 static inline uintptr_t strip_signature(uintptr_t return_address)
 {
@@ -37,16 +27,7 @@ static inline uintptr_t strip_signature(uintptr_t return_address)
 #elif defined __aarch64__
 
 #define LIBUNWIND_FRAME_POINTER UNW_AARCH64_X29
-
-static inline void write_context(void *context, const struct registers *registers, uintptr_t every_other)
-{
-    mcontext_t *all = &((ucontext_t *)context)->uc_mcontext;
-    for (int i = 0; i < 31; i++)
-        all->regs[i] = every_other;
-    all->pc = registers->pc;
-    all->sp = registers->sp;
-    all->regs[29] = registers->fp;
-}
+#define LIBUNWIND_PC UNW_AARCH64_PC
 
 /* Pointer authentication keeps its code above the address. */
 static inline uintptr_t strip_signature(uintptr_t return_address)

@@ -144,7 +144,7 @@ struct mleak_names {
 };
 
 enum {
-    MLEAK_SITE_STARTUP = 1,   /* importing or loading */
+    MLEAK_SITE_STARTUP = 1,   /* importing, loading, or in one of Python's exit handlers */
     MLEAK_SITE_LOADER = 2,    /* the dynamic loader's own bookkeeping */
     MLEAK_SITE_OVERFLOW = 4,  /* stands for every stack that found no room */
     MLEAK_SITE_OFF_MAIN = 8,  /* used by a thread other than the first */

@@ -76,11 +76,41 @@ static bool is_elf(uintptr_t header)
     return memcmp((const void *)header, ELFMAG, SELFMAG) == 0;
 }
 
+struct offset_query {
+    uintptr_t after, address;
+    uint64_t offset, length;
+};
+
+static bool find_offset(const struct mapping *mapping, void *context)
+{
+    struct offset_query *query = context;
+    if (mapping->start < query->after || mapping->path[0] != '/')
+        return true;
+    if (mapping->start > query->after && mapping->offset == 0) /* the next file */
+        return false;
+    if (mapping->readable && query->offset >= mapping->offset &&
+        query->offset + query->length <= mapping->offset + (mapping->end - mapping->start))
+        query->address = mapping->start + (query->offset - mapping->offset);
+    return !query->address;
+}
+
+/* patchelf, which conda and wheels rely on, moves the program headers to the end of the file. */
+static const ElfW(Phdr) * find_segments(uintptr_t header)
+{
+    enum { FIRST_PAGE = 4096 };
+    const ElfW(Ehdr) *elf = (const void *)header;
+    struct offset_query query = {
+        .after = header, .offset = elf->e_phoff, .length = elf->e_phnum * sizeof(ElfW(Phdr))};
+    if (query.offset + query.length <= FIRST_PAGE)
+        return (const void *)(header + query.offset);
+    maps_visit(false, find_offset, &query);
+    return (const void *)query.address;
+}
+
 static void measure(struct module *module, uintptr_t header)
 {
-    const ElfW(Ehdr) *elf = (const void *)header;
-    module->segments = (const void *)(header + elf->e_phoff);
-    module->segment_count = elf->e_phnum;
+    module->segments = find_segments(header);
+    module->segment_count = module->segments ? ((const ElfW(Ehdr) *)header)->e_phnum : 0;
     module->start = module->end = header;
     for (size_t i = 0; i < module->segment_count; i++) {
         const ElfW(Phdr) *segment = &module->segments[i];
@@ -92,11 +122,21 @@ static void measure(struct module *module, uintptr_t header)
     }
 }
 
+const ElfW(Phdr) * module_segment_at(const struct module *module, uintptr_t address)
+{
+    for (const ElfW(Phdr) *segment = module->segments; segment < module->segments + module->segment_count;
+         segment++)
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+            address - module->bias - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    return NULL;
+}
+
 static void read_build_id(const struct module *module, const ElfW(Phdr) * notes, struct mleak_module *record)
 {
     uintptr_t at = module->bias + notes->p_vaddr, end = at + notes->p_memsz,
               pad = notes->p_align == 8 ? 7 : 3;
-    while (module_contains(module, at) && at + sizeof(ElfW(Nhdr)) <= end) {
+    while (module_segment_at(module, at) && at + sizeof(ElfW(Nhdr)) <= end) {
         const ElfW(Nhdr) *note = (const void *)at;
         uintptr_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
         at = (value + note->n_descsz + pad) & ~pad;

@@ -27,6 +27,9 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
     return address >= module->start && address < module->end;
 }
 
+/* The readable segment that holds the address, or NULL. */
+const ElfW(Phdr) * module_segment_at(const struct module *module, uintptr_t address);
+
 /* False if every module seen so far is certainly still loaded: most calls of dlclose only drop a reference.
  */
 bool modules_may_have_gone(void);

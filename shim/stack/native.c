@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -42,6 +43,7 @@ static uint32_t flags_of(uintptr_t address, const struct module *module)
     struct code_range evaluator = python_evaluator();
     return module->flags | (module_contains(module, (uintptr_t)gnu_get_libc_version()) ? FRAME_IN_LIBC : 0) |
            (module_contains(module, (uintptr_t)&places) ? FRAME_IN_SHIM : 0) |
+           (module_contains(module, getauxval(AT_ENTRY)) ? FRAME_IN_PROGRAM : 0) |
            (address >= evaluator.start && address < evaluator.end ? FRAME_EVALUATES_PYTHON : 0);
 }
 

@@ -11,7 +11,8 @@ enum {
     FRAME_IN_LOADER = MLEAK_MODULE_LOADER,
     FRAME_IN_LIBC = 4,
     FRAME_IN_SHIM = 8,
-    FRAME_EVALUATES_PYTHON = 16
+    FRAME_IN_PROGRAM = 16,
+    FRAME_EVALUATES_PYTHON = 32
 };
 
 struct native_frame {

@@ -101,8 +101,10 @@ static enum python_frame_kind classify(const char *code)
     const char *name = read_string(pointer_at(code, python.layout.code_name));
     if (strcmp(name, "_find_and_load") == 0)
         return IMPORT_MACHINERY;
-    enum python_frame_kind user = strcmp(name, "<module>") == 0 ? USER_MODULE : USER_FUNCTION;
-    return is_library_file(read_string(pointer_at(code, python.layout.code_file))) ? LIBRARY_CODE : user;
+    bool is_module = strcmp(name, "<module>") == 0 || strcmp(name, "_run_module_as_main") == 0;
+    if (is_library_file(read_string(pointer_at(code, python.layout.code_file))))
+        return is_module ? LIBRARY_MODULE : LIBRARY_FUNCTION;
+    return is_module ? USER_MODULE : USER_FUNCTION;
 }
 
 static struct cached_frame *cached(const struct python_frame *frame)

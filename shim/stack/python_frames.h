@@ -7,7 +7,13 @@
 
 #include <stdbool.h>
 
-enum python_frame_kind { LIBRARY_CODE, IMPORT_MACHINERY, USER_FUNCTION, USER_MODULE };
+enum python_frame_kind {
+    LIBRARY_FUNCTION,
+    LIBRARY_MODULE, /* or runpy, which stands beneath the module of `python -m` */
+    IMPORT_MACHINERY,
+    USER_FUNCTION,
+    USER_MODULE
+};
 
 struct python_frame {
     const char *code;

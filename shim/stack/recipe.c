@@ -1,12 +1,12 @@
-/* libunwind is shown a frame whose registers hold symbols instead of addresses, and a memory in which every
- * load yields a new symbol. After one step, the caller's registers spell out how they were computed. */
+/* libunwind's remote interface is shown a frame whose registers hold symbols instead of addresses, and a
+ * memory in which every load from one yields a new symbol. After one step, the caller's registers spell out
+ * how they were computed. It reads nothing but through us, so it needs no loader lock and cannot fault. */
 #include "shim/stack/recipe.h"
 
 #include "shim/base/arch.h"
-#include "shim/base/aside.h"
+#include "shim/base/next.h"
 #include "shim/base/thread.h"
 
-#define UNW_LOCAL_ONLY
 #include <dlfcn.h>
 #include <libunwind.h>
 #include <sys/syscall.h>
@@ -24,74 +24,140 @@ enum { SYMBOL_SP = 0x20, SYMBOL_FP, SYMBOL_UNKNOWN, SYMBOL_FIRST_LOAD, SYMBOL_EN
 static const struct recipe frame_pointer_chain = {
     .pc = {FROM_FP, 1, 8, 0}, .sp = {FROM_FP, 0, 16, 0}, .fp = {FROM_FP, 1, 0, 0}};
 
+/* Exported for perf and gdb, but declared in no header. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
+
 static struct {
-    __typeof__(&unw_init_local) init_local;
+    __typeof__(&unw_init_remote) init;
     __typeof__(&unw_step) step;
     __typeof__(&unw_get_reg) get_reg;
-    __typeof__(&unw_get_proc_info_by_ip) find_procedure;
-    __typeof__(((unw_accessors_t *)0)->access_mem) access_memory;
+    __typeof__(&search_unwind_table) search;
     unw_addr_space_t space;
     bool usable;
 } library;
 
-static struct {
+static struct question {
     const struct module *module; /* non-NULL while libunwind runs */
+    uintptr_t address;
+    bool has_table_entry;
     uintptr_t loaded_from[SYMBOL_END - SYMBOL_FIRST_LOAD];
     size_t load_count;
 } question;
 
 static int forks_under_way;
 
-static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
-                         void *cursor)
+#define UNUSED __attribute__((unused))
+
+static int access_memory(UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         UNUSED void *data)
 {
-    if (!this_thread.in_libunwind) /* the program uses libunwind too */
-        return library.access_memory(space, address, value, write, cursor);
     if (write)
-        return -UNW_EREADONLYREG;
-    if (KIND_OF(address) >= SYMBOL_SP && KIND_OF(address) < SYMBOL_END) {
-        if (question.load_count == COUNT_OF(question.loaded_from))
-            return -UNW_EINVAL;
-        question.loaded_from[question.load_count] = address;
-        *value = SYMBOL(SYMBOL_FIRST_LOAD + question.load_count++);
+        return -UNW_EINVAL;
+    if (module_segment_at(question.module, address) && address % sizeof *value == 0) {
+        *value = *(const unw_word_t *)address;
         return 0;
     }
-    /* What remains is the context that we gave it, or the module's code. */
-    if (!aside_contains(address) && !module_contains(question.module, address))
+    if (KIND_OF(address) < SYMBOL_SP || KIND_OF(address) >= SYMBOL_END ||
+        question.load_count == COUNT_OF(question.loaded_from))
         return -UNW_EINVAL;
-    memcpy(value, (const void *)address, sizeof *value);
+    question.loaded_from[question.load_count] = address;
+    *value = SYMBOL(SYMBOL_FIRST_LOAD + question.load_count++);
     return 0;
+}
+
+static int access_register(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
+                           UNUSED void *data)
+{
+    /* It takes the pc for a return address, and looks one byte back. */
+    *value = number == LIBUNWIND_PC ? question.address + 1
+                                    : SYMBOL(number == UNW_REG_SP                ? SYMBOL_SP
+                                             : number == LIBUNWIND_FRAME_POINTER ? SYMBOL_FP
+                                                                                 : SYMBOL_UNKNOWN);
+    return write ? -UNW_EREADONLYREG : 0;
+}
+
+/* The start of .eh_frame_hdr, in the one form that linkers write. */
+struct table_header {
+    uint8_t version, frames_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+};
+
+static const struct table_header *find_table(const struct module *module)
+{
+    enum { RELATIVE_INT32 = 0x1b, UINT32 = 0x03, TABLE_RELATIVE_INT32 = 0x3b };
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const struct table_header *table = (const void *)(module->bias + module->segments[i].p_vaddr);
+        if (module->segments[i].p_type == PT_GNU_EH_FRAME && module_segment_at(module, (uintptr_t)table) &&
+            table->version == 1 && table->frames_encoding == RELATIVE_INT32 &&
+            table->count_encoding == UINT32 && table->entry_encoding == TABLE_RELATIVE_INT32)
+            return table;
+    }
+    return NULL;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *procedure,
+                          int with_rules, void *data)
+{
+    const struct table_header *table = find_table(question.module);
+    if (!table || !module_contains(question.module, address))
+        return -UNW_ENOINFO;
+    unw_dyn_info_t where = {.start_ip = question.module->start,
+                            .end_ip = question.module->end,
+                            .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+                            .u.rti = {.segbase = (uintptr_t)table,
+                                      .table_len = table->count,
+                                      .table_data = (uintptr_t)(table + 1)}};
+    int result = library.search(space, address, &where, procedure, with_rules, data);
+    question.has_table_entry |= result == 0;
+    return result;
+}
+
+static void release_procedure(UNUSED unw_addr_space_t space, UNUSED unw_proc_info_t *procedure,
+                              UNUSED void *data)
+{
+}
+
+static int find_registered_code(UNUSED unw_addr_space_t space, UNUSED unw_word_t *list, UNUSED void *data)
+{
+    return -UNW_ENOINFO;
+}
+
+/* Privately, or its _Unwind_* would take the place of libgcc's and break C++ exceptions. By its full path
+ * first, because the program's own search path may lead to another version. */
+static void *load(const char *path)
+{
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!handle && !(handle = dlopen(strrchr(path, '/') + 1, RTLD_NOW | RTLD_LOCAL)))
+        dlerror();
+    return handle;
 }
 
 bool recipes_start(void)
 {
-    /* Privately, or its _Unwind_* would take the place of libgcc's and break C++ exceptions. */
-    void *handle = dlopen(MLEAK_LIBUNWIND_PATH, RTLD_NOW | RTLD_LOCAL);
+    static unw_accessors_t accessors = {.find_proc_info = find_procedure,
+                                        .put_unwind_info = release_procedure,
+                                        .get_dyn_info_list_addr = find_registered_code,
+                                        .access_mem = access_memory,
+                                        .access_reg = access_register};
+    void *handle = load(MLEAK_LIBUNWIND_PATH) ? load(MLEAK_LIBUNWIND_REMOTE_PATH) : NULL;
     if (!handle)
-        handle = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
-    if (!handle) {
-        dlerror();
         return false;
-    }
-#define FIND(macro) ((__typeof__(&(macro)))dlsym(handle, SYMBOL_NAME(macro)))
-    __typeof__(&unw_get_accessors) get_accessors = FIND(unw_get_accessors);
+#define FIND(macro) ((__typeof__(&(macro)))find_symbol(handle, SYMBOL_NAME(macro)))
+    __typeof__(&unw_create_addr_space) create_space = FIND(unw_create_addr_space);
     __typeof__(&unw_set_caching_policy) set_caching_policy = FIND(unw_set_caching_policy);
-    unw_addr_space_t *space = FIND(unw_local_addr_space);
-    library.init_local = FIND(unw_init_local);
+    library.init = FIND(unw_init_remote);
     library.step = FIND(unw_step);
     library.get_reg = FIND(unw_get_reg);
-    library.find_procedure = FIND(unw_get_proc_info_by_ip);
-    if (dlerror() || !space || !get_accessors || !set_caching_policy)
+    library.search = FIND(search_unwind_table);
+    if (!create_space || !set_caching_policy || !library.init || !library.step || !library.get_reg ||
+        !library.search || !(library.space = create_space(&accessors, 0)))
         return false;
     this_thread.in_libunwind = true; /* denies it the pipe that it would keep open */
-    library.space = *space;
-    set_caching_policy(library.space, UNW_CACHE_NONE);
-    unw_accessors_t *accessors = get_accessors(library.space);
-    library.access_memory = accessors->access_mem;
-    accessors->access_mem = access_memory;
+    library.usable = set_caching_policy(library.space, UNW_CACHE_NONE) == 0;
     this_thread.in_libunwind = false;
-    library.usable = true;
-    return true;
+    return library.usable;
 }
 
 static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
@@ -111,18 +177,13 @@ static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
                             loads ? offsets[loads - 1] : 0};
 }
 
-static struct recipe ask_libunwind(uintptr_t address)
+static struct recipe ask_libunwind(void)
 {
-    unw_context_t context = {0};
     unw_cursor_t cursor;
-    unw_proc_info_t procedure;
-    /* It takes the pc for a return address, and looks one byte back. */
-    struct registers symbols = {address + 1, SYMBOL(SYMBOL_SP), SYMBOL(SYMBOL_FP)};
-    write_context(&context, &symbols, SYMBOL(SYMBOL_UNKNOWN));
-    if (library.find_procedure(library.space, address, &procedure, NULL) != 0 ||
-        library.init_local(&cursor, &context) != 0)
+    int stepped = library.init(&cursor, library.space, &question) == 0 ? library.step(&cursor) : -1;
+    if (!question.has_table_entry)
         return frame_pointer_chain;
-    if (library.step(&cursor) <= 0)
+    if (stepped <= 0)
         return (struct recipe){0};
     return (struct recipe){formula_of(&cursor, UNW_REG_IP), formula_of(&cursor, UNW_REG_SP),
                            formula_of(&cursor, LIBUNWIND_FRAME_POINTER)};
@@ -148,18 +209,10 @@ bool recipe_for(uintptr_t address, const struct module *module, struct recipe *r
         return true;
     if (!outwait_forks())
         return false;
-    question.module = module;
-    question.load_count = 0;
-    this_thread.in_libunwind = true;
-    *recipe = ask_libunwind(address);
-    this_thread.in_libunwind = false;
+    question = (struct question){.module = module, .address = address};
+    *recipe = ask_libunwind();
     question.module = NULL;
     return true;
-}
-
-const struct module *recipe_module_in_question(void)
-{
-    return question.module;
 }
 
 void recipes_begin_fork(void)

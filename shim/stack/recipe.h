@@ -30,9 +30,6 @@ static inline bool recipe_leaves_signal(const struct recipe *recipe)
     return recipe->sp.loads == 1 && recipe->pc.loads == 1;
 }
 
-/* The module that libunwind is being asked about. */
-const struct module *recipe_module_in_question(void);
-
 /* libunwind has locks of its own, which a child must not inherit held. Beginning needs the tracker's lock. */
 void recipes_begin_fork(void);
 void recipes_end_fork(bool in_child);

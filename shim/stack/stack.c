@@ -1,5 +1,6 @@
 #include "shim/stack/stack.h"
 
+#include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
@@ -10,9 +11,31 @@ static struct python_frame pythons[STACK_DEPTH / 2];
 static size_t python_count;
 static struct stack merged;
 
+/* Nothing but an exit handler is a function that the interpreter itself called, with no module beneath it.
+ * A greenlet's first function has no module beneath it either, but it has an extension's frames. */
+static bool is_in_exit_handler(void)
+{
+    if (!python.is_the_program || !this_thread.is_main || !python_count || python_count == COUNT_OF(pythons))
+        return false;
+    enum python_frame_kind outermost = pythons[python_count - 1].kind;
+    if (outermost != LIBRARY_FUNCTION && outermost != USER_FUNCTION)
+        return false;
+    size_t count = native_walk(natives, COUNT_OF(natives));
+    /* The last is _start, unless this process was forked from a thread. */
+    if (!count || count == COUNT_OF(natives) || natives[count - 1].flags & FRAME_IN_LIBC)
+        return false;
+    for (size_t i = count - 1; i--;) {
+        if (natives[i].flags & FRAME_EVALUATES_PYTHON)
+            return true;
+        if (!(natives[i].flags & (FRAME_IN_INTERPRETER | FRAME_IN_LIBC | FRAME_IN_PROGRAM)))
+            break;
+    }
+    return false;
+}
+
 enum activity stack_begin(void)
 {
-    python_count = python_walk(pythons, STACK_DEPTH / 2);
+    python_count = python_walk(pythons, COUNT_OF(pythons));
     if (python.is_the_program && python_phase() == PYTHON_STARTING)
         return IMPORTING;
     bool in_own_module = false;
@@ -21,7 +44,7 @@ enum activity stack_begin(void)
             return in_own_module ? IMPORTING_OWN_CODE : IMPORTING;
         in_own_module |= pythons[i].kind == USER_MODULE;
     }
-    return WORKING;
+    return is_in_exit_handler() ? EXITING : WORKING;
 }
 
 static void push(mleak_ref frame)
@@ -50,7 +73,7 @@ static size_t push_run_by(const struct native_frame *native, size_t next)
 
 const struct stack *stack_whole(void)
 {
-    size_t native_count = native_walk(natives, STACK_DEPTH / 2), next = 0;
+    size_t native_count = native_walk(natives, COUNT_OF(natives)), next = 0;
     clear();
     merged.in_loader = native_count && natives[0].flags & FRAME_IN_LOADER;
     for (size_t i = 0; i < native_count; i++) {
@@ -88,7 +111,7 @@ mleak_ref stack_record(const struct stack *stack)
 
 bool stack_is_past_main(void)
 {
-    size_t count = native_walk(natives, STACK_DEPTH / 2);
+    size_t count = native_walk(natives, COUNT_OF(natives));
     for (size_t i = 0; i + 1 < count; i++)
         if (!(natives[i].flags & FRAME_IN_LIBC))
             return false;

@@ -10,6 +10,7 @@ enum activity {
     WORKING,
     IMPORTING,          /* a library, or the interpreter is still starting */
     IMPORTING_OWN_CODE, /* the top level of one of the user's modules, which may be the whole job */
+    EXITING,            /* the script has ended, and Python is calling exit handlers */
 };
 
 enum { STACK_DEPTH = 512 };

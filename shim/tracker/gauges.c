@@ -105,8 +105,8 @@ static void read_copied(void)
     struct mleak_memory *memory = &capture->now.memory;
     if (gauges.shared_at_fork < 0)
         gauges.shared_at_fork = (int64_t)memory->anonymous;
-    if (faults < MAX(FAULTS_PER_COPY_READING, gauges.shared_at_fork / page / 64) ||
-        !can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS))
+    if (faults < MAX(FAULTS_PER_COPY_READING, gauges.shared_at_fork / page / 32) ||
+        !(progress_has_ended() || can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
         return;
     char text[4096];
     uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -15,26 +15,31 @@ enum {
     STEPS_TO_OUTWEIGH_STARTUP = 16
 };
 
-/* A job that waits for a device or a server works in many short sleeps; one long sleep is not work. */
-#define CREDIT_PER_SLEEP (5 * MILLISECOND)
+/* A job that waits for a device or a server works in many short sleeps, so part of each sleep counts. The
+ * start does not, which leaves out the disk and hand-overs between threads, and nor does the rest of a long
+ * wait. */
+#define SLEEP_COUNTS_FROM (MILLISECOND / 2)
+#define SLEEP_COUNTS_UNTIL (5 * MILLISECOND)
 #define LONGEST_UNREAD (10 * MILLISECOND)
 #define IMPORT_SILENCE (100 * MILLISECOND)
 
-/* Imports that take longer than this in all are the job itself. */
-static const uint64_t longest_startup[] = {[IMPORTING] = 300 * SECOND, [IMPORTING_OWN_CODE] = 10 * SECOND};
+/* Whatever takes longer than this in all is the job itself. */
+static const uint64_t longest_pause[] = {
+    [IMPORTING] = 300 * SECOND, [IMPORTING_OWN_CODE] = 10 * SECOND, [EXITING] = 2 * SECOND};
 
 struct reading {
     uint64_t wall, cpu, sleeps;
 };
 
 static struct progress {
-    uint64_t started, last_event, last_import;
+    uint64_t started, last_event, last_paused_event;
     struct reading read;
-    uint64_t spent[COUNT_OF(longest_startup)];
+    uint64_t spent[COUNT_OF(longest_pause)];
     uint64_t discount;
     uint64_t axis_ns; /* work, stretched where steps are marked */
     uint64_t axis_at_step, least_step_ns;
-    bool paused, ended;
+    enum activity paused; /* by what; WORKING if not */
+    bool ended;
 } progress;
 
 static struct reading take_reading(uint64_t wall)
@@ -95,8 +100,11 @@ static void move_axis(uint64_t axis_ns)
 static void advance(uint64_t not_before)
 {
     struct reading now = take_reading(progress.last_event), last = progress.read;
-    uint64_t active = now.cpu - last.cpu + (now.sleeps - last.sleeps) * CREDIT_PER_SLEEP;
-    uint64_t work = MIN(active, now.wall - MAX(last.wall, not_before)), ours = MIN(work, progress.discount);
+    uint64_t wall = now.wall - MAX(last.wall, not_before), sleeps = now.sleeps - last.sleeps;
+    uint64_t running = MIN(now.cpu - last.cpu, wall),
+             asleep = MIN(wall - running, sleeps * SLEEP_COUNTS_UNTIL);
+    uint64_t work = running + asleep - MIN(asleep, sleeps * SLEEP_COUNTS_FROM),
+             ours = MIN(work, progress.discount);
     progress.read = now;
     progress.discount = 0;
     capture->now.work_ns += work - ours;
@@ -105,9 +113,9 @@ static void advance(uint64_t not_before)
 
 static void resume(void)
 {
-    progress.paused = false;
+    progress.paused = WORKING;
     gauges_note_import(false);
-    advance(progress.last_import);
+    advance(progress.last_paused_event);
 }
 
 static void note_event(void)
@@ -120,9 +128,9 @@ static void note_event(void)
 static void run_clock(void)
 {
     uint64_t quarter_epoch = (uint64_t)TICK_NS << capture->epoch_shift >> 2;
-    /* The main thread may have gone from an import straight to waiting for the others. */
+    /* The main thread may be waiting for the others: at the script's end, or straight after an import. */
     if (progress.paused && !this_thread.is_main &&
-        progress.last_event - progress.last_import > IMPORT_SILENCE)
+        (progress.paused == EXITING || progress.last_event - progress.last_paused_event > IMPORT_SILENCE))
         resume();
     else if (!progress.paused &&
              progress.last_event - progress.read.wall >= MIN(quarter_epoch, LONGEST_UNREAD))
@@ -136,21 +144,21 @@ void progress_tick(void)
         run_clock();
 }
 
-static void pause_for(enum activity import)
+static void pause_for(enum activity reason)
 {
     if (progress.paused) {
-        progress.spent[import] += MIN(progress.last_event - progress.last_import, IMPORT_SILENCE);
+        progress.spent[reason] += MIN(progress.last_event - progress.last_paused_event, IMPORT_SILENCE);
     } else {
         advance(0);
         gauges_note_import(true);
     }
-    progress.paused = true;
-    progress.last_import = progress.last_event;
+    progress.paused = reason;
+    progress.last_paused_event = progress.last_event;
 }
 
 bool progress_observe(enum activity activity)
 {
-    bool startup = !capture->now.steps && progress.spent[activity] < longest_startup[activity];
+    bool startup = !capture->now.steps && progress.spent[activity] < longest_pause[activity];
     note_event();
     if (progress.ended)
         return startup;
@@ -184,7 +192,7 @@ void progress_discount(uint64_t ns)
 
 void progress_end(void)
 {
-    if (progress.paused)
+    if (progress.paused && progress.paused != EXITING)
         resume();
     progress.ended = true;
 }

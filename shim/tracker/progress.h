@@ -10,7 +10,7 @@ void progress_start(void);
 /* For an event whose stack was not read. */
 void progress_tick(void);
 
-/* For one whose stack was. Returns whether the event belongs to start-up. */
+/* For one whose stack was. Returns whether the event is set aside, as start-up or an exit handler's. */
 bool progress_observe(enum activity activity);
 
 void progress_step(void);

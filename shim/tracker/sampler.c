@@ -15,7 +15,7 @@ enum {
     RECORDS_PER_PERIOD = 100, /* 1 to 4 us each */
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
-    HEAVIEST_SAMPLE = 1 << 20,
+    HEAVIEST_SAMPLE = LONGEST_INTERVAL,
     ENTRIES_PER_INTERVAL_BYTE = 16, /* keeps the table's size near the square root of the heap's */
     PLACES = 1024
 };
