@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Four standard errors take 16 samples; with twice that, growth is also even enough to pass nearly always. */
-enum { SAMPLES_TO_BE_SEEN = 32 };
+/* Enough to pass the test for growth 19 times in 20; see tests/unit/test_growth.c. */
+enum { SAMPLES_TO_BE_SEEN = 40 };
 
 static void judge_image(const struct image *image, struct symbols *symbols, struct report *report,
                         GPtrArray *findings)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FEWEST_NEW_MAPPINGS = 3 };
+enum { FEWEST_NEW_MAPPINGS = 3, FEWEST_LEAPS = 5 };
 
 struct trial {
     struct judge *judge;
@@ -81,6 +81,43 @@ static bool grows_by(struct trial *trial, bool by_count)
     return fabs(rise(total, &trial->growth)) > rise(group, &trial->growth) / 4;
 }
 
+/* Returns the point at which a buffer that was enlarged many times last had its full size, or 0. */
+static size_t end_of_enlarged_buffer(const struct trial *trial)
+{
+    const double *bytes = trial->group.bytes.value;
+    size_t largest = 0, leaps = 0;
+    for (size_t i = 1; i < trial->judge->axis.count; i++) {
+        leaps += bytes[i] > bytes[largest];
+        largest = bytes[i] >= bytes[largest] ? i : largest;
+    }
+    bool few_blocks =
+        trial->group.count.value[largest] < MANY_MOMENTS && !trial->group.bytes.variance[largest];
+    return leaps >= FEWEST_LEAPS && few_blocks ? largest : 0;
+}
+
+/* A buffer that doubles may not have done so for half the run. That it is still being filled shows in
+ * resident memory, which goes on growing by about the buffer's size with no other site to account for it. */
+static bool grows_in_leaps(struct trial *trial)
+{
+    const struct axis *axis = &trial->judge->axis;
+    size_t end = trial->resource == MLEAK_HEAP ? end_of_enlarged_buffer(trial) : 0;
+    if (!end)
+        return false;
+    struct curve resident = {0};
+    for (size_t i = 0; i < axis->count; i++) {
+        double of_others = trial->total.bytes.value[i] - trial->group.bytes.value[i];
+        resident.value[i] = (double)axis->memory[i]->anonymous - axis->memory[i]->startup - of_others;
+    }
+    struct growth_test test = growth_test_on(axis, trial->judge->floor_bytes);
+    double size = trial->group.bytes.value[end];
+    trial->by_count = false;
+    if (!find_growth(&resident, &test, &trial->growth) || trial->growth.gain < size / 4 ||
+        trial->growth.gain > size * 2)
+        return false;
+    trial->growth.last = MIN(trial->growth.last, end);
+    return trial->growth.last > trial->growth.first && rise(&trial->group.bytes, &trial->growth) >= size / 4;
+}
+
 /* Pages coming into use within the same few mappings are a pool filling up, and its creator is not to blame.
  */
 static bool is_pool_filling(const struct trial *trial, GPtrArray *sites)
@@ -143,7 +180,8 @@ static void try_groups(struct trial *trial, GPtrArray *sites, group_key *key)
         if (!could_pass_floor(trial, group))
             continue;
         sum_curves(trial->judge, group, &trial->group);
-        if ((grows_by(trial, false) && !is_pool_filling(trial, group)) || grows_by(trial, true))
+        if ((grows_by(trial, false) && !is_pool_filling(trial, group)) || grows_by(trial, true) ||
+            grows_in_leaps(trial))
             accuse(trial, group);
     }
 }

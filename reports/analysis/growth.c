@@ -2,17 +2,21 @@
 
 #include <math.h>
 
-static const double STANDARD_ERRORS = 4;
+static const double STANDARD_ERRORS = 4, LATER_STANDARD_ERRORS = 3;
 static const double LONGEST_EPILOGUE = 0.2; /* of the time since growth began */
 static const double LONGEST_INSTANT_EPILOGUE = 0.4;
 static const double SHORTEST_GROWTH = 0.1; /* of all the work */
-static const double NEGLIGIBLE = 0.02;     /* of the gain */
+static const double RISING_PAIRS = 0.99;
+static const double LATER_SHARE = 0.4; /* of the gain */
+static const double NEGLIGIBLE = 0.02; /* of the gain */
+
+#define STRICT_EVENNESS 0.7
 
 /* Growth is looked for in all the work, and then in its second half, to catch a trickle that follows a load.
  * A cache that is nearly full looks much like that trickle, so there the growth must be more even. */
 static const struct window {
     double start, evenness;
-} windows[] = {{0, 1.0 / 3}, {0.5, 0.7}};
+} windows[] = {{0, 1.0 / 3}, {0.5, STRICT_EVENNESS}};
 
 /* For each point, the least that was held from there until `end`: what it had that survived. */
 static void find_survivors(const struct curve *curve, size_t end, struct curve *survivors)
@@ -39,15 +43,45 @@ static double level_at(const double *level, const double *x, const struct growth
     return level[growth->last];
 }
 
-/* The first quarter may hold a warm-up. Each of the others must have done its share. */
-static bool is_even(const double *level, const double *x, const struct growth *growth, double evenness)
+/* The first quarter may hold a warm-up. Returns what the other three added, or 0 unless each did its share.
+ */
+static double even_later_gain(const double *level, const double *x, const struct growth *growth,
+                              double evenness)
 {
     double start = x[growth->first], span = x[growth->last] - start, least = INFINITY;
     for (int quarter = 1; quarter < 4; quarter++)
         least = fmin(least, level_at(level, x, growth, start + span * (quarter + 1) / 4) -
                                 level_at(level, x, growth, start + span * quarter / 4));
     double later = level[growth->last] - level_at(level, x, growth, start + span / 4);
-    return least >= evenness * later / 3 && later >= growth->gain / 4;
+    return least >= evenness * later / 3 ? later : 0;
+}
+
+/* What survives of a curve that only wavers rises too, towards its last value. So there must be a rise in the
+ * curve itself: nearly all of the late values must lie above nearly all of the early ones. */
+static bool rises_above_its_wavering(const struct curve *curve, const double *x, const struct growth *growth)
+{
+    double start = x[growth->first], span = x[growth->last] - start;
+    unsigned pairs = 0, rising = 0;
+    for (size_t early = growth->first; x[early] <= start + span / 2; early++) {
+        if (x[early + 1] <= start + span / 5)
+            continue;
+        for (size_t late = growth->last; x[late] >= start + span * 3 / 4; late--, pairs++)
+            rising += curve->value[late] > curve->value[early];
+    }
+    return rising >= RISING_PAIRS * pairs;
+}
+
+/* Or else, beneath a sawtooth or large temporaries, the troughs must climb in regular steps from nearly
+ * nothing. */
+static bool has_steadily_rising_troughs(const double *level, const double *x, const struct growth *growth)
+{
+    double span = x[growth->last] - x[growth->first];
+    for (size_t i = growth->first + 1, before = growth->first; i <= growth->last; i++) {
+        if (x[i] - x[before] > span / 4)
+            return false;
+        before = level[i] > level[i - 1] ? i : before;
+    }
+    return even_later_gain(level, x, growth, STRICT_EVENNESS) >= 0.6 * level[growth->last];
 }
 
 static bool has_many_moments(const double *level, const struct growth_test *test, size_t from,
@@ -101,8 +135,12 @@ static bool grows_in_window(const struct curve *curve, const struct curve *survi
         finish - x[growth->last] > longest_epilogue(test, since_start))
         return false;
     growth->slope = (level[growth->last] - level[growth->first]) / span;
-    return has_many_moments(level, test, from, growth) && is_even(level, x, growth, window->evenness) &&
-           !has_happened_before(curve, x, growth);
+    double later = even_later_gain(level, x, growth, window->evenness);
+    /* The variance at its start is taken to be in proportion to the level there. */
+    double later_error = sqrt(survivors->variance[end] * (2 - later / level[end]));
+    return later >= LATER_SHARE * growth->gain && later > LATER_STANDARD_ERRORS * later_error &&
+           has_many_moments(level, test, from, growth) && !has_happened_before(curve, x, growth) &&
+           (rises_above_its_wavering(curve, x, growth) || has_steadily_rising_troughs(level, x, growth));
 }
 
 bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth)

@@ -5,7 +5,15 @@
 
 #define INDENT "   "
 
-enum { MODULE_COLUMN = 52, OUTER_SHOWN = 3, INNER_SHOWN = 4, CALLERS_SHOWN = 3, LISTED = 8, WIDTH = 100 };
+enum {
+    MODULE_COLUMN = 52,
+    OUTER_SHOWN = 3,
+    INNER_SHOWN = 4,
+    CALLERS_SHOWN = 3,
+    LISTED = 8,
+    EXAMPLES_SHOWN = 2,
+    WIDTH = 100
+};
 
 static void put_amount(GString *out, const struct finding *finding, double amount, bool as_count)
 {
@@ -56,9 +64,8 @@ static void put_sparkline(GString *out, const double *curve)
 
 static void put_subject(GString *out, const struct finding *finding)
 {
-    static const char *const subjects[] = {[KIND_FRAGMENTATION] =
-                                               "Fragmentation: freed memory that the allocator keeps",
-                                           [KIND_COPY_ON_WRITE] = "Copy-on-write: memory copied after fork",
+    static const char *const subjects[] = {[KIND_FRAGMENTATION] = "Fragmentation",
+                                           [KIND_COPY_ON_WRITE] = "Copy-on-write memory",
                                            [KIND_UNTRACKED] = "Untracked memory"};
     if (finding->pool) {
         g_string_append(out, "Memory mapped by ");
@@ -130,12 +137,20 @@ static void write_ends(const struct page *page, GPtrArray *shown)
     }
 }
 
+static void add_unless_folded(GPtrArray *shown, struct location *location)
+{
+    const struct location *last = shown->len ? shown->pdata[shown->len - 1] : NULL;
+    bool overload =
+        last && !location->file && location->function && g_strcmp0(location->function, last->function) == 0;
+    if (location->kind != CODE_PLUMBING && !overload)
+        g_ptr_array_add(shown, location);
+}
+
 void write_plain_stack(const struct page *page, GPtrArray *stack)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     FOR_EACH (struct location, location, stack)
-        if (location->kind != CODE_PLUMBING)
-            g_ptr_array_add(shown, location);
+        add_unless_folded(shown, location);
     if (!shown->len && stack->len)
         g_ptr_array_add(shown, stack->pdata[0]);
     write_ends(page, shown);
@@ -170,8 +185,7 @@ static void write_stack(const struct page *page, const struct finding *finding)
     }
     g_autoptr(GPtrArray) beneath = g_ptr_array_new();
     for (guint i = culprit; i--;)
-        if (((struct location *)finding->stack->pdata[i])->kind != CODE_PLUMBING)
-            g_ptr_array_add(beneath, finding->stack->pdata[i]);
+        add_unless_folded(beneath, finding->stack->pdata[i]);
     write_ends(page, beneath);
     write_callers(page, finding, culprit);
 }
@@ -197,8 +211,7 @@ static void put_related(GString *out, const void *item)
 
 static void put_example(GString *out, const void *item)
 {
-    const char *slash = strrchr(item, '/');
-    put_untrusted(out, slash ? slash + 1 : item);
+    put_untrusted(out, item);
 }
 
 static void write_list(GString *out, GPtrArray *items, void (*put_item)(GString *, const void *))
@@ -229,8 +242,16 @@ static void write_handles(GString *out, const struct finding *finding)
         g_string_append(out, INDENT "Named ");
         put_untrusted(out, finding->pattern);
         g_string_append(out, finding->examples->len > 1 ? ", such as " : "\n");
-        if (finding->examples->len > 1)
-            write_list(out, finding->examples, put_example);
+        /* The pattern has said which folder they share. */
+        size_t shared = strcspn(finding->pattern, "*");
+        while (shared && finding->pattern[shared - 1] != '/')
+            shared--;
+        g_autoptr(GPtrArray) endings = g_ptr_array_new();
+        FOR_EACH (char, example, finding->examples)
+            if (endings->len < EXAMPLES_SHOWN)
+                g_ptr_array_add(endings, example + MIN(shared, strlen(example)));
+        if (endings->len > 1)
+            write_list(out, endings, put_example);
     }
     if (finding->limit && (finding->by_count || finding->in_use > finding->limit / 100)) {
         g_string_append(out, INDENT "The process has ");
@@ -240,6 +261,32 @@ static void write_handles(GString *out, const struct finding *finding)
         g_string_append_printf(out, " that %s allows\n",
                                finding->resource == MLEAK_FD ? "ulimit -n" : "vm.max_map_count");
     }
+}
+
+static void write_memory(GString *out, const struct process *process)
+{
+    const struct mleak_memory *memory = &process->image->header->now.memory;
+    const struct {
+        float bytes;
+        const char *what;
+    } parts[] = {{memory->heap_used + memory->object_arenas, "live heap"},
+                 {memory->heap_retained, "freed but retained"},
+                 {memory->mapped, "in private mappings"},
+                 {memory->shared, "shared"},
+                 {memory->file, "of files"}};
+    float resident = memory->anonymous + memory->file + memory->shared;
+    g_string_append(out, INDENT "Resident ");
+    put_bytes(out, resident);
+    const char *separator = ": ";
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (parts[i].bytes <= resident / 100)
+            continue;
+        g_string_append(out, separator);
+        put_bytes(out, parts[i].bytes);
+        g_string_append_printf(out, " %s", parts[i].what);
+        separator = ", ";
+    }
+    g_string_append_c(out, '\n');
 }
 
 static void write_places(GString *out, const struct finding *finding, const struct run *run)
@@ -268,6 +315,8 @@ void write_finding(const struct page *page, const struct finding *finding, const
                                finding->count > 1 ? "these blocks" : "it");
     write_handles(out, finding);
     write_places(out, finding, run);
+    if (finding->kind != KIND_LEAK)
+        write_memory(out, finding->processes->pdata[0]);
     if (finding->advice)
         write_paragraph(out, finding->advice);
 }

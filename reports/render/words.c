@@ -78,12 +78,14 @@ static const char *last_part(const char *path)
 
 void put_command(GString *out, char **command)
 {
+    g_autofree char *whole = g_strjoinv(" ", command);
     g_autoptr(GString) line = g_string_new(NULL);
-    for (char **argument = command; *argument; argument++)
+    for (char **argument = command; *argument; argument++) {
+        bool shorten =
+            argument == command || (strlen(whole) > LONGEST_COMMAND && !strpbrk(*argument, " =\n"));
         g_string_append_printf(line, "%s%s", argument == command ? "" : " ",
-                               argument == command || (**argument == '/' && !strchr(*argument, ' '))
-                                   ? last_part(*argument)
-                                   : *argument);
+                               shorten ? last_part(*argument) : *argument);
+    }
     put_shortened(out, line->str, LONGEST_COMMAND);
 }
 

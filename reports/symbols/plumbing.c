@@ -1,7 +1,7 @@
 #include "reports/symbols/plumbing.h"
 
 static const char *const runtime_modules[] = {"libc.so*",  "libc-2*", "libpthread*", "libstdc++*", "libc++*",
-                                              "libgcc_s*", "libffi*", "_ctypes*",    "ld-*",       NULL};
+                                              "libgcc_s*", "libffi*", "ld-*",        NULL};
 
 static const char *const plumbing_functions[] = {
     /* Wrappers of the allocator */
@@ -29,8 +29,8 @@ static bool matches_any(const char *const *patterns, const char *text)
 
 bool is_native_plumbing(const struct module *module, const char *function)
 {
-    if (module &&
-        (module->record.flags & MLEAK_MODULE_INTERPRETER || matches_any(runtime_modules, module->name)))
+    if (module && (module->record.flags & MLEAK_MODULE_INTERPRETER ||
+                   matches_any(runtime_modules, module->name) || strstr(module->path, "/lib-dynload/")))
         return true;
     return function && matches_any(plumbing_functions, function);
 }

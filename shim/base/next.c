@@ -10,13 +10,19 @@ __thread struct thread_state this_thread;
 extern struct next_slot first_slot[] __asm__("__start_mleak_next") __attribute__((visibility("hidden")));
 extern struct next_slot last_slot[] __asm__("__stop_mleak_next") __attribute__((visibility("hidden")));
 
+/* Not dlerror, which takes the locale's lock and allocates. Any success clears the error too. */
+void clear_loader_error(void)
+{
+    void *volatile found = dlsym(RTLD_DEFAULT, "getpid");
+    (void)found;
+}
+
 void *find_symbol(void *handle, const char *name)
 {
     int saved_errno = errno;
     void *symbol = dlsym(handle, name);
-    /* The second call frees the message that the first returned. */
-    if (!symbol && dlerror())
-        dlerror();
+    if (!symbol)
+        clear_loader_error();
     errno = saved_errno;
     return symbol;
 }

@@ -26,6 +26,8 @@ void next_resolve_all(void);
 /* dlsym that leaves no error for the program's dlerror to find. */
 void *find_symbol(void *handle, const char *name);
 
+void clear_loader_error(void);
+
 /* Whether two addresses lie in one loaded file. Takes the loader's lock. */
 bool in_same_module(const void *first, const void *second);
 

@@ -24,6 +24,7 @@ struct thread_state {
     int saved_errno;
     bool busy;         /* in the tracker: hooks pass calls through */
     bool in_allocator; /* in an allocator whose result is recorded by an outer hook */
+    bool starting;     /* in the shim's constructor */
     bool in_libunwind;
     bool forking;
     bool is_main;

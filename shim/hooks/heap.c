@@ -18,11 +18,13 @@ static void resolve_then_free(void *block);
 static struct {
     void *(*malloc)(size_t);
     void *(*calloc)(size_t, size_t);
+    void *(*realloc)(void *, size_t);
     void (*free)(void *);
 } next = {.free = resolve_then_free};
 
-/* Serves dlsym while it is looking for the real allocator. */
-static char bootstrap[4096] __attribute__((aligned(16)));
+/* Serves dlsym while it is looking for the real allocator, and then the shim's constructor. Pointers that
+ * loading libunwind left behind in the program's heap would hide blocks that the program later lost. */
+static char bootstrap[128 << 10] __attribute__((aligned(16)));
 static size_t bootstrap_used;
 static bool resolving, malloc_was_called;
 
@@ -36,7 +38,7 @@ static void *bootstrap_allocate(size_t size)
     if (size >= sizeof bootstrap - bootstrap_used)
         return NULL;
     void *block = bootstrap + bootstrap_used;
-    bootstrap_used += (size + 15) & ~(size_t)15;
+    bootstrap_used += (size + 16) & ~(size_t)15;
     return block;
 }
 
@@ -50,8 +52,16 @@ static bool resolve(void)
     resolving = true;
     next.free = NEXT(free);
     next.calloc = NEXT(calloc);
+    next.realloc =
+        NEXT(realloc); /* not later: dlerror calls it, and a dlsym then would free dlerror's state */
     next.malloc = NEXT(malloc);
     return true;
+}
+
+/* Returns NULL for a request that is the real allocator's. */
+static void *allocate_early(size_t size)
+{
+    return !resolve() || this_thread.starting ? bootstrap_allocate(size) : NULL;
 }
 
 static void resolve_then_free(void *block)
@@ -64,7 +74,8 @@ SLOW_PATH static void *malloc_slowly(size_t size, const void *caller)
 {
     if (UNLIKELY(!malloc_was_called))
         malloc_was_called = true;
-    return resolve() ? block_allocated(next.malloc(size), size, caller, 0) : bootstrap_allocate(size);
+    void *early = allocate_early(size);
+    return early || !next.malloc ? early : block_allocated(next.malloc(size), size, caller, 0);
 }
 
 bool heap_hooks_are_reached(void)
@@ -72,7 +83,6 @@ bool heap_hooks_are_reached(void)
     /* Comparing addresses would not do: a program that is not position-independent has a stub for malloc. */
     void *(*first_malloc)(size_t) = (__typeof__(first_malloc))find_symbol(RTLD_DEFAULT, "malloc");
     void (*first_free)(void *) = (__typeof__(first_free))find_symbol(RTLD_DEFAULT, "free");
-    resolve();
     malloc_was_called = false;
     first_free(first_malloc(1));
     return malloc_was_called;
@@ -129,8 +139,8 @@ EXPORT void *calloc(size_t count, size_t size)
     size_t total = count * size;
     if (sampler_skips(total))
         return next.calloc(count, size);
-    return resolve() ? block_allocated(next.calloc(count, size), total, CALLER, 0)
-                     : bootstrap_allocate(total);
+    void *early = allocate_early(total);
+    return early || !next.malloc ? early : block_allocated(next.calloc(count, size), total, CALLER, 0);
 }
 
 static void *reallocate(void *block, size_t size, const void *caller)
@@ -143,9 +153,10 @@ static void *reallocate(void *block, size_t size, const void *caller)
         return moved ? memmove(moved, block, MIN(size, available)) : NULL;
     }
     struct resize resize;
+    resolve();
     if (!resize_begin(&resize, block, size))
-        return NEXT(realloc)(block, size);
-    void *moved = NEXT(realloc)(block, size);
+        return next.realloc(block, size);
+    void *moved = next.realloc(block, size);
     if (moved || !size)
         resize_end(&resize, moved, size, caller, 0);
     else

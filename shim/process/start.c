@@ -92,7 +92,7 @@ static void start_recording(void)
 __attribute__((constructor)) static void start(void)
 {
     int saved_errno = errno;
-    this_thread.busy = true;
+    this_thread.busy = this_thread.starting = true;
     /* With the shim exported from a shell, `mleak report` would otherwise be the newest run. */
     if (!find_symbol(RTLD_DEFAULT, "mleak_is_the_command")) {
         bool joined = tree_join();
@@ -106,6 +106,6 @@ __attribute__((constructor)) static void start(void)
     }
     if (tracker_state != RECORDING)
         tracker_state = STOPPED;
-    this_thread.busy = false;
+    this_thread.busy = this_thread.starting = false;
     errno = saved_errno;
 }

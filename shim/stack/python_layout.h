@@ -1,4 +1,5 @@
-/* Where CPython keeps what a stack needs. tests/unit/python_layout_check.c compares this with real headers.
+/* Where CPython keeps what a stack needs. tests/programs/python_layout_check.c compares this with real
+ * headers.
  */
 #ifndef MLEAK_STACK_PYTHON_LAYOUT_H
 #define MLEAK_STACK_PYTHON_LAYOUT_H

@@ -130,7 +130,7 @@ static void *load(const char *path)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!handle && !(handle = dlopen(strrchr(path, '/') + 1, RTLD_NOW | RTLD_LOCAL)))
-        dlerror();
+        clear_loader_error();
     return handle;
 }
 

@@ -1,0 +1,79 @@
+import functools
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import PROGRAMS, ROOT, Mleak
+
+VERSIONS = [f"3.{minor}" for minor in range(6, 15)]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
+    parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
+    parser.addoption("--frameworks", action="store_true", help="also run the tests that need real frameworks")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("frameworks") and not item.config.option.frameworks:
+        pytest.skip("needs scripts/test --frameworks")
+
+
+@pytest.fixture
+def mleak(request, tmp_path):
+    installation = Mleak(request.config.option.prefix.resolve(), tmp_path)
+    yield installation
+    installation.close()
+
+
+@pytest.fixture(scope="session")
+def python_of(request):
+    """Finds the interpreter of a framework's environment or of a version, or skips the test."""
+
+    @functools.cache
+    def find(name):
+        if name == "python":
+            return sys.executable
+        for candidate in (request.config.option.environments / name / "bin/python", shutil.which(name)):
+            if candidate and Path(candidate).exists():
+                asked = [candidate, "-c", "import sys; print(sys.executable)"]
+                if found := subprocess.run(asked, capture_output=True, text=True).stdout.strip():
+                    return found
+        pytest.skip(f"there is no {name} here; with micromamba on PATH, scripts/test installs it")
+
+    return find
+
+
+@pytest.fixture(params=VERSIONS)
+def each_python(request, python_of):
+    return python_of(f"python{request.param}")
+
+
+@pytest.fixture(scope="session")
+def build(request, tmp_path_factory):
+    """Compiles a program from tests/programs, once."""
+    folder = tmp_path_factory.mktemp("programs")
+
+    @functools.cache
+    def compile_program(source, *flags, output=None):
+        source = PROGRAMS / source
+        output = folder / (output or source.stem)
+        output.parent.mkdir(exist_ok=True)
+        compiler = ["c++", "-std=c++17"] if source.suffix == ".cpp" else ["cc"]
+        includes = [f"-I{path}" for path in (PROGRAMS, ROOT, request.config.option.prefix / "include")]
+        options = ["-O1", "-g", "-Wall", "-Werror", "-pthread", "-D_GNU_SOURCE"]
+        subprocess.run([*compiler, *options, *includes, source, *flags, "-ldl", "-o", output], check=True)
+        return output
+
+    return compile_program
+
+
+@pytest.fixture(scope="session")
+def with_private_mounts():
+    """A prefix for a command that may mount things where nothing else sees them."""
+    prefix = ["unshare", "--mount", "--map-root-user"]
+    if subprocess.run([*prefix, "mount", "-t", "tmpfs", "none", "/mnt"], capture_output=True).returncode:
+        pytest.skip("this machine does not allow private mounts")
+    return prefix

@@ -1,0 +1,114 @@
+"""Each program in programs/verdict says what it needs and what should be found. Its fixed twin must be clean."""
+
+import sys
+
+import pytest
+from harness import MIB, PROGRAMS, blames, functions, header_field
+
+CASES = sorted(path for path in (PROGRAMS / "verdict").iterdir() if path.is_file())
+ON_EVERY_PYTHON = [
+    "freed_at_return",
+    "innocent_neighbour",
+    "lost_then_idle",
+    "slow_exit_handler",
+    "daemon_holds_batch",
+]
+
+
+def runs_of(cases):
+    for case in cases:
+        marks = () if header_field(case, "Needs") in ("python", "cc") else pytest.mark.frameworks
+        yield pytest.param(case, False, id=case.stem, marks=marks)
+        if header_field(case, "Usage"):
+            yield pytest.param(case, True, id=f"{case.stem}-fixed", marks=marks)
+
+
+def check(mleak, command, case, fixed):
+    mleak.trace(*command, *["fixed"] * fixed, status=int(header_field(case, "Status") or 0))
+    report = mleak.report()
+    kind, _, resource = ("clean" if fixed else header_field(case, "Expect")).partition(" ")
+    assert report["verdict"] == ("leak" if kind == "leak" else "clean"), mleak.command("report").stdout
+    if kind == "clean":
+        assert report["findings"] == []
+        return
+    first = report["findings"][0]
+    assert first["kind"] == kind
+    assert resource in ("", first["resource"])
+    if kind == "leak":
+        assert blames(first, case), mleak.command("report").stdout
+    if native := header_field(case, "Native"):
+        assert any(native in (function or "") for function in functions(first))
+
+
+@pytest.mark.parametrize(("case", "fixed"), list(runs_of(CASES)))
+def test_case(mleak, build, python_of, case, fixed):
+    needs = header_field(case, "Needs")
+    check(mleak, [build(case)] if needs == "cc" else [python_of(needs), case], case, fixed)
+
+
+@pytest.mark.parametrize("name", ON_EVERY_PYTHON)
+def test_case_on_each_python(mleak, each_python, name):
+    case = PROGRAMS / f"verdict/{name}.py"
+    check(mleak, [each_python, case], case, fixed=False)
+
+
+def test_one_line_under_many_stacks_is_one_finding_of_the_right_size(mleak):
+    mleak.trace(sys.executable, PROGRAMS / "verdict/many_stacks.py")
+    (finding,) = mleak.report()["findings"]
+    assert finding["bytes"] == pytest.approx(1500 * 3033, rel=0.3)
+
+
+def test_steps_replace_the_guess_and_give_the_rate(mleak, build):
+    done = mleak.trace(build("stepping.c"))
+    (finding,) = mleak.report()["findings"]
+    assert blames(finding, PROGRAMS / "stepping.c")
+    assert (finding["bytes"], finding["count"]) == (10 * MIB, 40)
+    assert finding["growth"]["per_step"] == pytest.approx(256 << 10, rel=0.1)
+    assert " per step: 10.0 MiB in 40 blocks" in done.stderr
+
+
+def test_loading_before_the_first_step_is_not_judged(mleak, build):
+    mleak.trace(build("stepping.c"), "fixed")
+    report = mleak.report()
+    assert report["verdict"] == "clean"
+    assert report["holders"][0]["bytes"] == 300 * 200000
+
+
+def test_step_marks_work_without_the_shim(mleak, build):
+    assert mleak.untraced(build("stepping.c")).stdout == "ok\n"
+
+
+def test_growth_while_importing_the_users_own_module_is_start_up(mleak):
+    (mleak.folder / "tables.py").write_text("TABLE = [str(i) * 50 for i in range(200000)]\n")
+    mleak.trace(sys.executable, "-c", "import tables")
+    assert mleak.report()["verdict"] == "clean"
+
+
+def test_floors_can_be_moved(mleak):
+    mleak.trace(sys.executable, PROGRAMS / "leaky_job.py")
+    mleak.command("check", status=1)
+    mleak.command("check", "--floor", "20 mb")
+    mleak.trace(sys.executable, PROGRAMS / "verdict/unclosed_files.py", MLEAK_HANDLE_FLOOR=400)
+    mleak.command("check")
+    mleak.command("check", "--handle-floor", "100", status=1)
+
+
+@pytest.mark.frameworks
+def test_training_is_unchanged_and_clean(mleak, python_of):
+    command = [python_of("torch"), PROGRAMS / "train_transformer.py", 60]
+    traced = mleak.trace(*command)
+    assert traced.stdout.startswith("loss ")
+    assert traced.stdout == mleak.untraced(*command).stdout
+    assert mleak.report()["verdict"] == "clean"
+
+
+@pytest.mark.frameworks
+def test_jemalloc_cures_fragmentation(mleak, python_of):
+    peaks = {}
+    for allocator in ("system", "jemalloc"):
+        case = PROGRAMS / "verdict/torch_fragmentation.py"
+        mleak.command("run", "--allocator", allocator, "--", python_of("torch"), case)
+        report = mleak.report()
+        peaks[allocator] = report["processes"][0]["peak_resident"]
+    assert report["findings"] == []
+    assert peaks["jemalloc"] < peaks["system"] - 200 * MIB

@@ -1,0 +1,103 @@
+#include "reports/analysis/growth.h"
+#include "tests/unit/unit.h"
+
+#include <glib.h>
+#include <math.h>
+
+enum { POINTS = 101, TRIALS = 1000 };
+
+static bool grows(const struct curve *curve)
+{
+    double x[POINTS];
+    for (int i = 0; i < POINTS; i++)
+        x[i] = i;
+    struct growth growth;
+    return find_growth(
+        curve, &(struct growth_test){.x = x, .count = POINTS, .floor = 1, .moments = MANY_MOMENTS}, &growth);
+}
+
+/* The floor is 1, and t runs from 0 to 1. */
+#define EXPECT(leak, formula)                    \
+    do {                                         \
+        struct curve curve = {0};                \
+        for (int i = 0; i < POINTS; i++) {       \
+            double t = (double)i / (POINTS - 1); \
+            curve.value[i] = formula;            \
+        }                                        \
+        assert_true(grows(&curve) == (leak));    \
+    } while (0)
+
+TEST(these_shapes_are_leaks)
+{
+    EXPECT(true, 1.5 * t);
+    EXPECT(true, 100 * t * t);
+    EXPECT(true, 100 * sqrt(t));
+    EXPECT(true, 10 * floor(8 * t));                                  /* once an epoch */
+    EXPECT(true, t < 0.9 ? 100 * t : 0);                              /* freed at the end */
+    EXPECT(true, 100 * fmax(t - 0.8, 0));                             /* begun late */
+    EXPECT(true, 1000 * fmin(t, 0.3) + 5 * t);                        /* a trickle after a load */
+    EXPECT(true, 10 * t + (i % 7 ? 500 : 0));                         /* beneath large temporaries */
+    EXPECT(true, 10 * t + (i == 3 ? 1000 : 0));                       /* after one great peak */
+    EXPECT(true, t ? pow(1.125, ceil(log(t) / log(1.125))) * 50 : 0); /* a list, enlarged by eighths */
+}
+
+TEST(these_shapes_are_not)
+{
+    EXPECT(false, 0.9 * t);                                     /* under the floor */
+    EXPECT(false, 100 * fmin(t, 0.7));                          /* loaded, then used */
+    EXPECT(false, 1000 * (1 - exp(-6 * t)));                    /* a cache with random keys */
+    EXPECT(false, 100 * fmod(t * 5.99, 1));                     /* emptied every epoch */
+    EXPECT(false, 100 * fmod(t * 1.99, 1));                     /* in its second epoch */
+    EXPECT(false, 100 * fmod(t * 5.99, 1) + fmin(100 * t, 10)); /* the same, over a warm-up */
+    EXPECT(false, 50 * floor(3.5 * t));                         /* a few large allocations */
+    EXPECT(false, 1000 * fmax(t - 0.95, 0));                    /* a checkpoint at the end */
+    EXPECT(false, 100 * (1 - t));
+}
+
+/* Blocks come and go at random. Returns how often that was accused. */
+static int accusations(double arrivals, double lifetime, bool sampled)
+{
+    GRand *random = g_rand_new_with_seed(1);
+    int accused = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct curve curve = {0};
+        for (double born = 0; (born -= log(1 - g_rand_double(random)) / arrivals) < POINTS;) {
+            double dies = born - lifetime * log(1 - g_rand_double(random));
+            for (int i = (int)ceil(born); i < POINTS && i < dies; i++)
+                curve.variance[i] = sampled * ++curve.value[i];
+        }
+        accused += grows(&curve);
+    }
+    g_rand_free(random);
+    return accused;
+}
+
+TEST(a_site_that_only_wavers_is_not_accused)
+{
+    for (int sampled = 0; sampled <= 1; sampled++) {
+        assert_int_equal(accusations(0.5, 2, sampled), 0);
+        assert_int_equal(accusations(10, 3, sampled), 0);
+        assert_int_equal(accusations(100, 1, sampled), 0);
+        assert_int_equal(accusations(30, 5, sampled), 0);
+    }
+}
+
+TEST(a_few_samples_that_turn_over_slowly_are_seldom_accused)
+{
+    assert_in_range(accusations(1, 8, true), 0, TRIALS / 500);
+}
+
+TEST(forty_surviving_samples_are_nearly_always_enough)
+{
+    assert_in_range(accusations(40.0 / POINTS, 1e9, true), TRIALS * 19 / 20, TRIALS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(these_shapes_are_leaks), cmocka_unit_test(these_shapes_are_not),
+        cmocka_unit_test(a_site_that_only_wavers_is_not_accused),
+        cmocka_unit_test(a_few_samples_that_turn_over_slowly_are_seldom_accused),
+        cmocka_unit_test(forty_surviving_samples_are_nearly_always_enough)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
