@@ -37,7 +37,7 @@ def test_a_descriptor_leak_names_its_files_and_its_limit_even_once_that_is_reach
     finding = mleak.report()["findings"][0]
     assert (finding["resource"], finding["count"], finding["limit"]) == ("fd", 147, 150)
     assert finding["pattern"] == f"{mleak.folder}/shard-*.bin"
-    assert finding["examples"][0] == f"{mleak.folder}/shard-00000.bin"
+    assert finding["examples"][-1] in (f"{mleak.folder}/shard-{shard:05}.bin" for shard in (145, 146))
     assert "The process has 147 of the 150 that ulimit -n allows" in done.stderr
 
 

@@ -67,6 +67,10 @@ def test_stacks_go_through_realigned_and_signal_frames(frames_report):
     assert [name for name in functions(only_site(frames_report, 3000)) if name in order] == order
 
 
+def test_stacks_go_through_a_call_that_never_returns(frames_report):
+    assert functions(only_site(frames_report, 4000))[:3] == ["never_returns", "ends_in_a_call", "main"]
+
+
 @pytest.fixture
 def plugin(mleak, build):
     return shutil.copy(build("plugin.c", "-shared", "-fPIC", output="plugin.so"), mleak.folder)

@@ -1,25 +1,33 @@
 #include "reports/analysis/roles.h"
 
 /* Programs whose business is to start others. Few of them free anything before they exit. */
-static const char *const launchers[] = {"sh",         "bash",          "dash",
-                                        "zsh",        "ksh",           "fish",
-                                        "csh",        "tcsh",          "busybox",
-                                        "env",        "time",          "timeout",
-                                        "nice",       "nohup",         "setsid",
-                                        "stdbuf",     "taskset",       "numactl",
-                                        "xargs",      "sudo",          "make",
-                                        "gmake",      "ninja",         "cmake",
-                                        "ctest",      "mpirun",        "mpiexec",
-                                        "orterun",    "orted",         "prterun",
-                                        "prted",      "prte",          "srun",
-                                        "uv",         "pixi",          "mamba",
-                                        "micromamba", "mpiexec.hydra", "hydra_pmi_proxy",
-                                        NULL};
+/* clang-format off */
+static const char *const launchers[] = {
+    "sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh", "busybox",
+    "env", "time", "timeout", "nice", "nohup", "setsid", "stdbuf", "taskset", "numactl", "xargs", "sudo",
+    "mpirun", "mpiexec", "mpiexec.hydra", "hydra_pmi_proxy", "orterun", "orted", "prterun", "prted", "prte",
+    "srun", "uv", "pixi", "mamba", "micromamba", "ctest", NULL};
+/* clang-format on */
+
+/* Launchers too, but what they start is mostly compilers. */
+static const char *const build_tools[] = {"make", "gmake", "ninja", "cmake", NULL};
+
+static bool is_one_of(const struct image *image, const char *const *names)
+{
+    g_autofree char *name = g_path_get_basename(image->executable);
+    return g_strv_contains(names, name);
+}
 
 static bool is_launcher(const struct image *image)
 {
-    g_autofree char *name = g_path_get_basename(image->executable);
-    return g_strv_contains(launchers, name);
+    return is_one_of(image, launchers) || is_one_of(image, build_tools);
+}
+
+static bool is_part_of_build(const struct image *image)
+{
+    while (image && !is_one_of(image, build_tools))
+        image = image->origin;
+    return image != NULL;
 }
 
 static bool has_job_above(const struct image *image)
@@ -74,7 +82,8 @@ void assign_roles(struct run *run)
         return;
     /* As in `timeout 60 ./server`: with nothing else to judge, the job is what the launcher started. */
     FOR_EACH (struct image, image, run->images) {
-        if (image->role == ROLE_HELPER && (!image->origin || image->origin->role == ROLE_LAUNCHER))
+        if (image->role == ROLE_HELPER && (!image->origin || image->origin->role == ROLE_LAUNCHER) &&
+            !is_part_of_build(image))
             image->role = image->header->rank >= 0 ? ROLE_RANK : ROLE_MAIN;
         else
             image->role = role_of(image);

@@ -37,10 +37,10 @@ void python_find(const char *executable)
     is_initialized = (__typeof__(is_initialized))find_symbol(RTLD_DEFAULT, "Py_IsInitialized");
     this_thread_state =
         (__typeof__(this_thread_state))find_symbol(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
-    /* Py_TRACE_REFS puts two more words at the front of every object. */
+    /* Before 3.13, Py_TRACE_REFS puts two more words at the front of every object. */
+    bool shifted = python.version < 313 && find_symbol(RTLD_DEFAULT, "_Py_ForgetReference");
     python.readable =
-        python.code_type && is_initialized && this_thread_state &&
-        !find_symbol(RTLD_DEFAULT, "_Py_ForgetReference") &&
+        python.code_type && is_initialized && this_thread_state && !shifted &&
         python_layout_for(python.version, find_symbol(RTLD_DEFAULT, "_PyRuntime"), &python.layout);
     if (python.readable)
         find_evaluator();

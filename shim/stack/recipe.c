@@ -69,8 +69,7 @@ static int access_memory(UNUSED unw_addr_space_t space, unw_word_t address, unw_
 static int access_register(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
                            UNUSED void *data)
 {
-    /* It takes the pc for a return address, and looks one byte back. */
-    *value = number == LIBUNWIND_PC ? question.address + 1
+    *value = number == LIBUNWIND_PC ? question.address
                                     : SYMBOL(number == UNW_REG_SP                ? SYMBOL_SP
                                              : number == LIBUNWIND_FRAME_POINTER ? SYMBOL_FP
                                                                                  : SYMBOL_UNKNOWN);

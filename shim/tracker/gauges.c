@@ -26,7 +26,7 @@ enum {
 static struct gauges {
     uint64_t started, last_read, last_heap_read, last_limits_read;
     uint64_t spent, spent_on_copies;
-    bool requested, heap_requested, importing;
+    bool requested, heap_requested, importing, last;
     float anonymous_before_import;
     int64_t faults_at_copy_reading, shared_at_fork;
 } gauges;
@@ -106,7 +106,7 @@ static void read_copied(void)
     if (gauges.shared_at_fork < 0)
         gauges.shared_at_fork = (int64_t)memory->anonymous;
     if (faults < MAX(FAULTS_PER_COPY_READING, gauges.shared_at_fork / page / 32) ||
-        !(progress_has_ended() || can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
+        !(gauges.last || can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
         return;
     char text[4096];
     uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -170,4 +170,10 @@ static void read_all(void *argument)
 void gauges_read(const struct heap_statistics *heap)
 {
     run_aside(read_all, (void *)heap);
+}
+
+void gauges_read_last(void)
+{
+    gauges.last = true;
+    gauges_read(NULL);
 }

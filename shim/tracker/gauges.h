@@ -19,6 +19,9 @@ void gauges_claim(void);
 /* `heap` may be NULL. */
 void gauges_read(const struct heap_statistics *heap);
 
+/* The reading with which the work ends, taken whatever it costs. */
+void gauges_read_last(void);
+
 /* Memory gained between the beginning of an import and its end is set aside. */
 void gauges_note_import(bool beginning);
 

@@ -167,8 +167,8 @@ void tracker_end_work(void)
     if (progress_has_ended())
         return;
     progress_tick();
+    gauges_read_last();
     progress_end();
-    gauges_read(NULL);
     /* Finalization drops what daemon threads and interned strings hang from, which would then look lost. */
     if (python.is_the_program)
         search_for_lost_blocks();

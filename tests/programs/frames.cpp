@@ -38,11 +38,24 @@ extern "C" NOINLINE void interrupted()
     CHECK(!raise(SIGUSR1));
 }
 
+extern "C" [[noreturn]] NOINLINE void never_returns()
+{
+    keep(malloc(4000));
+    say_ok();
+    exit(0);
+}
+
+/* Its return address lies past its last instruction. */
+extern "C" NOINLINE void ends_in_a_call()
+{
+    never_returns();
+}
+
 int main(int argc, char **)
 {
     cache::Shelf<int>::fill(1000);
     realigned(1999 + argc);
     signal(SIGUSR1, on_signal);
     interrupted();
-    say_ok();
+    ends_in_a_call();
 }

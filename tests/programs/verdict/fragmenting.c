@@ -14,10 +14,11 @@ int main(int argc, char **argv)
 {
     mallopt(M_MMAP_THRESHOLD, 16 * LARGE);
     for (size_t step = 0; step < STEPS; step++) {
-        /* Aligned, as tensors are: a hole that one leaves is too small for the next. */
-        void *features = memset(memalign(64, LARGE), 1, LARGE);
+        size_t size = LARGE + step * 2 * PIN;
+        void *features = memset(malloc(size), 1, size);
+        /* A result is made in a buffer that no hole can take, and then trimmed. */
         if (!has_argument(argc, argv, "fixed"))
-            results[step] = malloc(PIN);
+            results[step] = realloc(keep(malloc(size)), PIN);
         work_for(500);
         free(keep(features));
     }
