@@ -24,8 +24,8 @@ def test_a_full_disk(mleak, build, with_private_mounts, size):
 
 
 def test_a_child_that_cannot_record_spoils_the_verdict(mleak):
-    script = "import os, resource\nresource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))\nos.fork() or os._exit(0)\nos.wait()"
-    mleak.trace(sys.executable, "-c", script)
+    limit = "import os, resource; resource.setrlimit(resource.RLIMIT_NOFILE, (3, 3))"
+    mleak.trace(sys.executable, "-c", f"{limit}; os.fork() or os._exit(0); os.wait()")
     assert "one of its children could not record" in mleak.command("check", status=3).stdout
 
 
@@ -106,7 +106,7 @@ def test_without_shared_mappings_captures_are_written_periodically(mleak, build)
     mleak.untraced(*refusing, PROGRAMS / "leaky_job.py", "fixed")
     mleak.command("check")
 
-    script = "import os, time\nkept = []\nfor _ in range(150): kept.append(bytes({})); time.sleep(0.01)\nos.kill(os.getpid(), 9)"
+    script = "import os, time; kept = [(bytes({}), time.sleep(0.01)) for _ in range(150)]; os.kill(os.getpid(), 9)"
     mleak.untraced(*refusing, "-c", script.format(200000), status=-signal.SIGKILL)
     mleak.command("check", status=1)
     mleak.untraced(*refusing, "-c", script.format(1), status=-signal.SIGKILL)

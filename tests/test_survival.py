@@ -45,12 +45,9 @@ def test_case(mleak, build, case, allocator):
     for output, flags in PLUGINS.get(case.stem, {}).items():
         build(case, "-shared", "-fPIC", *flags, output=output)
     command = [sys.executable, case] if case.suffix == ".py" else [build(case, *FLAGS.get(case.stem, []))]
-    if (
-        allocator != "glibc"
-        and mleak.untraced(*command, LD_PRELOAD=ALLOCATORS[allocator], status=None).returncode
-    ):
-        if case.stem != "jemalloc_api" or allocator == "jemalloc":
-            pytest.skip(f"the program fails on {allocator} even without mleak")
+    stands_alone = allocator != "glibc" and case.stem != "jemalloc_api"
+    if stands_alone and mleak.untraced(*command, LD_PRELOAD=ALLOCATORS[allocator], status=None).returncode:
+        pytest.skip(f"{case.stem} fails on {allocator} even without mleak")
     done = mleak.trace(*command, LD_PRELOAD=f"{mleak.shim} {ALLOCATORS[allocator]}", MLEAK_EXACT=1)
     assert "ok" in done.stdout.split()
     check_planted(mleak, case)

@@ -1,4 +1,4 @@
-"""Each program in programs/verdict says what it needs and what should be found. Its fixed twin must be clean."""
+"""Each program in programs/verdict says what it needs and what to find. Its fixed twin must be clean."""
 
 import sys
 

@@ -78,7 +78,7 @@ char *read_capture_header(const char *path, struct mleak_header *header)
 static char *read_whole(struct image *image, size_t *length)
 {
     enum { ROOM_TO_GROW = 4 << 20 };
-    struct mleak_header first;
+    struct mleak_header first = {0};
     struct stat file;
     char *problem = read_capture_header(image->path, &first);
     if (problem)

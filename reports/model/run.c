@@ -91,7 +91,7 @@ static const void *intern(struct run *run, GHashTable *table, const void *value,
 
 const struct module *run_module(struct run *run, const char *path, const struct mleak_module *record)
 {
-    struct module module = {.path = intern_string(run, path), .record = *record};
+    struct module module = {.path = g_string_chunk_insert_const(run->strings, path), .record = *record};
     const char *slash = strrchr(module.path, '/');
     module.name = slash ? slash + 1 : module.path;
     module.record.path = 0; /* a position in one capture */

@@ -163,7 +163,7 @@ static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
 {
     unw_word_t value;
     if (library.get_reg(cursor, number, &value) != 0)
-        return (struct formula){FROM_NOTHING};
+        return (struct formula){.base = FROM_NOTHING};
     int32_t offsets[3] = {0}; /* outermost first */
     uint8_t loads = 0;
     for (; loads < 2 && KIND_OF(value) - SYMBOL_FIRST_LOAD < question.load_count; loads++) {
@@ -171,7 +171,7 @@ static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
         value = question.loaded_from[KIND_OF(value) - SYMBOL_FIRST_LOAD];
     }
     if ((KIND_OF(value) != SYMBOL_SP && KIND_OF(value) != SYMBOL_FP) || (loads == 2 && offsets[0]))
-        return (struct formula){FROM_NOTHING};
+        return (struct formula){.base = FROM_NOTHING};
     return (struct formula){KIND_OF(value) == SYMBOL_SP ? FROM_SP : FROM_FP, loads, OFFSET_OF(value),
                             loads ? offsets[loads - 1] : 0};
 }

@@ -7,7 +7,7 @@ Expect: clean
 
 import hashlib
 
-for epoch in range(6):
+for _ in range(6):
     predictions = []
     for step in range(500):
         predictions.append(hashlib.pbkdf2_hmac("sha256", b"%d" % step, b"salt", 1000) * 1000)

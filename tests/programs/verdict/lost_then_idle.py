@@ -19,5 +19,5 @@ for _ in range(300):
     block = libc.malloc(65536)  # culprit
     if FIXED:
         libc.free(block)
-for step in range(2000):
+for _ in range(2000):
     hashlib.pbkdf2_hmac("sha256", bytes(4096), b"salt", 1000)

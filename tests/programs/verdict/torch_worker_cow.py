@@ -21,7 +21,7 @@ PER_STEP = 1000
 
 def private_bytes():
     with open("/proc/self/smaps_rollup") as f:
-        return next(int(l.split()[1]) * 1024 for l in f if l.startswith("Private_Dirty"))
+        return next(int(label.split()[1]) * 1024 for label in f if label.startswith("Private_Dirty"))
 
 
 class Names(torch.utils.data.Dataset):
