@@ -123,6 +123,36 @@ int64_t cgroup_oom_kills(void)
     return kills >= 0 ? kills : oom_kills_in(groups, "0::", "/sys/fs/cgroup", "memory.events");
 }
 
+/* Each group above the caller's limits it too. */
+static uint64_t least_limit(const char *groups, const char *controller, const char *mount, const char *file)
+{
+    uint64_t least = UINT64_MAX;
+    const char *group = strstr(groups, controller);
+    if (!group)
+        return least;
+    group += strlen(controller);
+    for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
+        char path[PATH_MAX], text[32];
+        if (!strchr("/\n", group[length]))
+            continue;
+        snprintf(path, sizeof path, "%s%.*s/%s", mount, length, group, file);
+        uint64_t limit = read_small_file(path, text, sizeof text) > 0 ? strtoull(text, NULL, 10) : 0;
+        least = limit && limit < least ? limit : least;
+    }
+    return least;
+}
+
+uint64_t memory_limit(void)
+{
+    char groups[4096] = "";
+    read_small_file("/proc/self/cgroup", groups, sizeof groups);
+    uint64_t limit = least_limit(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes");
+    if (limit == UINT64_MAX)
+        limit = least_limit(groups, "0::", "/sys/fs/cgroup", "memory.max");
+    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return limit < machine ? limit : machine;
+}
+
 bool is_library_file(const char *path)
 {
     static const char *const marks[] = {"/site-packages/",

@@ -32,6 +32,9 @@ uint64_t process_start_time(int pid);
 /* How many processes the kernel has killed for this cgroup's lack of memory, or -1 if that cannot be read. */
 int64_t cgroup_oom_kills(void);
 
+/* The most memory that the machine and the caller's cgroups allow, in bytes. */
+uint64_t memory_limit(void);
+
 /* Whether a Python file belongs to the standard library or an installed package. */
 bool is_library_file(const char *path);
 

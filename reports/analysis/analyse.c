@@ -1,6 +1,7 @@
 #include "reports/analysis/analyse.h"
 
 #include "common/values.h"
+#include "reports/analysis/failures.h"
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
 #include "reports/analysis/roles.h"
@@ -25,6 +26,7 @@ static void judge_image(const struct image *image, struct symbols *symbols, stru
     find_growing_sites(&judge);
     find_lost_blocks(&judge);
     find_growing_pools(&judge);
+    find_swelling_caches(&judge);
     find_other_causes(&judge);
     add_holders(&judge, report);
     FOR_EACH (struct finding, finding, found)
@@ -109,6 +111,10 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
         if (is_part_of_job(image) || settings->judge_helpers) {
             g_ptr_array_add(judged, image);
             judge_image(image, symbols, report, findings);
+            list_failures(image, symbols, settings->only_notable, report);
+            FOR_EACH (struct pool, pool, image->pools)
+                if (pool->record->allocations)
+                    g_ptr_array_add(report->pools, pool);
         }
     }
     merge_findings(findings, report);

@@ -23,6 +23,15 @@ static const struct location *choose_culprit(GPtrArray *stack)
     return best;
 }
 
+void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
+                 struct trace *trace)
+{
+    symbols_add_stack(symbols, stack, trace->stack);
+    trace->culprit = choose_culprit(trace->stack);
+    if (trace->culprit)
+        trace->source = source_line(trace->culprit, image->header->started_ns);
+}
+
 static void describe_names(struct finding *finding, const struct mleak_names *names)
 {
     for (uint32_t i = 0; i < MIN(names->seen, MLEAK_NAME_EXAMPLES); i++) {
@@ -61,11 +70,9 @@ void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
         finding->stack_count += weight > 0;
         g_hash_table_insert(judge->blamed, site, finding);
     }
-    symbols_add_stack(judge->symbols, heaviest->stack, finding->stack);
+    trace_stack(judge->symbols, judge->image, heaviest->stack, &finding->trace);
     finding->off_main = heaviest->record->flags & MLEAK_SITE_OFF_MAIN;
-    finding->culprit = choose_culprit(finding->stack);
-    if (finding->culprit)
-        finding->source = source_line(finding->culprit, judge->image->header->started_ns);
+    finding->pool = heaviest->pool;
     if (heaviest->names)
         describe_names(finding, heaviest->names);
 }

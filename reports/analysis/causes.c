@@ -31,6 +31,11 @@ static const char pool_advice[] =
 static const char pinned_pool_advice[] = "The pool's own blocks cannot be seen. This line keeps more and "
                                          "more of the library's objects, which hold them.";
 
+static const char cache_advice[] =
+    "The pool keeps taking segments because new requests do not fit its free blocks, as happens when shapes "
+    "keep changing. Pad them to a few sizes; for PyTorch, try "
+    "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
+
 static struct growth_test test_for_total(const struct judge *judge)
 {
     struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
@@ -74,7 +79,7 @@ static void judge_pool(struct judge *judge, GPtrArray *mappings)
     struct finding *finding = add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING,
                                         &curves.bytes, &growth, holders ? pinned_pool_advice : pool_advice);
     finding->count = curves.count.value[growth.last];
-    finding->pool = owner;
+    finding->private_pool = owner;
     blame(judge, finding, holders ? holders : mappings, weigh_held, NULL);
 }
 
@@ -88,6 +93,42 @@ void find_growing_pools(struct judge *judge)
     g_autoptr(GPtrArray) pools = group_sites(mappings, key_owner, NULL);
     FOR_EACH (GPtrArray, pool, pools)
         judge_pool(judge, pool);
+}
+
+static void add_pool_curves(const struct judge *judge, GPtrArray *sites, const struct pool *pool,
+                            struct curves *sum)
+{
+    FOR_EACH (struct site, site, sites)
+        if (site->pool == pool)
+            add_site_curves(&judge->axis, site, sum);
+}
+
+static bool has_leaking_blocks(const struct judge *judge, const struct pool *pool)
+{
+    FOR_EACH (struct finding, finding, judge->findings)
+        if (finding->pool == pool)
+            return true;
+    return false;
+}
+
+void find_swelling_caches(struct judge *judge)
+{
+    FOR_EACH (const struct pool, pool, judge->image->pools) {
+        if (pool->record->flags & MLEAK_POOL_DRIVER || has_leaking_blocks(judge, pool))
+            continue;
+        struct curves cached = {0}, live = {0};
+        add_pool_curves(judge, judge->image->segments, pool, &cached);
+        add_pool_curves(judge, judge->image->sites, pool, &live);
+        for (size_t i = 0; i < judge->axis.count; i++)
+            cached.bytes.value[i] = fmax(cached.bytes.value[i] - live.bytes.value[i], 0);
+        struct growth growth;
+        struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
+        /* Freeing blocks makes the cached share grow too. */
+        if (find_growth(&cached.bytes, &test, &growth) &&
+            live.bytes.value[growth.first] - live.bytes.value[growth.last] < growth.gain / 2)
+            add_cause(judge, KIND_FRAGMENTATION, pool->record->resource, &cached.bytes, &growth, cache_advice)
+                ->pool = pool;
+    }
 }
 
 static double beyond_live(const struct mleak_memory *memory)
@@ -186,7 +227,7 @@ static bool leaks_explain_growth(const struct judge *judge)
     FOR_EACH (struct finding, finding, judge->findings) {
         if (finding->resource == MLEAK_THREAD)
             return true;
-        leaked += finding->bytes;
+        leaked += finding->bytes; /* of any kind, since a driver keeps host memory for what it hands out */
     }
     return leaked > ((last->anonymous - last->startup) - (first->anonymous - first->startup)) / 4 &&
            leaked > 0;

@@ -12,7 +12,7 @@ static int compare_holdings(gconstpointer first, gconstpointer second)
     return (one->count < other->count) - (one->count > other->count);
 }
 
-static struct holding *add_holding(GPtrArray *holdings, struct holding holding)
+struct holding *add_holding(GPtrArray *holdings, struct holding holding)
 {
     struct holding *added = g_new(struct holding, 1);
     *added = holding;
@@ -21,14 +21,20 @@ static struct holding *add_holding(GPtrArray *holdings, struct holding holding)
     return added;
 }
 
-void add_holders(struct judge *judge, struct report *report)
+void keep_largest(GPtrArray *holdings, guint count)
+{
+    g_ptr_array_sort(holdings, compare_holdings);
+    g_ptr_array_set_size(holdings, (int)MIN(holdings->len, count));
+}
+
+static void add_holders_of(enum mleak_resource resource, struct judge *judge, struct report *report)
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     double total = 0;
     FOR_EACH (struct site, site, judge->image->sites) {
         /* Naming a native thread's line would mean reading a framework's symbols for a job that is clean. */
         bool cheap = !judge->image->header->python_version || key_python_line(NULL, site);
-        if (site->record->resource == MLEAK_HEAP && site_held_bytes(site) && cheap &&
+        if (site->record->resource == resource && site_held_bytes(site) && cheap &&
             !g_hash_table_contains(judge->blamed, site)) {
             g_ptr_array_add(sites, site);
             total += (double)site_held_bytes(site);
@@ -38,7 +44,7 @@ void add_holders(struct judge *judge, struct report *report)
         return;
     g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
     FOR_EACH (GPtrArray, line, lines) {
-        struct holding sum = {.resource = MLEAK_HEAP, .process = judge->image->process};
+        struct holding sum = {.resource = resource, .process = judge->image->process};
         FOR_EACH (struct site, site, line) {
             sum.bytes += (double)site_held_bytes(site);
             sum.count += (double)site_held_count(site);
@@ -47,8 +53,14 @@ void add_holders(struct judge *judge, struct report *report)
             symbols_add_frame(judge->symbols, key_line(judge->symbols, line->pdata[0]),
                               add_holding(report->holders, sum)->stack);
     }
-    g_ptr_array_sort(report->holders, compare_holdings);
-    g_ptr_array_set_size(report->holders, (int)MIN(report->holders->len, HOLDERS_SHOWN));
+    keep_largest(report->holders, HOLDERS_SHOWN);
+}
+
+void add_holders(struct judge *judge, struct report *report)
+{
+    for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
+        if (resources[resource].judged_by == MLEAK_BY_BYTES)
+            add_holders_of(resource, judge, report);
 }
 
 void list_unreleased(struct symbols *symbols, struct report *report)
@@ -62,8 +74,13 @@ void list_unreleased(struct symbols *symbols, struct report *report)
              */
             if ((replaced && record->resource != MLEAK_SHM) || (!record->count && !record->reserved))
                 continue;
-            struct holding held = {record->resource,      image->process,           (double)record->bytes,
-                                   (double)record->count, (double)record->reserved, NULL};
+            struct holding held = {record->resource,
+                                   image->process,
+                                   (double)record->bytes,
+                                   (double)record->count,
+                                   (double)record->reserved,
+                                   NULL,
+                                   site->pool};
             symbols_add_stack(symbols, site->stack, add_holding(report->unreleased, held)->stack);
         }
     }

@@ -9,4 +9,8 @@ void add_holders(struct judge *judge, struct report *report);
 
 void list_unreleased(struct symbols *symbols, struct report *report);
 
+/* Adds a copy with an empty stack. */
+struct holding *add_holding(GPtrArray *holdings, struct holding holding);
+void keep_largest(GPtrArray *holdings, guint count);
+
 #endif

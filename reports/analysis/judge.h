@@ -21,6 +21,7 @@ struct judge {
 void find_growing_sites(struct judge *judge);
 void find_lost_blocks(struct judge *judge);
 void find_growing_pools(struct judge *judge);
+void find_swelling_caches(struct judge *judge);
 void find_other_causes(struct judge *judge);
 
 /* The heap sites of the line that grew most steadily, however little; with `through`, only of stacks that
@@ -31,6 +32,9 @@ GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through
 void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total);
 
 struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum mleak_resource resource);
+
+void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
+                 struct trace *trace);
 
 /* Gives the finding the stack and names of the heaviest of the sites, and marks them all as blamed. */
 void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,

@@ -25,12 +25,12 @@ static char *identity(const struct finding *finding, const struct location *loca
 
 static char *by_culprit(const struct finding *finding)
 {
-    return identity(finding, finding->culprit);
+    return identity(finding, finding->trace.culprit);
 }
 
 static char *by_native_origin(const struct finding *finding)
 {
-    FOR_EACH (const struct location, location, finding->stack) {
+    FOR_EACH (const struct location, location, finding->trace.stack) {
         if (location->frame->python)
             break;
         if (location->kind != CODE_PLUMBING)
@@ -89,7 +89,7 @@ static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *
                 continue;
             }
             if (key_of != by_culprit)
-                g_ptr_array_add(worst->related, (void *)finding->culprit);
+                g_ptr_array_add(worst->related, (void *)finding->trace.culprit);
             absorb(worst, finding);
         }
     }

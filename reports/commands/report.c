@@ -48,7 +48,9 @@ enum status deliver_report(const char *path, const struct analysis_settings *set
         FOR_EACH (char, message, run->unreadable)
             complain("%s", message);
     struct symbols *symbols = symbols_new();
-    struct report *report = analyse(run, symbols, settings);
+    struct analysis_settings fitted = *settings;
+    fitted.only_notable = delivery->render == render_text && !settings->list_unreleased;
+    struct report *report = analyse(run, symbols, &fitted);
     enum status status =
         write_out(report, delivery) && !run->unreadable->len ? statuses[report->verdict] : STATUS_BAD_INPUT;
     report_free(report);

@@ -100,8 +100,7 @@ static char *read_whole(struct image *image, size_t *length)
 
 static char *try_loading(struct run *run, const char *path)
 {
-    struct image *image = g_new(struct image, 1);
-    *image = (struct image){.path = g_strdup(path), .sites = g_ptr_array_new()};
+    struct image *image = image_new(path);
     size_t length = 0;
     char *problem = read_whole(image, &length);
     if (!problem)

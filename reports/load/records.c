@@ -1,67 +1,16 @@
 #include "reports/load/records.h"
 
 #include "common/system.h"
+#include "reports/load/surroundings.h"
 
 #include <math.h>
 
 enum { DEEPEST_STACK = 4096 };
-#define LARGEST_AMOUNT ((int64_t)1 << 60)
-
-struct reader {
-    struct run *run;
-    struct image *image;
-    const char *bytes;
-    size_t length;
-    const void **objects; /* what each record became, by offset / 8 */
-    const char *directory;
-};
 
 struct counted_stack {
     struct stack stack;
     unsigned depth;
 };
-
-static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
-    [MLEAK_RECORD_STRING] = sizeof(struct mleak_string) + 1,
-    [MLEAK_RECORD_MODULE] = sizeof(struct mleak_module),
-    [MLEAK_RECORD_NATIVE_FRAME] = sizeof(struct mleak_native_frame),
-    [MLEAK_RECORD_PYTHON_FRAME] = sizeof(struct mleak_python_frame),
-    [MLEAK_RECORD_STACK] = sizeof(struct mleak_stack),
-    [MLEAK_RECORD_SITE] = sizeof(struct mleak_site),
-    [MLEAK_RECORD_HISTORY] = sizeof(struct mleak_history),
-    [MLEAK_RECORD_NAMES] = sizeof(struct mleak_names),
-};
-
-/* The tag at `ref`, or 0 unless a whole record of a known type lies there. */
-static uint32_t tag_at(const struct reader *reader, size_t ref)
-{
-    if (ref < sizeof(struct mleak_header) || ref % 8 || ref + 8 > reader->length)
-        return 0;
-    uint32_t tag = *(const uint32_t *)(reader->bytes + ref), type = MLEAK_TAG_TYPE(tag),
-             length = MLEAK_TAG_LENGTH(tag);
-    bool whole = type && type < MLEAK_RECORD_TYPE_END && length >= least_length[type] && length % 8 == 0 &&
-                 length <= reader->length - ref;
-    return whole ? tag : 0;
-}
-
-static const void *record_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type)
-{
-    return MLEAK_TAG_TYPE(tag_at(reader, ref)) == type ? reader->bytes + ref : NULL;
-}
-
-/* Only records that came earlier have objects, which rules out cycles. */
-static const void *object_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type)
-{
-    return record_at(reader, ref, type) ? reader->objects[ref / 8] : NULL;
-}
-
-static const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref)
-{
-    const struct mleak_string *string = record_at(reader, ref, MLEAK_RECORD_STRING);
-    bool whole = string && string->length < MLEAK_TAG_LENGTH(string->tag) - sizeof *string &&
-                 !string->text[string->length];
-    return whole ? string : NULL;
-}
 
 static const void *read_module(struct reader *reader, const struct mleak_module *record)
 {
@@ -130,29 +79,64 @@ static bool history_is_sound(const struct mleak_history *history)
 
 static bool counters_are_sound(const struct mleak_site *site)
 {
-    const int64_t amounts[] = {site->bytes,      site->count,      site->reserved,  site->held_bytes,
-                               site->held_count, site->lost_bytes, site->lost_count};
-    for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++)
-        if (amounts[i] < 0 || amounts[i] > LARGEST_AMOUNT)
-            return false;
-    return site->resource < MLEAK_RESOURCE_COUNT && isfinite(site->variance) &&
-           isfinite(site->held_variance) && point_is_sound(&site->open);
+    const int64_t amounts[] = {site->bytes,      site->count,      site->reserved,   site->held_bytes,
+                               site->held_count, site->lost_bytes, site->lost_count, site->bytes_at_peak};
+    return amounts_are_sound(amounts, G_N_ELEMENTS(amounts)) && site->resource < MLEAK_RESOURCE_COUNT &&
+           isfinite(site->variance) && isfinite(site->held_variance) && point_is_sound(&site->open);
+}
+
+static struct site site_from(const struct reader *reader, const struct mleak_site *record)
+{
+    return (struct site){record, object_at(reader, record->stack, MLEAK_RECORD_STACK),
+                         record_at(reader, record->history, MLEAK_RECORD_HISTORY),
+                         record_at(reader, record->names, MLEAK_RECORD_NAMES),
+                         object_at(reader, record->pool, MLEAK_RECORD_POOL)};
 }
 
 static const void *read_site(struct reader *reader, const struct mleak_site *record)
 {
-    struct site site = {record, object_at(reader, record->stack, MLEAK_RECORD_STACK),
-                        record_at(reader, record->history, MLEAK_RECORD_HISTORY),
-                        record_at(reader, record->names, MLEAK_RECORD_NAMES)};
+    struct site site = site_from(reader, record);
+    bool of_segments = record->flags & MLEAK_SITE_SEGMENTS;
     if (!counters_are_sound(record) || (record->stack && !site.stack) || (record->names && !site.names) ||
-        (record->history && !history_is_sound(site.history)))
+        ((record->pool || of_segments) && !site.pool) || (record->history && !history_is_sound(site.history)))
         return NULL;
     /* Most sites only ever held temporaries, and have nothing to say. */
     if (record->history || record->bytes || record->count || record->reserved || record->held_count ||
-        record->held_bytes || record->open.low.count)
-        g_ptr_array_add(reader->image->sites,
-                        memcpy(run_allocate(reader->run, sizeof site), &site, sizeof site));
+        record->held_bytes || record->open.low.count || site_bytes_at_peak(reader->image, &site))
+        keep(reader, of_segments ? reader->image->segments : reader->image->sites, &site, sizeof site);
     return record;
+}
+
+/* NULL for a site that a running process added while it was being read. */
+static const struct site *keep_site(struct reader *reader, mleak_ref ref)
+{
+    const struct mleak_site *record = object_at(reader, ref, MLEAK_RECORD_SITE);
+    struct site site = record ? site_from(reader, record) : (struct site){0};
+    return record ? keep(reader, NULL, &site, sizeof site) : NULL;
+}
+
+static const void *read_shortage(struct reader *reader, const struct mleak_shortage *record)
+{
+    const int64_t amounts[] = {record->requested, record->live, record->cached};
+    struct refusal refusal = {record, .pool = object_at(reader, record->pool, MLEAK_RECORD_POOL)};
+    if (!refusal.pool || record->holder_count > MLEAK_SHORTAGE_HOLDERS ||
+        !amounts_are_sound(amounts, G_N_ELEMENTS(amounts)))
+        return NULL;
+    return keep(reader, reader->image->refusals, &refusal, sizeof refusal);
+}
+
+/* A shortage is rewritten in place, so it may refer to sites that come after it. */
+static void find_holders(struct reader *reader, struct refusal *refusal)
+{
+    const struct mleak_shortage *record = refusal->record;
+    refusal->site = keep_site(reader, record->site);
+    refusal->holders = run_allocate(reader->run, (record->holder_count + 1) * sizeof *refusal->holders);
+    for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;
+         held++) {
+        const struct site *site = amounts_are_sound(&held->bytes, 1) ? keep_site(reader, held->site) : NULL;
+        if (site)
+            refusal->holders[refusal->holder_count++] = (struct holder){site, held->bytes, held->count};
+    }
 }
 
 static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_record_type type)
@@ -171,6 +155,16 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
         return read_stack(reader, record);
     case MLEAK_RECORD_SITE:
         return read_site(reader, record);
+    case MLEAK_RECORD_POOL:
+        return read_pool(reader, record);
+    case MLEAK_RECORD_SHORTAGE:
+        return read_shortage(reader, record);
+    case MLEAK_RECORD_FAILURE:
+        return read_failure(reader, record);
+    case MLEAK_RECORD_LIBRARY:
+        return read_library(reader, record);
+    case MLEAK_RECORD_SETTING:
+        return read_setting(reader, record);
     default: /* checked by the site that refers to it */
         return record;
     }
@@ -207,5 +201,7 @@ char *read_records(struct run *run, struct image *image, size_t length)
             return g_strdup_printf("corrupt: the record at byte %zu makes no sense", ref);
         ref += MLEAK_TAG_LENGTH(tag);
     }
+    FOR_EACH (struct refusal, refusal, image->refusals)
+        find_holders(&reader, refusal);
     return NULL;
 }

@@ -35,6 +35,13 @@ enum finding_kind {
 
 enum { CURVE_POINTS = 16 };
 
+/* A stack, and the line in it that the user should look at. */
+struct trace {
+    GPtrArray *stack;               /* of struct location, innermost first; may be empty */
+    const struct location *culprit; /* or NULL */
+    char *source;                   /* its text, or NULL */
+};
+
 struct finding {
     enum finding_kind kind;
     enum mleak_resource resource;
@@ -51,13 +58,12 @@ struct finding {
     double curve[CURVE_POINTS]; /* there, at even intervals through the work */
     double lost_bytes, lost_count;
 
-    GPtrArray *stack;               /* of struct location, innermost first; may be empty */
-    const struct location *culprit; /* the line to look at, or NULL */
-    char *source;                   /* its text, or NULL */
-    unsigned stack_count;           /* how many stacks were rolled up into this one */
-    GPtrArray *related;        /* of struct location: other lines that leak through the same native code */
-    const struct module *pool; /* the library whose private pool grows, or NULL */
-    char *pattern;             /* of the handles' names, or NULL */
+    struct trace trace;
+    unsigned stack_count;    /* how many stacks were rolled up into this one */
+    GPtrArray *related;      /* of struct location: other lines that leak through the same native code */
+    const struct pool *pool; /* that the blocks come from, or NULL */
+    const struct module *private_pool; /* the library whose unseen pool grows, or NULL */
+    char *pattern;                     /* of the handles' names, or NULL */
     GPtrArray *examples;
     double limit, in_use; /* the system's limit on such handles, or 0; how many the process has */
     const char *advice;   /* or NULL */
@@ -67,7 +73,24 @@ struct holding {
     enum mleak_resource resource;
     const struct process *process;
     double bytes, count, reserved;
-    GPtrArray *stack; /* of struct location */
+    GPtrArray *stack;        /* of struct location */
+    const struct pool *pool; /* or NULL */
+};
+
+/* These two are notable unless the program got over them. */
+struct shortage {
+    const struct refusal *refusal;
+    const struct process *process;
+    bool notable;
+    struct trace trace;
+    GPtrArray *holders; /* of struct holding, largest first; at most one frame each */
+};
+
+struct failure {
+    const struct failed_call *call;
+    const struct process *process;
+    bool notable;
+    struct trace trace;
 };
 
 enum verdict { VERDICT_CLEAN, VERDICT_LEAK, VERDICT_INCONCLUSIVE };
@@ -78,8 +101,10 @@ struct report {
     GPtrArray *findings; /* worst first */
     GPtrArray *holders;  /* of struct holding: the lines that hold most without leaking; one location each */
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
-    GPtrArray *losses;     /* messages: why the verdict cannot be clean */
-    GPtrArray *notes;      /* messages that do not bear on it */
+    GPtrArray *pools;      /* of struct pool: those that were used, devices included */
+    GPtrArray *shortages, *failures;
+    GPtrArray *losses; /* messages: why the verdict cannot be clean */
+    GPtrArray *notes;  /* messages that do not bear on it */
     double floor_bytes, floor_count;
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
     bool helpers_judged;
@@ -89,6 +114,9 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
                             const struct process *process);
 void finding_free(struct finding *finding);
 void holding_free(struct holding *holding);
+
+struct shortage *shortage_new(const struct refusal *refusal, const struct process *process, bool notable);
+struct failure *failure_new(const struct failed_call *call, const struct process *process, bool notable);
 
 struct report *report_new(const struct run *run);
 void report_free(struct report *report);

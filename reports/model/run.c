@@ -25,11 +25,25 @@ static gboolean equal_frames(gconstpointer first, gconstpointer second)
            one->function == other->function && one->path == other->path && one->line == other->line;
 }
 
+#define IMAGE_LISTS(X) X(sites) X(segments) X(pools) X(refusals) X(failures) X(libraries) X(settings)
+
+struct image *image_new(const char *path)
+{
+    struct image *image = g_new0(struct image, 1);
+    image->path = g_strdup(path);
+#define X(list) image->list = g_ptr_array_new();
+    IMAGE_LISTS(X)
+#undef X
+    return image;
+}
+
 void image_free(struct image *image)
 {
     g_free(image->path);
     g_free(image->header);
-    g_ptr_array_unref(image->sites);
+#define X(list) g_ptr_array_unref(image->list);
+    IMAGE_LISTS(X)
+#undef X
     g_strfreev(image->command);
     g_free(image);
 }
@@ -114,6 +128,22 @@ int64_t site_held_bytes(const struct site *site)
 int64_t site_held_count(const struct site *site)
 {
     return site->record->flags & MLEAK_SITE_FROZEN ? site->record->held_count : site->record->count;
+}
+
+int64_t site_bytes_at_peak(const struct image *image, const struct site *site)
+{
+    bool saved = site->record->peak_serial == image->header->totals[site->record->resource].peak_serial;
+    return saved ? site->record->bytes_at_peak : site->record->bytes;
+}
+
+double pool_reserved(const struct pool *pool)
+{
+    return (double)MAX(pool->record->reserved, pool->record->live);
+}
+
+double pool_peak_reserved(const struct pool *pool)
+{
+    return (double)MAX(pool->record->peak_reserved, pool->record->peak_live);
 }
 
 const char *role_name(enum role role)

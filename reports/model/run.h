@@ -34,11 +34,50 @@ struct stack {
     const struct stack *caller;
 };
 
+struct pool {
+    const struct mleak_pool *record;
+    const char *name;
+    const struct image *image;
+};
+
 struct site {
     const struct mleak_site *record;
     const struct stack *stack;
     const struct mleak_history *history; /* or NULL */
     const struct mleak_names *names;     /* or NULL */
+    const struct pool *pool;             /* or NULL */
+};
+
+struct holder {
+    const struct site *site;
+    int64_t bytes;
+    uint32_t count;
+};
+
+/* An allocation that a pool refused. */
+struct refusal {
+    const struct mleak_shortage *record;
+    const struct pool *pool;
+    const struct site *site; /* that asked, or NULL */
+    struct holder *holders;
+    uint32_t holder_count;
+};
+
+struct failed_call {
+    const struct mleak_failure *record;
+    const char *name;
+    const struct stack *stack;
+};
+
+struct library {
+    const struct mleak_library *record;
+    const char *path, *name;
+    const char *compiler; /* or NULL */
+};
+
+struct setting {
+    const char *name, *value;
+    bool is_variable;
 };
 
 enum end { END_EXITED, END_KILLED, END_RUNNING };
@@ -50,6 +89,8 @@ struct image {
     char *path;
     struct mleak_header *header; /* the whole file */
     GPtrArray *sites;
+    GPtrArray *segments; /* the sites of what lies beneath pools, kept apart so that no sum includes them */
+    GPtrArray *pools, *refusals, *failures, *libraries, *settings;
     char **command;
     const char *executable;
     struct process *process;
@@ -83,6 +124,7 @@ void run_free(struct run *run);
 /* Zeroed memory that lasts as long as the run. */
 void *run_allocate(struct run *run, size_t size);
 
+struct image *image_new(const char *path);
 void image_free(struct image *image);
 
 const struct module *run_module(struct run *run, const char *path, const struct mleak_module *record);
@@ -93,6 +135,13 @@ const struct frame *run_frame(struct run *run, struct frame frame);
 /* What the site held when the program's work ended, or holds now. */
 int64_t site_held_bytes(const struct site *site);
 int64_t site_held_count(const struct site *site);
+
+/* What it held when its resource's total was highest. */
+int64_t site_bytes_at_peak(const struct image *image, const struct site *site);
+
+/* Never less than what is live, even if the pool's segments were not seen. */
+double pool_reserved(const struct pool *pool);
+double pool_peak_reserved(const struct pool *pool);
 
 static inline bool is_part_of_job(const struct image *image)
 {

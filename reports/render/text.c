@@ -1,6 +1,8 @@
 /* The text report. A clean run takes two lines. */
 #include "reports/render/text.h"
 
+#include "reports/model/environment.h"
+
 static void put_verdict(const struct page *page, const struct report *report)
 {
     guint leaks = 0;
@@ -47,6 +49,9 @@ static void write_headline(const struct page *page, const struct report *report)
 static void put_holder(GString *out, const struct holding *holder)
 {
     put_bytes(out, holder->bytes);
+    g_string_append(out, holder->resource == MLEAK_GPU      ? " of GPU memory"
+                         : holder->resource == MLEAK_PINNED ? " of pinned memory"
+                                                            : "");
     g_string_append(out, " from ");
     put_location(out, holder->stack->pdata[holder->stack->len - 1]);
 }
@@ -133,6 +138,22 @@ static void write_unreleased(const struct page *page, GPtrArray *unreleased)
     }
 }
 
+static void write_environment(GString *out, const struct run *run)
+{
+    const struct image *image = typical_image(run);
+    if (!image)
+        return;
+    g_autoptr(GPtrArray) settings = settings_of(image);
+    g_string_append(out, "\nEnvironment:\n");
+    FOR_EACH (const struct setting, setting, settings) {
+        g_string_append(out, INDENT);
+        put_untrusted(out, setting->name);
+        g_string_append(out, setting->is_variable ? "=" : ": ");
+        put_untrusted(out, setting->value);
+        g_string_append_c(out, '\n');
+    }
+}
+
 static guint count_job(const struct run *run)
 {
     guint count = 0;
@@ -154,9 +175,12 @@ void render_text(const struct report *report, const struct render_settings *sett
         g_string_append_printf(out, "\n%u. ", i + 1);
         write_finding(&page, report->findings->pdata[i], report->run);
     }
+    write_failures(&page, report, all);
     if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))
         write_processes(&page, report->run, all);
     if (all) {
+        write_environment(out, report->run);
+        write_pools(out, report);
         write_holders(out, report);
         write_unreleased(&page, report->unreleased);
     }

@@ -5,6 +5,8 @@
 #include "reports/render/render.h"
 #include "reports/render/words.h"
 
+#define INDENT "   "
+
 #define BOLD "1"
 #define FAINT "2"
 #define RED "1;31"
@@ -25,6 +27,9 @@ static inline void set_style(const struct page *page, const char *style)
 
 void write_finding(const struct page *page, const struct finding *finding, const struct run *run);
 
+/* The culprit, the way from there down to the allocation, and its callers. */
+void write_trace(const struct page *page, const struct trace *trace);
+
 /* Innermost first, without plumbing. */
 void write_plain_stack(const struct page *page, GPtrArray *stack);
 
@@ -32,5 +37,12 @@ void write_plain_stack(const struct page *page, GPtrArray *stack);
 bool has_notable_death(const struct run *run);
 
 void write_processes(const struct page *page, const struct run *run, bool all);
+
+/* "the pool `pytorch` on GPU 0", and that with its figures. */
+void put_pool(GString *out, const struct pool *pool);
+void put_pool_peaks(GString *out, const struct pool *pool);
+
+void write_pools(GString *out, const struct report *report);
+void write_failures(const struct page *page, const struct report *report, bool all);
 
 #endif

@@ -3,13 +3,8 @@
 
 #include <math.h>
 
-#define INDENT "   "
-
 enum {
-    MODULE_COLUMN = 52,
-    OUTER_SHOWN = 3,
-    INNER_SHOWN = 4,
-    CALLERS_SHOWN = 3,
+
     LISTED = 8,
     EXAMPLES_SHOWN = 2,
     WIDTH = 100
@@ -28,7 +23,7 @@ static void put_total(GString *out, const struct finding *finding)
     g_string_append(out, finding->estimated ? "about " : "");
     if (finding->bytes)
         put_bytes(out, finding->bytes);
-    if (finding->kind == KIND_LEAK && !finding->pool) {
+    if (finding->kind == KIND_LEAK && !finding->private_pool) {
         g_string_append(out, finding->bytes ? " in " : "");
         put_amount(out, finding, finding->count, true);
     }
@@ -67,9 +62,9 @@ static void put_subject(GString *out, const struct finding *finding)
     static const char *const subjects[] = {[KIND_FRAGMENTATION] = "Fragmentation",
                                            [KIND_COPY_ON_WRITE] = "Copy-on-write memory",
                                            [KIND_UNTRACKED] = "Untracked memory"};
-    if (finding->pool) {
+    if (finding->private_pool) {
         g_string_append(out, "Memory mapped by ");
-        put_untrusted(out, finding->pool->name);
+        put_untrusted(out, finding->private_pool->name);
     } else {
         g_string_append(out, finding->kind == KIND_LEAK ? resources[finding->resource].title
                                                         : subjects[finding->kind]);
@@ -79,7 +74,7 @@ static void put_subject(GString *out, const struct finding *finding)
 static void write_heading(const struct page *page, const struct finding *finding)
 {
     GString *out = page->out;
-    bool plural = finding->kind == KIND_LEAK && !finding->pool &&
+    bool plural = finding->kind == KIND_LEAK && !finding->private_pool &&
                   g_str_has_suffix(resources[finding->resource].title, "s");
     set_style(page, BOLD);
     put_subject(out, finding);
@@ -97,97 +92,6 @@ static void write_heading(const struct page *page, const struct finding *finding
         put_sparkline(out, finding->curve);
     }
     g_string_append_c(out, '\n');
-}
-
-static void write_location(const struct page *page, const struct location *location, const char *style)
-{
-    GString *out = page->out;
-    g_string_append(out, INDENT);
-    set_style(page, style);
-    size_t start = out->len;
-    put_location(out, location);
-    long width = g_utf8_strlen(out->str + start, -1);
-    if (location->frame->module && location->function && location->kind != CODE_USERS) {
-        set_style(page, FAINT);
-        g_string_append_printf(out, "%*s", (int)MAX(MODULE_COLUMN - width, 2), "");
-        put_untrusted(out, location->frame->module->name);
-    }
-    set_style(page, PLAIN);
-    g_string_append_c(out, '\n');
-}
-
-static void write_folded(const struct page *page, guint count)
-{
-    set_style(page, FAINT);
-    g_string_append_printf(page->out, INDENT "... %u more frames", count);
-    set_style(page, PLAIN);
-    g_string_append_c(page->out, '\n');
-}
-
-/* Keeps both ends: what the line called, and what allocated. */
-static void write_ends(const struct page *page, GPtrArray *shown)
-{
-    bool fold = shown->len > OUTER_SHOWN + INNER_SHOWN + 1;
-    for (guint i = 0; i < shown->len; i++) {
-        if (fold && i == OUTER_SHOWN) {
-            write_folded(page, shown->len - OUTER_SHOWN - INNER_SHOWN);
-            i = shown->len - INNER_SHOWN;
-        }
-        write_location(page, shown->pdata[i], PLAIN);
-    }
-}
-
-static void add_unless_folded(GPtrArray *shown, struct location *location)
-{
-    const struct location *last = shown->len ? shown->pdata[shown->len - 1] : NULL;
-    bool overload =
-        last && !location->file && location->function && g_strcmp0(location->function, last->function) == 0;
-    if (location->kind != CODE_PLUMBING && !overload)
-        g_ptr_array_add(shown, location);
-}
-
-void write_plain_stack(const struct page *page, GPtrArray *stack)
-{
-    g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    FOR_EACH (struct location, location, stack)
-        add_unless_folded(shown, location);
-    if (!shown->len && stack->len)
-        g_ptr_array_add(shown, stack->pdata[0]);
-    write_ends(page, shown);
-}
-
-static void write_callers(const struct page *page, const struct finding *finding, guint culprit)
-{
-    int written = 0;
-    for (guint i = culprit + 1; i < finding->stack->len && written < CALLERS_SHOWN; i++) {
-        const struct location *location = finding->stack->pdata[i];
-        /* Callers of the same standing as the culprit, or better. */
-        if (location->kind > finding->culprit->kind || location->kind == CODE_PLUMBING)
-            continue;
-        g_string_append(page->out, written++ ? ", from " : INDENT "Called from ");
-        put_location(page->out, location);
-    }
-    g_string_append(page->out, written ? "\n" : "");
-}
-
-static void write_stack(const struct page *page, const struct finding *finding)
-{
-    guint culprit;
-    if (!g_ptr_array_find(finding->stack, finding->culprit, &culprit))
-        return;
-    if (finding->kind == KIND_FRAGMENTATION)
-        g_string_append(page->out, INDENT "The blocks that stay come mostly from:\n");
-    write_location(page, finding->culprit, BOLD);
-    if (finding->source) {
-        g_string_append(page->out, INDENT "    ");
-        put_untrusted(page->out, finding->source);
-        g_string_append_c(page->out, '\n');
-    }
-    g_autoptr(GPtrArray) beneath = g_ptr_array_new();
-    for (guint i = culprit; i--;)
-        add_unless_folded(beneath, finding->stack->pdata[i]);
-    write_ends(page, beneath);
-    write_callers(page, finding, culprit);
 }
 
 static void put_place(GString *out, const void *item)
@@ -305,7 +209,9 @@ void write_finding(const struct page *page, const struct finding *finding, const
 {
     GString *out = page->out;
     write_heading(page, finding);
-    write_stack(page, finding);
+    if (finding->kind == KIND_FRAGMENTATION && finding->trace.culprit)
+        g_string_append(out, INDENT "The blocks that stay come mostly from:\n");
+    write_trace(page, &finding->trace);
     if (finding->related->len) {
         g_string_append(out, INDENT "Also from ");
         write_list(out, finding->related, put_related);
@@ -315,7 +221,15 @@ void write_finding(const struct page *page, const struct finding *finding, const
                                finding->count > 1 ? "these blocks" : "it");
     write_handles(out, finding);
     write_places(out, finding, run);
-    if (finding->kind != KIND_LEAK)
+    if (finding->pool && finding->pool->record->allocations && finding->bytes) {
+        g_string_append(out,
+                        finding->pool->record->flags & MLEAK_POOL_DRIVER && finding->resource == MLEAK_GPU
+                            ? INDENT "On "
+                            : INDENT "In ");
+        put_pool_peaks(out, finding->pool);
+        g_string_append_c(out, '\n');
+    }
+    if (finding->kind != KIND_LEAK && !finding->pool)
         write_memory(out, finding->processes->pdata[0]);
     if (finding->advice)
         write_paragraph(out, finding->advice);

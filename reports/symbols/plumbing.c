@@ -1,12 +1,16 @@
 #include "reports/symbols/plumbing.h"
 
-static const char *const runtime_modules[] = {"libc.so*",  "libc-2*", "libpthread*", "libstdc++*", "libc++*",
-                                              "libgcc_s*", "libffi*", "ld-*",        NULL};
+static const char *const runtime_modules[] = {"libc.so*",    "libc-2*",    "libpthread*", "libstdc++*",
+                                              "libc++*",     "libgcc_s*",  "libffi*",     "ld-*",
+                                              "libcuda.so*", "libcudart*", NULL};
 
 static const char *const plumbing_functions[] = {
     /* Wrappers of the allocator */
     "*alloc", "*alloc0", "*alloc_n", "*alloc_cpu", "*_alloc_aligned", "*::allocate", "*strdup", "*strndup",
     "operator new*", "*AlignedMalloc", "*::AllocateRaw",
+    /* The CUDA runtime, linked statically, and the insides of pools */
+    "cudaMalloc*", "cudaHostAlloc", "cuda*Create*", "libcudart_static_*", "__cudart*", "cudart::*",
+    "c10::cuda::CUDACachingAllocator::*", "mleak_tell_", "mleak_pool_*",
     /* The C++ library's templates, and the start of the program */
     "std::*", "__gnu_cxx::*", "_start",
     /* Bindings and dispatchers */

@@ -14,10 +14,15 @@ void read_registers(struct registers *registers);
 
 void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
+/* Our dlsym jumps to whichever function this returns. A call would make the shim the caller, to which
+ * RTLD_NEXT and RTLD_DEFAULT are relative. */
+void *choose_dlsym(void *handle, const char *name);
+
 #if defined __x86_64__
 
 #define LIBUNWIND_FRAME_POINTER UNW_X86_64_RBP
 #define LIBUNWIND_PC UNW_X86_64_RIP
+#define FIRST_GLIBC "GLIBC_2.2.5"
 
 static inline uintptr_t strip_signature(uintptr_t return_address)
 {
@@ -28,6 +33,7 @@ static inline uintptr_t strip_signature(uintptr_t return_address)
 
 #define LIBUNWIND_FRAME_POINTER UNW_AARCH64_X29
 #define LIBUNWIND_PC UNW_AARCH64_PC
+#define FIRST_GLIBC "GLIBC_2.17"
 
 /* Pointer authentication keeps its code above the address. */
 static inline uintptr_t strip_signature(uintptr_t return_address)

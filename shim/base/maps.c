@@ -43,6 +43,7 @@ static struct mapping parse_heading(char *line, char *path)
     mapping.end = strtoull(line + 1, &line, 16);
     mapping.readable = line[1] == 'r';
     mapping.writable = line[2] == 'w';
+    mapping.executable = line[3] == 'x';
     mapping.offset = strtoull(line + 5, &line, 16);
     for (int field = 0; field < 2; field++)
         line += 1 + strcspn(line + 1, " ");

@@ -25,6 +25,7 @@ struct thread_state {
     bool busy;         /* in the tracker: hooks pass calls through */
     bool in_allocator; /* in an allocator whose result is recorded by an outer hook */
     bool starting;     /* in the shim's constructor */
+    bool in_driver;    /* within a CUDA call that an outer wrapper records */
     bool in_libunwind;
     bool forking;
     bool is_main;

@@ -21,7 +21,16 @@ enum { MLEAK_BY_BYTES = 1, MLEAK_BY_COUNT = 2 };
     X(MAPPING, "mapping", "Mapped memory", "mapping", "mappings", MLEAK_BY_BYTES | MLEAK_BY_COUNT) \
     X(FD, "fd", "Open descriptors", "descriptor", "descriptors", MLEAK_BY_COUNT)                   \
     X(THREAD, "thread", "Threads", "thread", "threads", MLEAK_BY_COUNT)                            \
-    X(SHM, "shm", "Shared memory", "segment", "segments", MLEAK_BY_BYTES | MLEAK_BY_COUNT)
+    X(SHM, "shm", "Shared memory", "segment", "segments", MLEAK_BY_BYTES | MLEAK_BY_COUNT)         \
+    X(GPU, "gpu", "GPU memory", "block", "blocks", MLEAK_BY_BYTES)                                 \
+    X(PINNED, "pinned", "Pinned memory", "block", "blocks", MLEAK_BY_BYTES)                        \
+    X(CUDA_STREAM, "cuda_stream", "CUDA streams", "stream", "streams", MLEAK_BY_COUNT)             \
+    X(CUDA_EVENT, "cuda_event", "CUDA events", "event", "events", MLEAK_BY_COUNT)                  \
+    X(CUDA_MODULE, "cuda_module", "CUDA modules", "module", "modules", MLEAK_BY_COUNT)             \
+    X(CUDA_GRAPH, "cuda_graph", "CUDA graphs", "graph", "graphs", MLEAK_BY_COUNT)                  \
+    X(CUDA_CONTEXT, "cuda_context", "CUDA contexts", "context", "contexts", MLEAK_BY_COUNT)        \
+    X(CUDA_POOL, "cuda_pool", "CUDA memory pools", "pool", "pools", MLEAK_BY_COUNT)                \
+    X(CUDA_IMPORT, "cuda_import", "CUDA external memory objects", "object", "objects", MLEAK_BY_COUNT)
 
 enum mleak_resource {
 #define X(id, ...) MLEAK_##id,
@@ -40,7 +49,8 @@ enum mleak_resource {
     X(CHILD, "one of its children could not record")                                               \
     X(SEARCH, "its memory could not be searched for lost blocks")                                  \
     X(UNWRITTEN, "its last moments were not written, as this file system refuses shared mappings") \
-    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8")
+    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8")     \
+    X(DRIVER, "it uses a CUDA call in a form that this mleak does not know")
 
 enum mleak_loss {
 #define X(id, explanation) MLEAK_LOSS_##id,
@@ -69,6 +79,11 @@ enum mleak_record_type {
     MLEAK_RECORD_SITE,
     MLEAK_RECORD_HISTORY,
     MLEAK_RECORD_NAMES,
+    MLEAK_RECORD_POOL,
+    MLEAK_RECORD_SHORTAGE,
+    MLEAK_RECORD_FAILURE,
+    MLEAK_RECORD_LIBRARY,
+    MLEAK_RECORD_SETTING,
     MLEAK_RECORD_TYPE_END
 };
 
@@ -150,7 +165,8 @@ enum {
     MLEAK_SITE_OFF_MAIN = 8,  /* used by a thread other than the first */
     MLEAK_SITE_FROZEN = 16,   /* touched during teardown: `open` is closed and `held_*` are set */
     MLEAK_SITE_ENLARGED = 32, /* one of its mappings was */
-    MLEAK_SITE_FILLED = 64    /* pages of one of its mappings were seen to come into use */
+    MLEAK_SITE_FILLED = 64,   /* pages of one of its mappings were seen to come into use */
+    MLEAK_SITE_SEGMENTS = 128 /* holds what lies beneath its pool's blocks, and is never added to them */
 };
 
 struct mleak_site {
@@ -166,6 +182,72 @@ struct mleak_site {
     float held_variance;
     int64_t held_bytes, held_count; /* live when the program's work ended */
     int64_t lost_bytes, lost_count; /* pointed to by nothing */
+    mleak_ref pool;
+    uint32_t peak_serial; /* `bytes_at_peak` is set if this is its resource's serial; if not, see `bytes` */
+    int64_t bytes_at_peak;
+};
+
+/* The bytes of all of a resource's sites. */
+struct mleak_total {
+    int64_t bytes, peak;
+    uint32_t peak_serial; /* goes up with each new peak */
+    uint32_t unused;
+};
+
+enum {
+    MLEAK_POOL_DRIVER = 1, /* all that the driver handed out on one device, pools' segments included */
+    MLEAK_POOL_STATED = 2  /* `reserved` is the pool's own figure, and not the sum of its segments */
+};
+
+struct mleak_pool {
+    uint32_t tag;
+    mleak_ref name;
+    uint16_t resource, flags;
+    int32_t device; /* or -1 */
+    int64_t allocations;
+    int64_t live, peak_live;
+    int64_t reserved, peak_reserved;
+    int64_t capacity; /* of the device, or 0 */
+};
+
+enum { MLEAK_SHORTAGE_HOLDERS = 512 };
+
+/* The latest allocation that a pool refused, and the sites that held most of that memory at the time. */
+struct mleak_shortage {
+    uint32_t tag;
+    mleak_ref pool, site;
+    uint32_t times;
+    uint32_t recovered; /* the pool's next allocation was at least half as large, and succeeded */
+    uint32_t holder_count;
+    int64_t requested, live, cached; /* the last two of all pools on the device */
+    struct mleak_holder {
+        mleak_ref site;
+        uint32_t count;
+        int64_t bytes;
+    } holders[MLEAK_SHORTAGE_HOLDERS];
+};
+
+/* A driver call that failed. */
+struct mleak_failure {
+    uint32_t tag;
+    mleak_ref call, stack;
+    uint32_t result;
+    uint64_t times;
+};
+
+/* A file that was loaded as code. */
+struct mleak_library {
+    uint32_t tag;
+    mleak_ref path, compiler;
+    uint32_t build_id_length;
+    uint8_t build_id[MLEAK_BUILD_ID_MAX];
+};
+
+/* A fact about the process's surroundings. A later one replaces an earlier one of its name. */
+struct mleak_setting {
+    uint32_t tag;
+    mleak_ref name, value;
+    uint32_t is_variable;
 };
 
 /* X(field): the process's memory in bytes, as the kernel and the allocators account for it. */
@@ -210,7 +292,8 @@ enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_EN
 
 enum mleak_allocator { MLEAK_GLIBC, MLEAK_JEMALLOC, MLEAK_TCMALLOC, MLEAK_OTHER_ALLOCATOR };
 
-enum { MLEAK_HOST_SIZE = 72, MLEAK_RUN_SIZE = 128 };
+enum { MLEAK_HOST_SIZE = 72, MLEAK_RUN_SIZE = 128, MLEAK_RESOURCE_ROOM = 24 };
+_Static_assert((int)MLEAK_RESOURCE_COUNT <= MLEAK_RESOURCE_ROOM, "the header needs room for more totals");
 
 struct mleak_header {
     char magic[8];
@@ -238,7 +321,10 @@ struct mleak_header {
     uint64_t peak_resident;
     int64_t oom_kills; /* the cgroup's counter while the process lived, or -1 */
     uint64_t descriptor_limit, mapping_limit;
+    uint64_t memory_limit; /* the least of the machine's memory and its cgroups' limits, or 0 */
     double sampled_bytes, sampled_squares; /* sums over the samples, which give their typical weight */
+
+    struct mleak_total totals[MLEAK_RESOURCE_ROOM];
 
     uint32_t epoch_shift; /* an epoch is 2^epoch_shift ticks */
     uint32_t sample_count;

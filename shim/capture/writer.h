@@ -11,6 +11,7 @@
 extern struct mleak_header *capture;
 
 #define RECORD(type, ref) ((struct mleak_##type *)((char *)capture + (ref)))
+#define REF_OF(record) ((mleak_ref)((const char *)(record) - (const char *)capture))
 
 /* Makes a capture in `folder` that readers pass over until capture_publish. Sets errno on failure. */
 bool capture_create(const char *folder, size_t limit);

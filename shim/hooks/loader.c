@@ -1,11 +1,37 @@
 /* The dynamic loader. dlopen is left alone: a wrapper would become its caller, and lose the real one's
  * RUNPATH. */
+#include "shim/base/arch.h"
 #include "shim/base/next.h"
+#include "shim/hooks/cuda/lookup.h"
 #include "shim/stack/modules.h"
 #include "shim/stack/native.h"
 #include "shim/tracker/tracker.h"
 
 #include <dlfcn.h>
+
+static void *next_dlsym(void)
+{
+    return NEXT_NAMED("dlsym");
+}
+
+static void *dlsym_of_driver_entry(void *handle, const char *name)
+{
+    void *(*look_up)(void *, const char *) = (__typeof__(look_up))next_dlsym();
+    void *found = look_up(handle, name);
+    if (!is_in_shim(found))
+        return found ? cuda_wrap_symbol(name, found) : NULL;
+    /* Programs ask this to learn whether there is a driver. Without one, the look-up must fail as it would.
+     */
+    void *volatile answer = cuda_has_symbol(name) ? found : look_up(RTLD_NEXT, name);
+    return answer;
+}
+
+void *choose_dlsym(void *handle, const char *name)
+{
+    bool ours = name && name[0] == 'c' && name[1] == 'u' && handle != RTLD_NEXT && !this_thread.in_driver &&
+                cuda_is_wrapped(name);
+    return ours ? (void *)dlsym_of_driver_entry : next_dlsym();
+}
 
 /* Another module may take the addresses of one that goes. */
 EXPORT int dlclose(void *handle)

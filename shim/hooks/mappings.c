@@ -18,12 +18,12 @@
  */
 static bool enter_for(const void *caller)
 {
-    return !this_thread.in_allocator && !allocator_contains(caller) && tracker_enter();
+    return !allocator_contains(caller) && tracker_enter();
 }
 
 static void *mapped(void *start, size_t length, int protection, int flags, const void *caller)
 {
-    if (start != MAP_FAILED && enter_for(caller)) {
+    if (start != MAP_FAILED && !this_thread.in_allocator && enter_for(caller)) {
         ranges_add(tracker_site_here(MLEAK_MAPPING), (uintptr_t)start, length, protection, flags);
         tracker_leave();
     }

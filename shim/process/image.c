@@ -12,6 +12,7 @@
 #include "shim/stack/recipe.h"
 #include "shim/tracker/gauges.h"
 #include "shim/tracker/search.h"
+#include "shim/tracker/settings.h"
 #include "shim/tracker/tracker.h"
 
 #include <errno.h>
@@ -51,6 +52,8 @@ bool image_begin(const char *executable, uint32_t flags)
     if (!capture_create(tree_folder(), options.max_capture) || !tracker_start())
         return false;
     describe_process(flags);
+    if (!(flags & MLEAK_IMAGE_FORKED))
+        settings_note_surroundings();
     gauges_read(NULL);
     if (!capture_publish())
         return false;

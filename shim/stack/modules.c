@@ -132,21 +132,28 @@ const ElfW(Phdr) * module_segment_at(const struct module *module, uintptr_t addr
     return NULL;
 }
 
-static void read_build_id(const struct module *module, const ElfW(Phdr) * notes, struct mleak_module *record)
+uint32_t build_id_in_notes(const char *notes, size_t length, size_t alignment, uint8_t *build_id)
 {
-    uintptr_t at = module->bias + notes->p_vaddr, end = at + notes->p_memsz,
-              pad = notes->p_align == 8 ? 7 : 3;
-    while (module_segment_at(module, at) && at + sizeof(ElfW(Nhdr)) <= end) {
-        const ElfW(Nhdr) *note = (const void *)at;
-        uintptr_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
+    size_t pad = alignment == 8 ? 7 : 3;
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= length;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
         at = (value + note->n_descsz + pad) & ~pad;
-        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && value + note->n_descsz <= end &&
+        if (note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 && value + note->n_descsz <= length &&
             memcmp(note + 1, "GNU", 4) == 0) {
-            record->build_id_length =
-                note->n_descsz < MLEAK_BUILD_ID_MAX ? note->n_descsz : MLEAK_BUILD_ID_MAX;
-            memcpy(record->build_id, (const void *)value, record->build_id_length);
+            uint32_t kept = note->n_descsz < MLEAK_BUILD_ID_MAX ? note->n_descsz : MLEAK_BUILD_ID_MAX;
+            memcpy(build_id, notes + value, kept);
+            return kept;
         }
     }
+    return 0;
+}
+
+static uint32_t read_build_id(const struct module *module, const ElfW(Phdr) * notes, uint8_t *build_id)
+{
+    uintptr_t start = module->bias + notes->p_vaddr;
+    bool readable = module_segment_at(module, start) && module_segment_at(module, start + notes->p_memsz - 1);
+    return readable ? build_id_in_notes((const char *)start, notes->p_memsz, notes->p_align, build_id) : 0;
 }
 
 static void write_record(struct module *module, const char *path)
@@ -157,8 +164,8 @@ static void write_record(struct module *module, const char *path)
         module->flags |= MLEAK_MODULE_LOADER;
     struct mleak_module record = {.path = capture_string(path, strlen(path)), .flags = module->flags};
     for (size_t i = 0; i < module->segment_count; i++)
-        if (module->segments[i].p_type == PT_NOTE)
-            read_build_id(module, &module->segments[i], &record);
+        if (module->segments[i].p_type == PT_NOTE && !record.build_id_length)
+            record.build_id_length = read_build_id(module, &module->segments[i], record.build_id);
     struct stat file;
     if (!record.build_id_length && stat(path, &file) == 0) {
         record.file_size = (uint64_t)file.st_size;

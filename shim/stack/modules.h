@@ -30,6 +30,9 @@ static inline bool module_contains(const struct module *module, uintptr_t addres
 /* The readable segment that holds the address, or NULL. */
 const ElfW(Phdr) * module_segment_at(const struct module *module, uintptr_t address);
 
+/* Copies the build id from a run of ELF notes, and returns its length, or 0. */
+uint32_t build_id_in_notes(const char *notes, size_t length, size_t alignment, uint8_t *build_id);
+
 /* False if every module seen so far is certainly still loaded: most calls of dlclose only drop a reference.
  */
 bool modules_may_have_gone(void);

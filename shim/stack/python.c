@@ -1,6 +1,7 @@
 #include "shim/stack/python.h"
 
 #include "shim/base/next.h"
+#include "shim/base/thread.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -29,7 +30,8 @@ void python_find(const char *executable)
     if (!get_version)
         return;
     char *rest;
-    unsigned long major = strtoul(get_version(), &rest, 10);
+    memcpy(python.release, get_version(), MIN(strcspn(get_version(), " "), sizeof python.release - 1));
+    unsigned long major = strtoul(python.release, &rest, 10);
     python.version = (unsigned)(major * 100 + strtoul(rest + 1, NULL, 10));
     const char *slash = strrchr(executable, '/');
     python.is_the_program = strstr(slash ? slash : executable, "python") != NULL;

@@ -8,6 +8,7 @@ enum python_phase { PYTHON_ABSENT, PYTHON_STARTING, PYTHON_RUNNING, PYTHON_FINAL
 
 struct python {
     unsigned version;    /* 312 for 3.12; 0 for none */
+    char release[16];    /* "3.12.4" */
     bool readable;       /* `layout` is known */
     bool is_the_program; /* and not embedded in another, whose work goes on without it */
     struct python_layout layout;

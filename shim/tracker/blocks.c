@@ -89,7 +89,7 @@ static void change_size(struct entry *entry, uint64_t size)
 static void enlarge(struct resize *resize, uint64_t added)
 {
     struct mleak_site *site = tracker_site_here(MLEAK_HEAP);
-    mleak_ref here = (mleak_ref)((char *)site - (char *)capture);
+    mleak_ref here = REF_OF(site);
     struct entry *share = NULL, *smallest = &resize->entries[0];
     for (struct entry *entry = resize->entries; entry < resize->entries + resize->count; entry++) {
         share = entry->site == here ? entry : share;

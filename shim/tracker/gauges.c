@@ -5,6 +5,7 @@
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
+#include "shim/tracker/libraries.h"
 #include "shim/tracker/progress.h"
 #include "shim/tracker/ranges.h"
 #include "shim/tracker/segments.h"
@@ -132,6 +133,8 @@ static void read_limits(void)
     gauges.last_limits_read = gauges.last_read;
     if (read_small_file("/proc/sys/vm/max_map_count", text, sizeof text) > 0)
         capture->mapping_limit = strtoull(text, NULL, 10);
+    if (!capture->memory_limit && gauges.last_read - gauges.started >= LONGEST_GAP_NS)
+        capture->memory_limit = memory_limit();
     int64_t kills = cgroup_oom_kills();
     /* The process may be running on for a moment after the kill that is meant for it. */
     static int64_t previous = -1;
@@ -160,6 +163,7 @@ static void read_all(void *argument)
     if (capture->flags & MLEAK_IMAGE_FORKED)
         read_copied();
     read_limits();
+    libraries_survey(gauges.last);
     capture->samples[capture->sample_count - 1].memory = *memory;
     uint64_t cost = time_ns(CLOCK_THREAD_CPUTIME_ID) - start + (heap ? heap->cost_ns : 0);
     gauges.spent += cost - (gauges.spent_on_copies - copies_before);

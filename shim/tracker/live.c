@@ -162,7 +162,7 @@ void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_
 {
     struct entry entry = {.size = size,
                           .weight = weight,
-                          .site = (mleak_ref)((char *)site - (char *)capture),
+                          .site = REF_OF(site),
                           .resource = (uint8_t)site->resource,
                           .flags = flags};
     live_release(site->resource, handle);

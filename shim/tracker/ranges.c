@@ -171,6 +171,19 @@ void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t
     insert(moved);
 }
 
+struct mleak_site *ranges_site_at(uintptr_t address)
+{
+    size_t index = first_below(address + 1);
+    return index < ranges.count && range_at(index)->end > address ? range_at(index)->site : NULL;
+}
+
+void ranges_hand_over(uintptr_t address, struct mleak_site *site)
+{
+    struct range *range = range_at(first_below(address + 1));
+    site_hand_over(range->site, site, amount_of(range));
+    range->site = site;
+}
+
 static bool count_resident(const struct range *range, uint64_t *bytes)
 {
     unsigned char resident[16384];

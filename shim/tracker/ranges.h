@@ -14,6 +14,12 @@ void ranges_remove(uintptr_t start, size_t length);
 /* After a successful mremap. An `old_length` of 0 leaves the old range. */
 void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length);
 
+/* The site that is charged for the range around an address, or NULL. */
+struct mleak_site *ranges_site_at(uintptr_t address);
+
+/* Charges that range, which must exist, to another site. */
+void ranges_hand_over(uintptr_t address, struct mleak_site *site);
+
 /* Finds how much of each large or reserved range is in memory, until the monotonic clock reaches `deadline`;
  * the next call goes on from there. Runs aside. */
 void ranges_measure(uint64_t deadline);

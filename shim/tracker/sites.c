@@ -10,11 +10,12 @@ enum { FIRST_HISTORY = 2, LARGEST_HISTORY = MLEAK_EPOCHS + 16 };
 static struct map by_stack;
 static mleak_ref overflow_sites[MLEAK_RESOURCE_COUNT];
 
-static mleak_ref new_site(enum mleak_resource resource, mleak_ref stack, uint16_t flags)
+static mleak_ref new_site(enum mleak_resource resource, mleak_ref pool, mleak_ref stack, uint16_t flags)
 {
     struct mleak_site site = {.resource = (uint16_t)resource,
                               .flags = flags,
                               .stack = stack,
+                              .pool = pool,
                               .open.tick = (float)progress_epoch_start()};
     return capture_append(MLEAK_RECORD_SITE, &site, sizeof site, sizeof site);
 }
@@ -23,27 +24,28 @@ bool sites_start(void)
 {
     by_stack = (struct map){0};
     for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
-        if (!(overflow_sites[resource] = new_site(resource, 0, MLEAK_SITE_OVERFLOW)))
+        if (!(overflow_sites[resource] = new_site(resource, 0, 0, MLEAK_SITE_OVERFLOW)))
             return false;
     return true;
 }
 
-static mleak_ref add_site(uint64_t hash, enum mleak_resource resource, const struct stack *stack,
-                          uint16_t flags)
+static mleak_ref add_site(uint64_t hash, enum mleak_resource resource, mleak_ref pool,
+                          const struct stack *stack, uint16_t flags)
 {
     mleak_ref frames = stack_record(stack);
-    mleak_ref site = frames || !stack->depth ? new_site(resource, frames, flags) : 0;
+    mleak_ref site = frames || !stack->depth ? new_site(resource, pool, frames, flags) : 0;
     if (site && !map_put(&by_stack, hash, site))
         capture_note_loss(MLEAK_LOSS_NO_MEMORY);
     return site ? site : overflow_sites[resource];
 }
 
-struct mleak_site *site_for(enum mleak_resource resource, const struct stack *stack, uint16_t flags)
+struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const struct stack *stack,
+                            uint16_t flags)
 {
-    uint64_t hash =
-        mleak_hash((uint64_t)resource << 16 | flags, stack->frames, stack->depth * sizeof(mleak_ref));
+    uint64_t hash = mleak_hash(mleak_mix(pool, (uint64_t)resource << 16 | flags), stack->frames,
+                               stack->depth * sizeof(mleak_ref));
     mleak_ref known = map_get(&by_stack, hash);
-    struct mleak_site *site = RECORD(site, known ? known : add_site(hash, resource, stack, flags));
+    struct mleak_site *site = RECORD(site, known ? known : add_site(hash, resource, pool, stack, flags));
     if (!this_thread.is_main)
         site->flags |= MLEAK_SITE_OFF_MAIN;
     return site;
@@ -124,6 +126,29 @@ static void catch_up(struct mleak_site *site)
     site->open = (struct mleak_point){(float)current, level_of(site)};
 }
 
+/* No site is visited when a peak is reached. Each saves what it held then when it is next touched. */
+static void add_to_total(struct mleak_site *site, int64_t bytes)
+{
+    struct mleak_total *total = &capture->totals[site->resource];
+    if (site->peak_serial != total->peak_serial) {
+        site->bytes_at_peak = site->bytes;
+        site->peak_serial = total->peak_serial;
+    }
+    total->bytes += bytes;
+    if (total->bytes > total->peak) {
+        total->peak = total->bytes;
+        total->peak_serial++;
+    }
+}
+
+static void add_to_segments(struct mleak_pool *pool, int64_t bytes)
+{
+    if (!(pool->flags & MLEAK_POOL_STATED)) {
+        pool->reserved += bytes;
+        pool->peak_reserved = MAX(pool->peak_reserved, pool->reserved);
+    }
+}
+
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
 {
     if (!(site->flags & MLEAK_SITE_FROZEN) &&
@@ -135,6 +160,10 @@ void site_exchange(struct mleak_site *site, struct amount before, struct amount 
         site->held_variance = (float)site->variance;
         site->flags |= MLEAK_SITE_FROZEN;
     }
+    if (site->flags & MLEAK_SITE_SEGMENTS)
+        add_to_segments(RECORD(pool, site->pool), after.bytes - before.bytes);
+    else
+        add_to_total(site, after.bytes - before.bytes);
     site->bytes += after.bytes - before.bytes;
     site->count += after.count - before.count;
     site->reserved += after.reserved - before.reserved;
@@ -146,6 +175,12 @@ void site_exchange(struct mleak_site *site, struct amount before, struct amount 
     if (level.bytes < low->bytes)
         low->bytes = level.bytes, low->variance = level.variance;
     low->count = MIN(low->count, level.count);
+}
+
+void site_hand_over(struct mleak_site *from, struct mleak_site *to, struct amount amount)
+{
+    site_exchange(from, amount, (struct amount){0});
+    site_exchange(to, (struct amount){0}, amount);
 }
 
 bool site_is_at_peak(const struct mleak_site *site)

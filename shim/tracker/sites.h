@@ -19,10 +19,13 @@ static inline bool site_outlasts_startup(enum mleak_resource resource)
 bool sites_start(void);
 
 /* Never NULL: a stack for which there is no room gets the resource's overflow site. */
-struct mleak_site *site_for(enum mleak_resource resource, const struct stack *stack, uint16_t flags);
+struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const struct stack *stack,
+                            uint16_t flags);
 
 /* Replaces one amount by another in a single move, so that history sees no dip between them. */
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after);
+
+void site_hand_over(struct mleak_site *from, struct mleak_site *to, struct amount amount);
 
 /* Whether the site has never held more handles than now. Those it gains then are the ones worth naming. */
 bool site_is_at_peak(const struct mleak_site *site);

@@ -8,8 +8,12 @@
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 #include "shim/stack/stack.h"
+#include "shim/tracker/failures.h"
 #include "shim/tracker/gauges.h"
+#include "shim/tracker/libraries.h"
 #include "shim/tracker/live.h"
+#include "shim/tracker/objects.h"
+#include "shim/tracker/pools.h"
 #include "shim/tracker/progress.h"
 #include "shim/tracker/ranges.h"
 #include "shim/tracker/sampler.h"
@@ -52,6 +56,10 @@ bool tracker_start(void)
     python_frames_forget();
     ranges_forget();
     segments_forget();
+    objects_forget();
+    pools_forget();
+    failures_forget();
+    libraries_forget();
     sampler_start();
     progress_start();
     gauges_start();
@@ -152,13 +160,13 @@ void tracker_tick(void)
     progress_tick();
 }
 
-struct mleak_site *tracker_site_here(enum mleak_resource resource)
+struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool)
 {
     bool importing = progress_observe(stack_begin());
     bool brief = importing && !options.exact && !site_outlasts_startup(resource);
     const struct stack *stack = brief ? stack_brief() : stack_whole();
     bool startup = importing || (stack->loading && !capture->now.steps);
-    return site_for(resource, stack,
+    return site_for(resource, pool, stack,
                     (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
 }
 

@@ -24,7 +24,12 @@ void tracker_leave(void);
 void tracker_leave_heap(void);
 
 /* The site of the calling thread's stack. Needs the lock. */
-struct mleak_site *tracker_site_here(enum mleak_resource resource);
+struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool);
+
+static inline struct mleak_site *tracker_site_here(enum mleak_resource resource)
+{
+    return tracker_site_in_pool(resource, 0);
+}
 
 /* Moves the clock on without reading the stack. Needs the lock. */
 void tracker_tick(void);

@@ -1,0 +1,62 @@
+#include "reports/load/reader.h"
+
+static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
+    [MLEAK_RECORD_STRING] = sizeof(struct mleak_string) + 1,
+    [MLEAK_RECORD_MODULE] = sizeof(struct mleak_module),
+    [MLEAK_RECORD_NATIVE_FRAME] = sizeof(struct mleak_native_frame),
+    [MLEAK_RECORD_PYTHON_FRAME] = sizeof(struct mleak_python_frame),
+    [MLEAK_RECORD_STACK] = sizeof(struct mleak_stack),
+    [MLEAK_RECORD_SITE] = sizeof(struct mleak_site),
+    [MLEAK_RECORD_HISTORY] = sizeof(struct mleak_history),
+    [MLEAK_RECORD_NAMES] = sizeof(struct mleak_names),
+    [MLEAK_RECORD_POOL] = sizeof(struct mleak_pool),
+    [MLEAK_RECORD_SHORTAGE] = sizeof(struct mleak_shortage),
+    [MLEAK_RECORD_FAILURE] = sizeof(struct mleak_failure),
+    [MLEAK_RECORD_LIBRARY] = sizeof(struct mleak_library),
+    [MLEAK_RECORD_SETTING] = sizeof(struct mleak_setting),
+};
+
+uint32_t tag_at(const struct reader *reader, size_t ref)
+{
+    if (ref < sizeof(struct mleak_header) || ref % 8 || ref + 8 > reader->length)
+        return 0;
+    uint32_t tag = *(const uint32_t *)(reader->bytes + ref), type = MLEAK_TAG_TYPE(tag),
+             length = MLEAK_TAG_LENGTH(tag);
+    bool whole = type && type < MLEAK_RECORD_TYPE_END && length >= least_length[type] && length % 8 == 0 &&
+                 length <= reader->length - ref;
+    return whole ? tag : 0;
+}
+
+const void *record_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type)
+{
+    return MLEAK_TAG_TYPE(tag_at(reader, ref)) == type ? reader->bytes + ref : NULL;
+}
+
+const void *object_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type)
+{
+    return record_at(reader, ref, type) ? reader->objects[ref / 8] : NULL;
+}
+
+const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref)
+{
+    const struct mleak_string *string = record_at(reader, ref, MLEAK_RECORD_STRING);
+    bool whole = string && string->length < MLEAK_TAG_LENGTH(string->tag) - sizeof *string &&
+                 !string->text[string->length];
+    return whole ? string : NULL;
+}
+
+bool amounts_are_sound(const int64_t *amounts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (amounts[i] < 0 || amounts[i] > LARGEST_AMOUNT)
+            return false;
+    return true;
+}
+
+void *keep(struct reader *reader, GPtrArray *list, const void *value, size_t size)
+{
+    void *copy = memcpy(run_allocate(reader->run, size), value, size);
+    if (list)
+        g_ptr_array_add(list, copy);
+    return copy;
+}

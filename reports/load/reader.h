@@ -1,0 +1,31 @@
+/* Safe access to one capture's records. Each function returns NULL, or 0, unless the record is whole. */
+#ifndef MLEAK_LOAD_READER_H
+#define MLEAK_LOAD_READER_H
+
+#include "reports/model/run.h"
+
+struct reader {
+    struct run *run;
+    struct image *image;
+    const char *bytes;
+    size_t length;
+    const void **objects; /* what each record became, by offset / 8 */
+    const char *directory;
+};
+
+#define LARGEST_AMOUNT ((int64_t)1 << 60)
+
+uint32_t tag_at(const struct reader *reader, size_t ref);
+const void *record_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type);
+
+/* Only records that came earlier have objects, which rules out cycles. */
+const void *object_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type);
+
+const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref);
+
+bool amounts_are_sound(const int64_t *amounts, size_t count);
+
+/* A copy that lasts as long as the run, which is also added to `list` unless that is NULL. */
+void *keep(struct reader *reader, GPtrArray *list, const void *value, size_t size);
+
+#endif

@@ -1,0 +1,138 @@
+/* Pools, refused allocations and failed driver calls as text. */
+#include "common/cuda_types.h"
+#include "reports/render/text.h"
+
+enum { SHORTAGES_SHOWN = 2, FAILURES_SHOWN = 3 };
+
+void put_pool(GString *out, const struct pool *pool)
+{
+    const struct mleak_pool *record = pool->record;
+    if (!(record->flags & MLEAK_POOL_DRIVER)) {
+        g_string_append(out, "the pool `");
+        put_untrusted(out, pool->name);
+        g_string_append(out, record->device >= 0 ? "` on " : "`");
+    }
+    if (record->device >= 0)
+        g_string_append_printf(out, "GPU %d", record->device);
+    else if (record->flags & MLEAK_POOL_DRIVER)
+        g_string_append(out, "the driver's pinned memory");
+}
+
+void put_pool_peaks(GString *out, const struct pool *pool)
+{
+    put_pool(out, pool);
+    g_string_append(out, ", which peaked at ");
+    put_bytes(out, (double)pool->record->peak_live);
+    if (!(pool->record->flags & MLEAK_POOL_DRIVER)) {
+        g_string_append(out, " live and ");
+        put_bytes(out, pool_peak_reserved(pool));
+        g_string_append(out, " reserved");
+    } else if (pool->record->capacity) {
+        g_string_append(out, " of ");
+        put_bytes(out, (double)pool->record->capacity);
+    }
+}
+
+static void write_holders(GString *out, const struct shortage *shortage)
+{
+    const struct resource *resource = &resources[shortage->refusal->pool->record->resource];
+    g_string_append(out, shortage->holders->len ? INDENT "Held at that moment:\n" : "");
+    FOR_EACH (const struct holding, holder, shortage->holders) {
+        g_string_append(out, INDENT "    ");
+        put_bytes(out, holder->bytes);
+        g_string_append(out, " in ");
+        put_counted(out, holder->count, resource->one, resource->many);
+        if (holder->stack->len) {
+            g_string_append(out, " from ");
+            put_location(out, holder->stack->pdata[holder->stack->len - 1]);
+        }
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void put_process(GString *out, const struct process *process, const struct run *run)
+{
+    if (process != run->processes->pdata[0])
+        g_string_append_printf(out, ", in process %d", process->image->header->pid);
+}
+
+static void write_shortage(const struct page *page, const struct shortage *shortage, const struct run *run)
+{
+    GString *out = page->out;
+    const struct mleak_shortage *record = shortage->refusal->record;
+    g_string_append_c(out, '\n');
+    set_style(page, BOLD);
+    g_string_append(out, "Out of memory in ");
+    put_pool(out, shortage->refusal->pool);
+    g_string_append(out, ": ");
+    put_bytes(out, (double)record->requested);
+    g_string_append(out, " was refused, with ");
+    put_bytes(out, (double)record->live);
+    g_string_append(out, " live and ");
+    put_bytes(out, (double)record->cached);
+    g_string_append(out, " cached but unusable");
+    set_style(page, PLAIN);
+    if (record->times > 1)
+        g_string_append_printf(out, " (the last of %u times)", record->times);
+    put_process(out, shortage->process, run);
+    g_string_append(out, record->recovered ? "; a retry succeeded\n" : "\n");
+    write_trace(page, &shortage->trace);
+    write_holders(out, shortage);
+}
+
+static void write_failure(const struct page *page, const struct failure *failure, const struct run *run)
+{
+    GString *out = page->out;
+    const struct mleak_failure *record = failure->call->record;
+    g_string_append_c(out, '\n');
+    set_style(page, BOLD);
+    put_untrusted(out, failure->call->name);
+    if (driver_result_name(record->result))
+        g_string_append_printf(out, " failed with %s", driver_result_name(record->result));
+    else
+        g_string_append_printf(out, " failed with CUDA error %u", record->result);
+    set_style(page, PLAIN);
+    if (record->times > 1) {
+        g_string_append(out, ", ");
+        put_counted(out, (double)record->times, "time", "times");
+    }
+    put_process(out, failure->process, run);
+    g_string_append_c(out, '\n');
+    write_trace(page, &failure->trace);
+}
+
+static void write_remainder(GString *out, guint count, guint shown)
+{
+    if (count > shown)
+        g_string_append_printf(out, INDENT "There are %u more like this; mleak report --all lists them\n",
+                               count - shown);
+}
+
+void write_failures(const struct page *page, const struct report *report, bool all)
+{
+    guint count = 0;
+    FOR_EACH (const struct shortage, shortage, report->shortages)
+        if (all || (shortage->notable && count++ < SHORTAGES_SHOWN))
+            write_shortage(page, shortage, report->run);
+    write_remainder(page->out, count, SHORTAGES_SHOWN);
+    count = 0;
+    FOR_EACH (const struct failure, failure, report->failures)
+        if (all || (failure->notable && count++ < FAILURES_SHOWN))
+            write_failure(page, failure, report->run);
+    write_remainder(page->out, count, FAILURES_SHOWN);
+    if (count)
+        g_string_append(page->out, "\n`mleak doctor` examines this machine's CUDA set-up.\n");
+}
+
+void write_pools(GString *out, const struct report *report)
+{
+    g_string_append(out, report->pools->len ? "\nPools and devices:\n" : "");
+    FOR_EACH (const struct pool, pool, report->pools) {
+        g_string_append(out, INDENT);
+        put_counted(out, (double)pool->record->allocations, "allocation", "allocations");
+        g_string_append(out, " from ");
+        put_pool_peaks(out, pool);
+        put_process(out, pool->image->process, report->run);
+        g_string_append_c(out, '\n');
+    }
+}

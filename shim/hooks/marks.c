@@ -1,0 +1,52 @@
+/* What include/mleak/mleak.h calls. */
+#include "shim/include/mleak/mleak.h"
+#include "shim/tracker/failures.h"
+#include "shim/tracker/pools.h"
+#include "shim/tracker/progress.h"
+#include "shim/tracker/tracker.h"
+
+void mleak_mark_step(void);
+mleak_pool_id mleak_name_pool(const char *name, int memory, int device);
+void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t size);
+
+EXPORT void mleak_mark_step(void)
+{
+    if (tracker_enter()) {
+        progress_step();
+        tracker_leave_heap();
+    }
+}
+
+EXPORT mleak_pool_id mleak_name_pool(const char *name, int memory, int device)
+{
+    enum mleak_resource resource = memory == MLEAK_POOL_GPU      ? MLEAK_GPU
+                                   : memory == MLEAK_POOL_PINNED ? MLEAK_PINNED
+                                                                 : MLEAK_HEAP;
+    return pool_named(name ? name : "unnamed", resource, resource == MLEAK_GPU ? MAX(device, 0) : -1, 0);
+}
+
+static void record_event(mleak_pool_id pool, int event, uint64_t address, uint64_t size)
+{
+    /* No real block is larger, and sums of such sizes would overflow. */
+    bool possible = size < (uint64_t)1 << 48;
+    if (event == MLEAK_ALLOCATED_ && address && possible)
+        pool_add_block(pool, address, size);
+    else if (event == MLEAK_FREED_)
+        pool_remove_block(pool, address);
+    else if (event == MLEAK_FREED_ALL_)
+        pool_remove_all_blocks(pool);
+    else if (event == MLEAK_SEGMENT_ && address && possible)
+        pool_add_segment(pool, address, size);
+    else if (event == MLEAK_RESERVED_ && possible)
+        pool_state_reserved(pool, size);
+    else if (event == MLEAK_FAILED_ && pool_record(pool))
+        failures_note_shortage(pool_record(pool), size);
+}
+
+EXPORT void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t size)
+{
+    if (tracker_enter()) {
+        record_event(pool, event, (uintptr_t)address, size);
+        tracker_leave();
+    }
+}

@@ -1,0 +1,68 @@
+/* PyTorch's CUDA cache tells its profiler of every block, even when that is off. It holds its lock meanwhile.
+ */
+#include "shim/base/next.h"
+#include "shim/tracker/failures.h"
+#include "shim/tracker/pools.h"
+#include "shim/tracker/tracker.h"
+
+#define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
+#define REPORT_SHORTAGE "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
+
+struct device {
+    int8_t type, index;
+};
+
+enum { DEVICE_CUDA = 1 };
+
+void report_usage(void *block, int64_t size, size_t live, size_t reserved,
+                  struct device device) __asm__(REPORT_USAGE);
+void report_shortage(int64_t size, size_t live, size_t reserved,
+                     struct device device) __asm__(REPORT_SHORTAGE);
+
+static void *original(void **cache, const char *name, const void *caller)
+{
+    void *function = __atomic_load_n(cache, __ATOMIC_ACQUIRE);
+    if (!function) {
+        function = find_displaced(name, caller, "libc10.so");
+        __atomic_store_n(cache, function, __ATOMIC_RELEASE);
+    }
+    return function;
+}
+
+static unsigned pool_with_reserved(struct device device, size_t reserved)
+{
+    unsigned pool = pool_named("pytorch", MLEAK_GPU, MAX(device.index, 0), 0);
+    pool_state_reserved(pool, reserved);
+    return pool;
+}
+
+EXPORT void report_usage(void *block, int64_t size, size_t live, size_t reserved, struct device device)
+{
+    static void *cache;
+    /* CPU tensors come here only while profiling, and malloc has seen them. */
+    if (device.type == DEVICE_CUDA && block && tracker_enter()) {
+        unsigned pool = pool_with_reserved(device, reserved);
+        if (size > 0)
+            pool_add_block(pool, (uintptr_t)block, (uint64_t)size);
+        else
+            pool_remove_block(pool, (uintptr_t)block);
+        tracker_leave();
+    }
+    __typeof__(&report_usage) next = (__typeof__(next))original(&cache, REPORT_USAGE, CALLER);
+    if (next)
+        next(block, size, live, reserved, device);
+}
+
+EXPORT void report_shortage(int64_t size, size_t live, size_t reserved, struct device device)
+{
+    static void *cache;
+    if (device.type == DEVICE_CUDA && tracker_enter()) {
+        const struct mleak_pool *pool = pool_record(pool_with_reserved(device, reserved));
+        if (pool)
+            failures_note_shortage(pool, (uint64_t)size);
+        tracker_leave();
+    }
+    __typeof__(&report_shortage) next = (__typeof__(next))original(&cache, REPORT_SHORTAGE, CALLER);
+    if (next)
+        next(size, live, reserved, device);
+}

@@ -1,0 +1,13 @@
+/* The list of files that the process has loaded as code. Callers hold the tracker's lock and run aside. */
+#ifndef MLEAK_TRACKER_LIBRARIES_H
+#define MLEAK_TRACKER_LIBRARIES_H
+
+#include <stdbool.h>
+
+/* Records those that are new. Unless forced, does so at ever longer intervals. */
+void libraries_survey(bool force);
+
+/* After fork. */
+void libraries_forget(void);
+
+#endif
