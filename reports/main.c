@@ -1,4 +1,5 @@
 #include "reports/commands/commands.h"
+#include "reports/commands/preload.h"
 
 #include <locale.h>
 
@@ -21,7 +22,8 @@ static void print_help(FILE *stream)
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-8s%s\n", commands[i].name, commands[i].summary);
-    fputs("\nExample:\n  mleak run -- python train.py\n\n`mleak COMMAND --help` lists a command's options.\n",
+    fputs("\nExample:\n  mleak run -- python train.py\n\n`mleak COMMAND --help` lists a command's options.\n"
+          "`mleak --lib` prints the path to put in LD_PRELOAD.\n",
           stream);
 }
 
@@ -40,11 +42,15 @@ int main(int count, char **arguments)
         puts("mleak " MLEAK_VERSION);
         return 0;
     }
+    if (strcmp(arguments[1], "--lib") == 0) {
+        g_autofree char *shim = shim_path();
+        return shim && puts(shim) >= 0 ? 0 : STATUS_BAD_INPUT;
+    }
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (strcmp(arguments[1], commands[i].name) == 0)
             return commands[i].run(arguments + 1);
         g_string_append_printf(names, "%s, ", commands[i].name);
     }
-    return complain("%s is not a command; use one of %s--help, --version", arguments[1], names->str);
+    return complain("%s is not a command; use one of %s--help, --lib, --version", arguments[1], names->str);
 }

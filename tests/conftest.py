@@ -1,5 +1,6 @@
 import functools
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,11 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
     parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
     parser.addoption("--frameworks", action="store_true", help="also run the tests that need real frameworks")
+
+
+def pytest_configure():
+    # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

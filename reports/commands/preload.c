@@ -10,8 +10,19 @@ static const struct allocator {
 } allocators[] = {{"jemalloc", "libjemalloc.so.2", "libjemalloc2"},
                   {"tcmalloc", "libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"}};
 
-static char *find_shim(const char *command)
+static char *own_path(void)
 {
+    char *command = g_file_read_link("/proc/self/exe", NULL);
+    if (!command)
+        complain("cannot read /proc/self/exe; mleak needs /proc");
+    return command;
+}
+
+char *shim_path(void)
+{
+    g_autofree char *command = own_path();
+    if (!command)
+        return NULL;
     g_autofree char *folder = g_path_get_dirname(command);
     g_autofree char *shim = g_canonicalize_filename(MLEAK_SHIM_FROM_COMMAND, folder);
     if (access(shim, R_OK) != 0)
@@ -55,13 +66,11 @@ static const char *find_allocator(const char *command, const char *name)
 
 char *preload_list(const char *allocator)
 {
-    g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
-    if (!command) {
-        complain("cannot read /proc/self/exe; mleak needs /proc");
+    g_autofree char *command = own_path();
+    if (!command)
         return NULL;
-    }
     const char *library = find_allocator(command, allocator), *existing = variable("LD_PRELOAD");
-    g_autofree char *shim = library ? find_shim(command) : NULL;
+    g_autofree char *shim = library ? shim_path() : NULL;
     if (!shim)
         return NULL;
     GString *list = g_string_new(shim);

@@ -4,6 +4,9 @@
 
 #define ALLOCATOR_CHOICES "system, jemalloc, tcmalloc"
 
+/* For the caller to free. NULL after complaining. */
+char *shim_path(void);
+
 /* The shim, then the named allocator (or NULL), then whatever is preloaded already.
  * The caller frees it. Returns NULL after complaining. */
 char *preload_list(const char *allocator);

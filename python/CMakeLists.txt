@@ -1,0 +1,1 @@
+install(DIRECTORY mleak DESTINATION ${CMAKE_INSTALL_LIBDIR}/python PATTERN __pycache__ EXCLUDE)
