@@ -44,6 +44,9 @@ static char **operands_of(char **parsed)
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings)
 {
     g_autofree char *floor_bytes = NULL, *floor_count = NULL;
+    struct analysis_settings unused;
+    bool judges = settings != NULL;
+    settings = judges ? settings : &unused;
     const GOptionEntry judging[] = {{"floor", 0, 0, G_OPTION_ARG_FILENAME, &floor_bytes,
                                      "The most that a line may grow by (default 1MiB)", "SIZE"},
                                     {"handle-floor", 0, 0, G_OPTION_ARG_FILENAME, &floor_count,
@@ -59,14 +62,16 @@ char **parse_arguments(const struct usage *usage, char **arguments, struct analy
     g_option_context_set_description(context, example);
     g_option_context_set_strict_posix(context, usage->options_come_first);
     g_option_context_add_main_entries(context, usage->options, NULL);
-    g_option_context_add_main_entries(context, judging, NULL);
+    if (judges)
+        g_option_context_add_main_entries(context, judging, NULL);
 
     g_auto(GStrv) parsed = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(context, &parsed, &error)) {
         g_autoptr(GString) list = g_string_new(NULL);
         list_options(list, usage->options);
-        list_options(list, judging);
+        if (judges)
+            list_options(list, judging);
         complain("%s; the options of `%s` are %s--help", error->message, program, list->str);
         return NULL;
     }

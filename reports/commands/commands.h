@@ -10,10 +10,11 @@
 enum status { STATUS_CLEAN, STATUS_LEAK, STATUS_BAD_INPUT, STATUS_INCONCLUSIVE };
 
 /* X(name, summary) */
-#define COMMANDS(X)                                                      \
-    X(run, "Run a command under mleak, and report even if it is killed") \
-    X(report, "Report on the newest run, finished or still running")     \
-    X(check, "Report, and exit with 0 for clean, 1 for a leak, 2 for bad input, 3 for inconclusive")
+#define COMMANDS(X)                                                                                  \
+    X(run, "Run a command under mleak, and report even if it is killed")                             \
+    X(report, "Report on the newest run, finished or still running")                                 \
+    X(check, "Report, and exit with 0 for clean, 1 for a leak, 2 for bad input, 3 for inconclusive") \
+    X(doctor, "Examine this machine's CUDA set-up, and what a Python or a library needs of it")
 
 #define X(name, summary) int command_##name(char **arguments);
 COMMANDS(X)
@@ -28,8 +29,8 @@ struct usage {
     bool options_come_first;
 };
 
-/* Parses the command's own options and those that govern judging. Returns the operands, for the caller to
- * free, or NULL after complaining. */
+/* Parses the command's own options and those that govern judging, unless `settings` is NULL. Returns the
+ * operands, for the caller to free, or NULL after complaining. */
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings);
 
 struct delivery {
