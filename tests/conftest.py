@@ -9,22 +9,34 @@ import pytest
 from harness import PROGRAMS, ROOT, Mleak
 
 VERSIONS = [f"3.{minor}" for minor in range(6, 15)]
+OPT_IN = {
+    "frameworks": "needs real PyTorch, TensorFlow, Arrow or h5py",
+    "large": "needs PyTorch's CUDA libraries, which take a gigabyte",
+    "gpu": "needs real hardware",
+}
 
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
     parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
-    parser.addoption("--frameworks", action="store_true", help="also run the tests that need real frameworks")
+    parser.addoption("--build", type=Path, default=ROOT / "build", help="where mleak was built")
+    for marker in OPT_IN:
+        parser.addoption(f"--{marker}", action="store_true", help=f"also run the tests marked {marker}")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    for marker, need in OPT_IN.items():
+        config.addinivalue_line("markers", f"{marker}: {need}")
     # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("frameworks") and not item.config.option.frameworks:
-        pytest.skip("needs scripts/test --frameworks")
+    for marker, need in OPT_IN.items():
+        if item.get_closest_marker(marker) and not item.config.getoption(marker):
+            pytest.skip(f"{need}; see scripts/test --{marker}")
+    if item.get_closest_marker("gpu") and not Path("/dev/nvidiactl").exists():
+        pytest.skip("this machine has no NVIDIA GPU")
 
 
 @pytest.fixture
@@ -83,3 +95,28 @@ def with_private_mounts():
     if subprocess.run([*prefix, "mount", "-t", "tmpfs", "none", "/mnt"], capture_output=True).returncode:
         pytest.skip("this machine does not allow private mounts")
     return prefix
+
+
+@pytest.fixture(scope="session")
+def driver_folder(request):
+    return request.config.option.build.resolve() / "tests/cuda"
+
+
+@pytest.fixture(scope="session")
+def link_driver(driver_folder):
+    return f"-L{driver_folder}", "-lcuda"
+
+
+@pytest.fixture
+def gpu(mleak, driver_folder):
+    """`mleak`, on a machine whose driver is the test driver."""
+    mleak.variables["LD_LIBRARY_PATH"] = driver_folder
+    return mleak
+
+
+@pytest.fixture(scope="session")
+def toolkit():
+    home = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parent.parent
+    if not (home / "include/cudaTypedefs.h").exists():
+        pytest.skip("there is no CUDA toolkit here")
+    return home

@@ -106,7 +106,9 @@ def test_without_shared_mappings_captures_are_written_periodically(mleak, build)
     mleak.untraced(*refusing, PROGRAMS / "leaky_job.py", "fixed")
     mleak.command("check")
 
-    script = "import os, time; kept = [(bytes({}), time.sleep(0.01)) for _ in range(150)]; os.kill(os.getpid(), 9)"
+    script = (
+        "import os, time; kept = [(bytes({}), time.sleep(0.01)) for _ in range(150)]; os.kill(os.getpid(), 9)"
+    )
     mleak.untraced(*refusing, "-c", script.format(200000), status=-signal.SIGKILL)
     mleak.command("check", status=1)
     mleak.untraced(*refusing, "-c", script.format(1), status=-signal.SIGKILL)

@@ -123,9 +123,9 @@ void find_swelling_caches(struct judge *judge)
             cached.bytes.value[i] = fmax(cached.bytes.value[i] - live.bytes.value[i], 0);
         struct growth growth;
         struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
-        /* Freeing blocks makes the cached share grow too. */
+        /* Blocks that are freed, or become another pool's segments, make the difference grow too. */
         if (find_growth(&cached.bytes, &test, &growth) &&
-            live.bytes.value[growth.first] - live.bytes.value[growth.last] < growth.gain / 2)
+            pool_peak_reserved(pool) - (double)pool->record->peak_live >= growth.gain / 2)
             add_cause(judge, KIND_FRAGMENTATION, pool->record->resource, &cached.bytes, &growth, cache_advice)
                 ->pool = pool;
     }

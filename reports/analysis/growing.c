@@ -151,6 +151,17 @@ static void note_limit(const struct trial *trial, struct finding *finding)
     finding->in_use += finding->count;
 }
 
+/* What was added just before a teardown is in no epoch's low, but it is in the sites' peaks. */
+static double count_before_teardown(const struct trial *trial, GPtrArray *sites)
+{
+    const struct growth *growth = &trial->growth;
+    double peaks = 0, per_point = rise(&trial->group.count, growth) / (double)(growth->last - growth->first);
+    FOR_EACH (struct site, site, sites)
+        peaks += weigh_growth(site, trial) > 0 ? site->record->peak_count : 0;
+    double last = trial->group.count.value[growth->last];
+    return peaks > last && peaks <= last + ceil(2 * per_point) ? peaks : last;
+}
+
 static void accuse(struct trial *trial, GPtrArray *sites)
 {
     struct judge *judge = trial->judge;
@@ -163,6 +174,11 @@ static void accuse(struct trial *trial, GPtrArray *sites)
     /* History holds the low of each epoch, which lags. What was still held at the end is known exactly. */
     finding->bytes = fmax(held_bytes, trial->group.bytes.value[trial->growth.last]);
     finding->count = fmax(held_count, trial->group.count.value[trial->growth.last]);
+    if (held_count < finding->count) {
+        double count = count_before_teardown(trial, sites);
+        finding->bytes *= count / finding->count;
+        finding->count = count;
+    }
     finding->estimated = trial->group.bytes.variance[trial->growth.last] > 0;
     finding->by_count = trial->by_count;
     describe_growth(&judge->axis, trial->by_count ? &trial->group.count : &trial->group.bytes, &trial->growth,

@@ -1,5 +1,9 @@
 /* A buffer doubles whenever it is full, and last did so little more than halfway through the run. Its twin
- * stops filling it then. Needs: cc Expect: leak heap Usage: doubling_buffer [fixed]
+ * stops filling it then.
+ *
+ * Needs: cc
+ * Expect: leak heap
+ * Usage: doubling_buffer [fixed]
  */
 #include "support.h"
 

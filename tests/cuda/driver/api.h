@@ -1,0 +1,29 @@
+/* Prototypes of the Driver API, for the test driver and the programs that link to it. */
+#ifndef MLEAK_TESTS_DRIVER_API_H
+#define MLEAK_TESTS_DRIVER_API_H
+
+#include "shim/hooks/cuda/driver.h"
+#include "shim/hooks/cuda/entries.h"
+
+#define X(symbol, name, since, flags, requested, parameters, ...) CUresult symbol parameters;
+DRIVER_ENTRIES(X)
+#undef X
+
+#define X(symbol, parameters) CUresult symbol parameters;
+SHIM_QUERIES(X)
+#undef X
+
+CUresult cuCtxSetCurrent(CUcontext context);
+CUresult cuCtxSynchronize(void);
+CUresult cuMemGetInfo_v2(size_t *available, size_t *total);
+CUresult cuMemGetAllocationGranularity(size_t *granule, const CUmemAllocationProp *properties,
+                                       unsigned which);
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count);
+CUresult cuEventRecord(CUevent event, CUstream stream);
+CUresult cuEventQuery(CUevent event);
+CUresult cuEventSynchronize(CUevent event);
+CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode);
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode);
+CUresult cuGetExportTable(const void **table, const void *id);
+
+#endif

@@ -1,0 +1,35 @@
+/* A libcuda.so.1 for tests, and what tests may ask of it beyond the Driver API.
+ *
+ * It follows the documented semantics. A misuse gets an error, and a line on stderr that starts with
+ * "test driver:". Device memory is bare addresses, which are reused as soon as they can be. These variables
+ * describe the machine:
+ *
+ *   TEST_DRIVER_DEVICES     how many (2); CUDA_VISIBLE_DEVICES chooses among them
+ *   TEST_DRIVER_MEMORY      bytes on each (80 GiB)
+ *   TEST_DRIVER_CAPABILITY  90 for 9.0
+ *   TEST_DRIVER_VERSION     13000 for 13.0
+ *   TEST_DRIVER_VIRTUAL     0 for devices without virtual memory management
+ *   TEST_DRIVER_INIT        what cuInit returns
+ *   TEST_DRIVER_ANSWERS     1 to keep what test_driver_answer gives */
+#ifndef MLEAK_TESTS_DRIVER_CONTROL_H
+#define MLEAK_TESTS_DRIVER_CONTROL_H
+
+#include "common/cuda_types.h"
+
+/* Calls of the Driver API so far. */
+uint64_t test_driver_calls(void);
+
+void test_driver_set_capacity(int device, uint64_t bytes);
+uint64_t test_driver_used(int device);
+uint64_t test_driver_peak(int device);
+
+/* Puts one piece of work on a stream, and returns its number there. Work finishes only when the test says so,
+ * or when something waits for it. */
+uint64_t test_driver_submit(CUstream stream);
+void test_driver_finish(CUstream stream, uint64_t up_to);
+uint64_t test_driver_finished(CUstream stream);
+
+/* What the caller of cuGetProcAddress ended up with, when it asked for this name with no flags. */
+void *test_driver_answer(const char *name);
+
+#endif
