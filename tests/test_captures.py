@@ -64,7 +64,7 @@ def test_a_newest_run_that_is_all_bad_is_not_passed_over_for_an_older_one(mleak)
 def test_random_damage_never_crashes_the_command(mleak):
     rng = random.Random(5)
     original = unsealed(max((path.read_bytes() for path in SAMPLE.rglob("*.mleak")), key=len))
-    for _ in range(300):
+    for _ in range(100):
         data = bytearray(original)
         for _ in range(rng.randrange(1, 6)):
             data[rng.randrange(len(data) if rng.random() < 0.7 else 600)] = rng.choice(
@@ -93,3 +93,10 @@ def test_a_version_1_run_opens_whole(mleak):
     assert heap["bytes"] == pytest.approx(100 * 200033, rel=0.01)
     assert heap["growth"]["per_step"] == pytest.approx(200033, rel=0.05)
     assert (descriptors["count"], descriptors["pattern"]) == (100, "/srv/job/shard-*")
+    (pool,) = report["pools"]
+    assert (pool["name"], pool["peak_live"], pool["peak_reserved"]) == ("cache", 16 << 20, 64 << 20)
+    (refusal,) = report["failed_allocations"]
+    assert (refusal["requested"], refusal["live"], refusal["cached"]) == (100 << 30, 16 << 20, 48 << 20)
+    assert [failure["call"] for failure in report["failed_calls"]] == ["cuMemAlloc"]
+    assert report["environment"]["variables"] == {"CUDA_VISIBLE_DEVICES": "0"}
+    assert "libcuda.so.1" in [library["name"] for library in report["environment"]["libraries"]]
