@@ -17,6 +17,11 @@ target_link_options(shim PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--build-id,-Bsym
 # The last three are part of libc from glibc 2.34. Before that, the hooks need them loaded.
 target_link_libraries(shim PRIVATE mleak_common dl pthread rt)
 
+# The slow paths cross many small files.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT CAN_OPTIMISE_AT_LINK_TIME LANGUAGES C)
+set_target_properties(shim PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${CAN_OPTIMISE_AT_LINK_TIME})
+
 add_library(marks INTERFACE)
 target_include_directories(marks INTERFACE
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

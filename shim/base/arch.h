@@ -16,7 +16,7 @@ void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
 /* Our dlsym jumps to whichever function this returns. A call would make the shim the caller, to which
  * RTLD_NEXT and RTLD_DEFAULT are relative. */
-void *choose_dlsym(void *handle, const char *name);
+__attribute__((used)) void *choose_dlsym(void *handle, const char *name);
 
 #if defined __x86_64__
 

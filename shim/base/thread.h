@@ -22,6 +22,7 @@ struct thread_state {
     uintptr_t stack_low, stack_high; /* the part of this stack that is known to be readable */
     uint32_t interval;               /* the mean from which `countdown` was drawn */
     int saved_errno;
+    uint8_t trail;     /* 1 + the number of the one that it uses; 0 before its first stack */
     bool busy;         /* in the tracker: hooks pass calls through */
     bool in_allocator; /* in an allocator whose result is recorded by an outer hook */
     bool starting;     /* in the shim's constructor */

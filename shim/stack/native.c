@@ -7,6 +7,7 @@
 #include "shim/capture/writer.h"
 #include "shim/stack/python.h"
 #include "shim/stack/recipe.h"
+#include "shim/stack/trail.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>
@@ -14,14 +15,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, SHIM_FRAMES = 16 };
+enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE };
 
 /* All that is known about one address in code. */
 struct place {
     uintptr_t address;
     struct recipe recipe;
     mleak_ref record;
-    uint32_t flags;
+    uint16_t flags;
+    bool lasting; /* the recipe is no guess */
 };
 
 static struct map index_by_address;
@@ -36,6 +38,7 @@ void native_forget(bool inherited)
     index_by_address = (struct map){0};
     places = (struct vector){0};
     modules_forget(inherited);
+    trails_forget(inherited);
 }
 
 static uint32_t flags_of(uintptr_t address, const struct module *module)
@@ -51,14 +54,14 @@ static void learn(void *argument)
 {
     struct place *place = argument;
     const struct module *module = module_at(place->address);
-    place->flags = module ? flags_of(place->address, module) : 0;
+    place->flags = module ? (uint16_t)flags_of(place->address, module) : 0;
     struct mleak_native_frame frame = {.module = module ? module->record : 0,
                                        .address = place->address - (module ? module->bias : 0)};
     if (!(place->flags & FRAME_IN_SHIM))
         place->record = capture_intern(MLEAK_RECORD_NATIVE_FRAME, &frame, sizeof frame);
     size_t count = index_by_address.count;
-    if (recipe_for(place->address, module, &place->recipe) &&
-        vector_reserve(&places, (count + 1) * sizeof *place) &&
+    place->lasting = recipe_for(place->address, module, &place->recipe);
+    if (place->lasting && vector_reserve(&places, (count + 1) * sizeof *place) &&
         map_put(&index_by_address, mleak_mix(0, place->address), (uint32_t)count + 1))
         ((struct place *)places.items)[count] = *place;
 }
@@ -119,24 +122,60 @@ static inline uintptr_t evaluate(const struct formula *formula, const struct reg
     return formula->loads < 2 || load(&value) ? value : 0;
 }
 
-size_t native_walk(struct native_frame *frames, size_t capacity)
+static const uintptr_t *slot_of(const struct formula *formula, const struct registers *registers)
 {
-    struct registers now;
-    read_registers(&now);
-    include_in_stack(now.sp);
-    size_t count = 0;
+    uintptr_t base = formula->base == FROM_SP ? registers->sp : registers->fp;
+    return formula->loads == 1 && !formula->second ? (const uintptr_t *)(base + (uintptr_t)formula->first)
+                                                   : NULL;
+}
+
+/* Unwinds into `fresh`, from its start, until it joins the trail. Returns where it did, or TRAIL_LENGTH. */
+static size_t unwind(struct registers now, const struct trail *trail, struct trail *fresh, size_t *count,
+                     bool *whole)
+{
+    const uintptr_t *slot = NULL;
+    size_t position = trail->start;
     bool interrupted = false;
-    for (size_t steps = 0; count < capacity && steps < capacity + SHIM_FRAMES; steps++) {
+    for (*count = 0; *count < TRAIL_LENGTH - 1;) {
+        fresh->footprints[*count] = (struct footprint){now.pc, now.sp, slot};
+        if (!interrupted && trail_joins(trail, &position, now.pc, now.sp) && *count < position)
+            return position;
         const struct place *place = place_at(now.pc - !interrupted);
         const struct recipe *recipe = &place->recipe;
         struct registers caller = {strip_signature(evaluate(&recipe->pc, &now)), evaluate(&recipe->sp, &now),
                                    evaluate(&recipe->fp, &now)};
-        if (!(place->flags & FRAME_IN_SHIM))
-            frames[count++] = (struct native_frame){place->record, place->flags, caller.sp};
+        fresh->frames[(*count)++] = (struct native_frame){place->record, place->flags, caller.sp};
         interrupted = recipe_leaves_signal(recipe);
+        *whole &= place->lasting && !interrupted;
         if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted))
-            break;
+            return TRAIL_LENGTH;
+        slot = slot_of(&recipe->pc, &now);
         now = caller;
     }
-    return count;
+    *whole = false;
+    return TRAIL_LENGTH;
+}
+
+const struct native_frame *native_walk(size_t *count)
+{
+    static struct trail fresh;
+    struct trail *trail = trail_of_this_thread();
+    *count = 0;
+    if (!trail)
+        return NULL;
+    struct registers now;
+    read_registers(&now);
+    include_in_stack(now.sp);
+    size_t added;
+    bool whole = true;
+    size_t joint = unwind(now, trail, &fresh, &added, &whole), start = joint - added;
+    /* The frame at the joint may have been reached through another slot this time. */
+    memcpy(trail->footprints + start, fresh.footprints,
+           (added + (joint < TRAIL_LENGTH)) * sizeof *fresh.footprints);
+    memcpy(trail->frames + start, fresh.frames, added * sizeof *fresh.frames);
+    trail->start = whole ? start : TRAIL_LENGTH;
+    while (start < TRAIL_LENGTH && trail->frames[start].flags & FRAME_IN_SHIM)
+        start++;
+    *count = MIN(TRAIL_LENGTH - start, NATIVE_DEPTH);
+    return trail->frames + start;
 }

@@ -21,8 +21,10 @@ struct native_frame {
     uintptr_t stack_end; /* the frame's locals lie below this */
 };
 
-/* Innermost first, without the shim's own. Returns how many were stored. */
-size_t native_walk(struct native_frame *frames, size_t capacity);
+enum { NATIVE_DEPTH = 256 };
+
+/* Innermost first, without the shim's own at that end. Valid until the next walk. */
+const struct native_frame *native_walk(size_t *count);
 
 /* For when a module has been unloaded; `inherited` says that a fork has wiped the memory already. */
 void native_forget(bool inherited);

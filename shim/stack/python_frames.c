@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-enum { CACHE_SLOTS = 1 << 13, LONGEST_CHAIN = 1 << 14 };
+enum { CACHE_SLOTS = 1 << 13, CODE_SLOTS = 1 << 11, LONGEST_CHAIN = 1 << 14 };
 
 #define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
 
@@ -17,6 +17,19 @@ struct cached_frame {
     uint64_t key;
     mleak_ref record; /* 0 until a stack needs it */
     enum python_frame_kind kind;
+};
+
+struct cached_code {
+    uint64_t key;
+    enum python_frame_kind kind;
+    mleak_ref function, file; /* 0 until a stack needs them */
+    long offset;              /* to which `cursor` has been moved */
+    struct line_cursor cursor;
+};
+
+struct caches {
+    struct cached_frame frames[CACHE_SLOTS];
+    struct cached_code codes[CODE_SLOTS];
 };
 
 static struct vector cache;
@@ -68,6 +81,8 @@ static const char *read_string(const char *string)
     size_t width = (FIELD(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_KIND_MASK) >> 2, length = 0;
     if (!letters || width > sizeof(uint32_t))
         return "?";
+    if (FIELD(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_ASCII && size_of(string) < sizeof text)
+        return letters;
     for (size_t i = 0; i < size_of(string) && length + 5 < sizeof text; i++) {
         uint32_t letter = 0;
         memcpy(&letter, letters + i * width, width);
@@ -77,26 +92,27 @@ static const char *read_string(const char *string)
     return text;
 }
 
-static uint64_t mix_ending(uint64_t hash, const char *object, const char *contents)
+/* The last 16 bytes. Those of a shorter object reach back into its header, which is as good. */
+static inline uint64_t mix_ending(const char *object, const char *contents)
 {
-    enum { ENDING = 16 };
-    size_t length = contents ? size_of(object) : 0, taken = MIN(length, ENDING);
-    return mleak_hash(hash ^ (uintptr_t)object ^ length << 48, contents + length - taken, taken);
+    uint64_t words[2] = {0}, length = size_of(object);
+    if (contents)
+        memcpy(words, contents + length - sizeof words, sizeof words);
+    return mleak_mix((uintptr_t)object ^ length << 48, mleak_mix(0, words[0]) + words[1]);
 }
 
 /* A dead code object's address is soon reused, and so are its parts', so their contents count too. */
-static uint64_t key_of(const char *code, long offset)
+static inline uint64_t key_of_code(const char *code)
 {
     const char *file = pointer_at(code, python.layout.code_file),
                *name = pointer_at(code, python.layout.code_name),
                *lines = pointer_at(code, python.layout.code_lines);
-    uint64_t key = mleak_mix((uint64_t)offset << 32, FIELD(uint32_t, code, python.layout.code_first_line));
-    key = mix_ending(key, file, letters_of(file));
-    key = mix_ending(key, name, letters_of(name));
-    return mix_ending(key, lines, lines + PYTHON_BYTES_DATA);
+    return mix_ending(file, letters_of(file)) + 3 * mix_ending(name, letters_of(name)) +
+           5 * mix_ending(lines, lines + PYTHON_BYTES_DATA) +
+           FIELD(uint32_t, code, python.layout.code_first_line);
 }
 
-static enum python_frame_kind classify(const char *code)
+SLOW_PATH static enum python_frame_kind classify(const char *code)
 {
     const char *name = read_string(pointer_at(code, python.layout.code_name));
     if (strcmp(name, "_find_and_load") == 0)
@@ -107,12 +123,33 @@ static enum python_frame_kind classify(const char *code)
     return is_module ? USER_MODULE : USER_FUNCTION;
 }
 
-static struct cached_frame *cached(const struct python_frame *frame)
+static struct cached_code *cached_code(const struct python_frame *frame)
 {
-    struct cached_frame *slot = (struct cached_frame *)cache.items + frame->key % CACHE_SLOTS;
-    if (slot->key != frame->key)
-        *slot = (struct cached_frame){frame->key, 0, classify(frame->code)};
+    struct cached_code *slot = &((struct caches *)cache.items)->codes[frame->code_key % CODE_SLOTS];
+    if (slot->key != frame->code_key)
+        *slot = (struct cached_code){frame->code_key, classify(frame->code), .offset = LONG_MAX};
     return slot;
+}
+
+static inline struct cached_frame *cached(const struct python_frame *frame)
+{
+    uint64_t key = mleak_mix(frame->code_key, (uint64_t)frame->offset);
+    struct cached_frame *slot = &((struct caches *)cache.items)->frames[key % CACHE_SLOTS];
+    if (UNLIKELY(slot->key != key))
+        *slot = (struct cached_frame){key, 0, cached_code(frame)->kind};
+    return slot;
+}
+
+/* A module's top level runs once from end to end, and reading its table afresh for each line is quadratic. */
+static uint32_t line_of(const struct python_frame *frame, struct cached_code *code)
+{
+    if (code->offset > frame->offset)
+        code->cursor = (struct line_cursor){.line = FIELD(int, frame->code, python.layout.code_first_line)};
+    code->offset = frame->offset;
+    const char *lines = pointer_at(frame->code, python.layout.code_lines);
+    python_seek_line(python.version, (const uint8_t *)lines + PYTHON_BYTES_DATA, size_of(lines),
+                     frame->offset, &code->cursor);
+    return (uint32_t)code->cursor.line;
 }
 
 static mleak_ref string_record(const char *code, uint32_t field)
@@ -126,13 +163,13 @@ mleak_ref python_frame_record(const struct python_frame *frame)
     struct cached_frame *slot = cached(frame);
     if (slot->record)
         return slot->record;
-    const char *lines = pointer_at(frame->code, python.layout.code_lines);
+    struct cached_code *code = cached_code(frame);
+    if (!code->file) {
+        code->function = string_record(frame->code, python.layout.code_name);
+        code->file = string_record(frame->code, python.layout.code_file);
+    }
     struct mleak_python_frame record = {
-        .function = string_record(frame->code, python.layout.code_name),
-        .file = string_record(frame->code, python.layout.code_file),
-        .line =
-            (uint32_t)python_line(python.version, (const uint8_t *)lines + PYTHON_BYTES_DATA, size_of(lines),
-                                  FIELD(int, frame->code, python.layout.code_first_line), frame->offset)};
+        .function = code->function, .file = code->file, .line = line_of(frame, code)};
     if (record.function && record.file)
         slot->record = capture_intern(MLEAK_RECORD_PYTHON_FRAME, &record, sizeof record);
     return slot->record;
@@ -163,22 +200,47 @@ uint64_t python_position(void)
                      FIELD(uint32_t, frame, python.layout.frame_instruction));
 }
 
-size_t python_walk(struct python_frame *frames, size_t capacity)
+static bool read_frame(const char *frame, struct python_frame *read)
+{
+    const char *code = pointer_at(frame, python.layout.frame_code);
+    if (!code || pointer_at(code, PYTHON_OBJECT_TYPE) != python.code_type)
+        return false;
+    *read = (struct python_frame){
+        .code = code, .offset = instruction_offset(frame, code), .code_key = key_of_code(code)};
+    const struct cached_frame *known = cached(read);
+    read->kind = known->kind;
+    read->record = known->record;
+    return true;
+}
+
+static bool is_entry_mark(const char *frame)
+{
+    return python.version >= 312 && FIELD(char, frame, python.layout.frame_owner) >= PYTHON_OWNED_BY_C;
+}
+
+static bool read_outermost(const char *frame, struct python_frame *read)
+{
+    const char *outermost = NULL;
+    for (int steps = 0; (frame = pointer_at(frame, python.layout.frame_previous)) && steps < LONGEST_CHAIN;
+         steps++)
+        outermost = is_entry_mark(frame) ? outermost : frame;
+    return outermost && read_frame(outermost, read);
+}
+
+size_t python_walk(struct python_frame *frames, size_t capacity, bool *skips_imports)
 {
     const char *cframe, *frame = innermost_frame(&cframe);
-    if (!frame || !vector_reserve(&cache, CACHE_SLOTS * sizeof(struct cached_frame)))
+    bool may_skip = *skips_imports;
+    *skips_imports = false;
+    if (!frame || !vector_reserve(&cache, sizeof(struct caches)))
         return 0;
     size_t count = 0, anchored = 0;
     for (int steps = 0; frame && count < capacity && steps < LONGEST_CHAIN; steps++) {
-        const char *anchor = NULL, *code = pointer_at(frame, python.layout.frame_code);
-        if (python.version >= 312 && FIELD(char, frame, python.layout.frame_owner) >= PYTHON_OWNED_BY_C) {
-            anchor = frame;
-        } else if (code && pointer_at(code, PYTHON_OBJECT_TYPE) == python.code_type) {
-            long offset = instruction_offset(frame, code);
-            frames[count] =
-                (struct python_frame){.code = code, .offset = offset, .key = key_of(code, offset)};
-            frames[count].kind = cached(&frames[count])->kind;
-            count++;
+        const char *anchor = is_entry_mark(frame) ? frame : NULL;
+        if (!anchor && read_frame(frame, &frames[count]) && frames[count++].kind == IMPORT_MACHINERY &&
+            may_skip) {
+            *skips_imports = true;
+            return count + (count < capacity && read_outermost(frame, &frames[count]));
         }
         if (python.version == 311 && FIELD(char, frame, PYTHON_311_IS_ENTRY) && cframe) {
             anchor = cframe;

@@ -18,15 +18,17 @@ enum python_frame_kind {
 struct python_frame {
     const char *code;
     long offset;
-    uint64_t key;
+    uint64_t code_key;
+    mleak_ref record; /* 0 unless it has one already */
     enum python_frame_kind kind;
     /* An address in the native frame that runs this one. 0 before 3.11, when each has an evaluator to itself.
      */
     uintptr_t anchor;
 };
 
-/* Innermost first. Returns how many were stored. */
-size_t python_walk(struct python_frame *frames, size_t capacity);
+/* Innermost first. Returns how many were stored. If `*skips_imports`, it leaves out all between the innermost
+ * import and the outermost frame, and clears the flag if there was no import. */
+size_t python_walk(struct python_frame *frames, size_t capacity, bool *skips_imports);
 
 mleak_ref python_frame_record(const struct python_frame *frame);
 

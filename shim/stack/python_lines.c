@@ -3,21 +3,23 @@
 #include <stdbool.h>
 
 /* Up to 3.9: pairs of (bytes, lines) to advance by. */
-static int line_from_increments(const uint8_t *table, size_t length, int line, long offset)
+static void seek_by_increments(const uint8_t *table, size_t length, long offset, struct line_cursor *cursor)
 {
-    for (size_t at = 0; at + 1 < length && (offset -= table[at]) >= 0; at += 2)
-        line += (int8_t)table[at + 1];
-    return line;
+    for (; cursor->at + 1 < length && cursor->covered + table[cursor->at] <= offset; cursor->at += 2) {
+        cursor->covered += table[cursor->at];
+        cursor->line += (int8_t)table[cursor->at + 1];
+    }
 }
 
 /* 3.10: pairs of (bytes covered, change of line). */
-static int line_from_ranges(const uint8_t *table, size_t length, int line, long offset)
+static void seek_by_ranges(const uint8_t *table, size_t length, long offset, struct line_cursor *cursor)
 {
     enum { NO_LINE = -128 };
-    for (size_t at = 0; at + 1 < length && offset >= 0; offset -= table[at], at += 2)
-        if ((int8_t)table[at + 1] != NO_LINE)
-            line += (int8_t)table[at + 1];
-    return line;
+    for (; cursor->at + 1 < length && cursor->covered <= offset; cursor->at += 2) {
+        cursor->covered += table[cursor->at];
+        if ((int8_t)table[cursor->at + 1] != NO_LINE)
+            cursor->line += (int8_t)table[cursor->at + 1];
+    }
 }
 
 static int signed_varint(const uint8_t *table, size_t length)
@@ -33,25 +35,29 @@ static int signed_varint(const uint8_t *table, size_t length)
 }
 
 /* From 3.11: each entry starts with the only kind of byte that has its top bit set. */
-static int line_from_locations(const uint8_t *table, size_t length, int line, long offset)
+static void seek_by_locations(const uint8_t *table, size_t length, long offset, struct line_cursor *cursor)
 {
     enum { ENTRY = 128, ONE_LINE = 10, NO_COLUMNS = 13, LONG_FORM = 14 };
-    for (size_t at = 0; at < length && offset >= 0; at++) {
-        if (!(table[at] & ENTRY))
+    while (cursor->at < length && cursor->covered <= offset) {
+        uint8_t first = table[cursor->at++];
+        if (!(first & ENTRY))
             continue;
-        int form = table[at] >> 3 & 15;
+        int form = first >> 3 & 15;
         if (form == NO_COLUMNS || form == LONG_FORM)
-            line += signed_varint(table + at + 1, length - at - 1);
+            cursor->line += signed_varint(table + cursor->at, length - cursor->at);
         else if (form >= ONE_LINE && form < NO_COLUMNS)
-            line += form - ONE_LINE;
-        offset -= 2L * (table[at] % 8 + 1);
+            cursor->line += form - ONE_LINE;
+        cursor->covered += 2L * (first % 8 + 1);
     }
-    return line;
 }
 
-int python_line(unsigned version, const uint8_t *table, size_t length, int first_line, long offset)
+void python_seek_line(unsigned version, const uint8_t *table, size_t length, long offset,
+                      struct line_cursor *cursor)
 {
     if (version < 310)
-        return line_from_increments(table, length, first_line, offset);
-    return (version == 310 ? line_from_ranges : line_from_locations)(table, length, first_line, offset);
+        seek_by_increments(table, length, offset, cursor);
+    else if (version == 310)
+        seek_by_ranges(table, length, offset, cursor);
+    else
+        seek_by_locations(table, length, offset, cursor);
 }

@@ -6,9 +6,9 @@
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 
-static struct native_frame natives[STACK_DEPTH / 2];
-static struct python_frame pythons[STACK_DEPTH / 2];
+static struct python_frame pythons[STACK_DEPTH - NATIVE_DEPTH];
 static size_t python_count;
+static bool skips_imports;
 static struct stack merged;
 
 /* Nothing but an exit handler is a function that the interpreter itself called, with no module beneath it.
@@ -20,22 +20,24 @@ static bool is_in_exit_handler(void)
     enum python_frame_kind outermost = pythons[python_count - 1].kind;
     if (outermost != LIBRARY_FUNCTION && outermost != USER_FUNCTION)
         return false;
-    size_t count = native_walk(natives, COUNT_OF(natives));
+    size_t count;
+    const struct native_frame *natives = native_walk(&count);
     /* The last is _start, unless this process was forked from a thread. */
-    if (!count || count == COUNT_OF(natives) || natives[count - 1].flags & FRAME_IN_LIBC)
+    if (!count || count == NATIVE_DEPTH || natives[count - 1].flags & FRAME_IN_LIBC)
         return false;
     for (size_t i = count - 1; i--;) {
         if (natives[i].flags & FRAME_EVALUATES_PYTHON)
             return true;
-        if (!(natives[i].flags & (FRAME_IN_INTERPRETER | FRAME_IN_LIBC | FRAME_IN_PROGRAM)))
+        if (!(natives[i].flags & (FRAME_IN_INTERPRETER | FRAME_IN_LIBC | FRAME_IN_PROGRAM | FRAME_IN_SHIM)))
             break;
     }
     return false;
 }
 
-enum activity stack_begin(void)
+enum activity stack_begin(bool starting_up)
 {
-    python_count = python_walk(pythons, COUNT_OF(pythons));
+    skips_imports = starting_up;
+    python_count = python_walk(pythons, COUNT_OF(pythons), &skips_imports);
     if (python.is_the_program && python_phase() == PYTHON_STARTING)
         return IMPORTING;
     bool in_own_module = false;
@@ -47,73 +49,94 @@ enum activity stack_begin(void)
     return is_in_exit_handler() ? EXITING : WORKING;
 }
 
-static void push(mleak_ref frame)
+static mleak_ref record_of(const struct python_frame *frame)
 {
-    merged.frames[merged.depth++] = frame;
+    return LIKELY(frame->record) ? frame->record : python_frame_record(frame);
 }
 
-static void clear(void)
+/* Whether this native frame is the one that runs the Python frame. */
+static bool runs(const struct native_frame *native, const struct python_frame *frame)
 {
-    merged.depth = 0;
-    merged.loading = merged.in_loader = false;
+    return python.version < 311 ? native->flags & FRAME_EVALUATES_PYTHON
+                                : frame->anchor - 1 < native->stack_end;
 }
 
-/* Pushes the Python frames that this native frame is running, and returns the number of the next. */
-static size_t push_run_by(const struct native_frame *native, size_t next)
+/* The native frames beyond the innermost import are left out too. The frames next to it have no anchor. */
+static bool is_at_skipped_part(size_t next)
 {
-    if (python.version < 311) {
-        if (next < python_count && native->flags & FRAME_EVALUATES_PYTHON)
-            push(python_frame_record(&pythons[next++]));
-        return next;
-    }
-    while (next < python_count && pythons[next].anchor && pythons[next].anchor < native->stack_end)
-        push(python_frame_record(&pythons[next++]));
-    return next;
+    return next + 1 >= python_count || (python.version >= 311 && !pythons[next].anchor);
 }
 
 const struct stack *stack_whole(void)
 {
-    size_t native_count = native_walk(natives, COUNT_OF(natives)), next = 0;
-    clear();
-    merged.in_loader = native_count && natives[0].flags & FRAME_IN_LOADER;
-    for (size_t i = 0; i < native_count; i++) {
-        next = push_run_by(&natives[i], next);
-        merged.loading |= (natives[i].flags & FRAME_IN_LOADER) != 0;
-        /* Between Python frames the interpreter's own say nothing more, and vary from call to call. */
-        if (!next || !(natives[i].flags & FRAME_IN_INTERPRETER))
-            push(natives[i].record);
+    size_t native_count, next = 0, depth = 0, count = python_count;
+    const struct native_frame *natives = native_walk(&native_count);
+    uint32_t seen = 0, hidden = FRAME_IN_SHIM;
+    for (const struct native_frame *native = natives; native < natives + native_count; native++) {
+        if (next < count && runs(native, &pythons[next])) {
+            do
+                merged.frames[depth++] = record_of(&pythons[next++]);
+            while (python.version >= 311 && next < count && runs(native, &pythons[next]));
+            /* Between Python frames the interpreter's own say nothing more, and vary from call to call. */
+            hidden |= FRAME_IN_INTERPRETER;
+        }
+        if (skips_imports && native->flags & FRAME_EVALUATES_PYTHON && is_at_skipped_part(next))
+            break;
+        seen |= native->flags;
+        if (!(native->flags & hidden))
+            merged.frames[depth++] = native->record;
     }
-    while (next < python_count)
-        push(python_frame_record(&pythons[next++]));
+    while (next < count)
+        merged.frames[depth++] = record_of(&pythons[next++]);
+    merged.depth = depth;
+    merged.loading = seen & FRAME_IN_LOADER;
+    merged.in_loader = native_count && natives[0].flags & FRAME_IN_LOADER;
     return &merged;
 }
 
 const struct stack *stack_brief(void)
 {
-    clear();
+    merged.depth = merged.loading = merged.in_loader = 0;
     for (size_t i = 0; i < python_count && !merged.depth; i++)
         if (pythons[i].kind == USER_MODULE || pythons[i].kind == USER_FUNCTION)
-            push(python_frame_record(&pythons[i]));
+            merged.frames[merged.depth++] = record_of(&pythons[i]);
     return &merged;
+}
+
+/* The outer part of the last stack recorded, outermost first, which the next one mostly shares. */
+static struct {
+    size_t depth;
+    mleak_ref frames[STACK_DEPTH], records[STACK_DEPTH];
+} recorded;
+
+void stack_forget(void)
+{
+    recorded.depth = 0;
 }
 
 mleak_ref stack_record(const struct stack *stack)
 {
-    mleak_ref caller = 0;
-    for (size_t i = stack->depth; i--;) {
-        struct mleak_stack record = {.frame = stack->frames[i], .caller = caller};
-        caller = record.frame ? capture_intern(MLEAK_RECORD_STACK, &record, sizeof record) : 0;
-        if (!caller)
-            break;
+    size_t depth = 0;
+    while (depth < MIN(recorded.depth, stack->depth) &&
+           recorded.frames[depth] == stack->frames[stack->depth - 1 - depth])
+        depth++;
+    for (recorded.depth = depth; depth < stack->depth; recorded.depth = ++depth) {
+        struct mleak_stack record = {.frame = stack->frames[stack->depth - 1 - depth],
+                                     .caller = depth ? recorded.records[depth - 1] : 0};
+        recorded.frames[depth] = record.frame;
+        if (!record.frame ||
+            !(recorded.records[depth] = capture_intern(MLEAK_RECORD_STACK, &record, sizeof record)))
+            return 0;
     }
-    return caller;
+    return depth ? recorded.records[depth - 1] : 0;
 }
 
 bool stack_is_past_main(void)
 {
-    size_t count = native_walk(natives, COUNT_OF(natives));
+    size_t count;
+    const struct native_frame *natives = native_walk(&count);
     for (size_t i = 0; i + 1 < count; i++)
-        if (!(natives[i].flags & FRAME_IN_LIBC))
+        if (!(natives[i].flags & (FRAME_IN_LIBC | FRAME_IN_SHIM)))
             return false;
     return count > 2 && !(natives[count - 1].flags & FRAME_IN_LIBC); /* the last is _start */
 }

@@ -22,8 +22,9 @@ struct stack {
     bool in_loader; /* it is the caller */
 };
 
-/* Reads the Python frames, which is cheap. One of the next two then finishes the stack. */
-enum activity stack_begin(void);
+/* Reads the Python frames, which is cheap. One of the next two then finishes the stack. While `starting_up`,
+ * the chain of imports that led to the current one is left out. */
+enum activity stack_begin(bool starting_up);
 
 const struct stack *stack_whole(void);
 
@@ -35,5 +36,8 @@ mleak_ref stack_record(const struct stack *stack);
 
 /* Whether main has returned, so that nothing of the program's is left on this thread's stack. */
 bool stack_is_past_main(void);
+
+/* After fork. */
+void stack_forget(void);
 
 #endif

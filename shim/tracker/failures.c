@@ -21,7 +21,7 @@ void failures_forget(void)
 
 void failures_note_call(const char *call, unsigned result)
 {
-    stack_begin();
+    stack_begin(false);
     const struct stack *stack = stack_whole();
     uint64_t hash =
         mleak_hash(mleak_mix((uintptr_t)call, result), stack->frames, stack->depth * sizeof(mleak_ref));

@@ -12,7 +12,9 @@
 
 enum {
     TICK_NS = 8192, /* so that even a loop that lasts a millisecond spans many epochs */
-    STEPS_TO_OUTWEIGH_STARTUP = 16
+    STEPS_TO_OUTWEIGH_STARTUP = 16,
+    DENSE_EVENTS = 64,
+    UNCLOCKED_EVENTS = 7
 };
 
 /* A job that waits for a device or a server works in many short sleeps, so part of each sleep counts. The
@@ -39,6 +41,7 @@ static struct progress {
     uint64_t axis_ns; /* work, stretched where steps are marked */
     uint64_t axis_at_step, least_step_ns;
     enum activity paused; /* by what; WORKING if not */
+    unsigned dense, unclocked;
     bool ended;
 } progress;
 
@@ -120,7 +123,15 @@ static void resume(void)
 
 static void note_event(void)
 {
-    progress.last_event = time_ns(CLOCK_MONOTONIC);
+    /* Where events come this thick and fast, reading the clock would be much of their cost. */
+    if (progress.unclocked) {
+        progress.unclocked--;
+        return;
+    }
+    uint64_t now = time_ns(CLOCK_MONOTONIC);
+    progress.dense = now - progress.last_event < TICK_NS ? progress.dense + 1 : 0;
+    progress.unclocked = progress.dense > DENSE_EVENTS ? UNCLOCKED_EVENTS : 0;
+    progress.last_event = now;
     if (!progress.ended)
         capture->now.wall_ns = progress.last_event - progress.started;
 }
@@ -173,6 +184,7 @@ bool progress_observe(enum activity activity)
 
 void progress_step(void)
 {
+    progress.unclocked = 0;
     progress_observe(WORKING);
     if (progress.ended)
         return;
@@ -192,6 +204,8 @@ void progress_discount(uint64_t ns)
 
 void progress_end(void)
 {
+    progress.unclocked = 0;
+    progress_tick();
     if (progress.paused && progress.paused != EXITING)
         resume();
     progress.ended = true;
@@ -200,4 +214,9 @@ void progress_end(void)
 bool progress_has_ended(void)
 {
     return progress.ended;
+}
+
+bool progress_is_paused(void)
+{
+    return progress.paused != WORKING;
 }

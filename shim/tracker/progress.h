@@ -20,6 +20,7 @@ void progress_discount(uint64_t ns);
 
 void progress_end(void);
 bool progress_has_ended(void);
+bool progress_is_paused(void);
 
 /* The tick at which the current epoch began. */
 uint64_t progress_epoch_start(void);

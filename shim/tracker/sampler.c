@@ -11,6 +11,7 @@
 enum {
     EXACT_FIRST = 20000,
     PERIOD_NS = 20000000,
+    FULL_BUDGET_NS = 250000000,
     LOOKS_PER_PERIOD = 1000,  /* about 0.1 us each */
     RECORDS_PER_PERIOD = 100, /* 1 to 4 us each */
     SHORTEST_INTERVAL = 1024,
@@ -20,13 +21,17 @@ enum {
     PLACES = 1024
 };
 
+static const double LEAST_SHARE = 0.25, STARTUP_SHARE = 0.125;
+
 static struct sampler {
     uint64_t random;
     uint32_t exact_left;
-    double interval; /* mean bytes between two looks */
-    double quota;    /* a place looked at more often than this is thinned */
+    double interval;    /* mean bytes between two looks */
+    double always_from; /* blocks of this size are looked at without waiting for the countdown */
+    double quota;       /* a place looked at more often than this is thinned */
     uint64_t period_start;
-    uint32_t looks, records;
+    uint32_t looks, direct_looks, records;
+    bool paused;
     uint16_t recent_looks[PLACES];
 } sampler;
 
@@ -36,6 +41,7 @@ void sampler_start(void)
                                /* Python would spend them all on starting up. */
                                .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
                                .interval = SHORTEST_INTERVAL,
+                               .always_from = SHORTEST_INTERVAL,
                                .quota = RECORDS_PER_PERIOD};
     this_thread.small_below = this_thread.interval = 0;
 }
@@ -57,21 +63,37 @@ static double clamp(double value, double low, double high)
     return MIN(MAX(value, low), high);
 }
 
+/* A short run needs every sample that it can get. A long one gathers enough at a lower rate, and start-up is
+ * not judged at all. */
+static double share_of_budget(void)
+{
+    if (progress_is_paused())
+        return STARTUP_SHARE;
+    return clamp((double)FULL_BUDGET_NS / (double)MAX(capture->now.work_ns, 1), LEAST_SHARE, 1);
+}
+
 static void adapt(uint64_t now)
 {
-    double periods = (double)(now - sampler.period_start) / PERIOD_NS;
-    if (periods < 1 && sampler.looks < LOOKS_PER_PERIOD && sampler.records < 2 * RECORDS_PER_PERIOD)
+    bool resumed = sampler.paused && !progress_is_paused();
+    if (now - sampler.period_start < PERIOD_NS &&
+        sampler.looks + sampler.direct_looks < 2 * LOOKS_PER_PERIOD &&
+        sampler.records < 2 * RECORDS_PER_PERIOD && !resumed)
         return;
-    periods = MAX(periods, 1e-3);
+    double budgets = MAX((double)(now - sampler.period_start) / PERIOD_NS, 1e-3) * share_of_budget();
     double least = MAX(SHORTEST_INTERVAL, (double)live_count() / ENTRIES_PER_INTERVAL_BYTE);
-    sampler.interval *= clamp(sampler.looks / periods / LOOKS_PER_PERIOD, 0.25, 2);
+    /* The work that follows an import may last only milliseconds, so it gets its budget at once. */
+    double jump = STARTUP_SHARE / share_of_budget();
+    sampler.interval *= resumed ? jump : clamp(sampler.looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+    sampler.always_from *= resumed ? jump : clamp(sampler.direct_looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+    sampler.quota /= resumed ? jump : clamp(sampler.records / budgets / RECORDS_PER_PERIOD, 0.5, 2);
     sampler.interval = clamp(sampler.interval, least, LONGEST_INTERVAL);
-    sampler.quota /= clamp(sampler.records / periods / RECORDS_PER_PERIOD, 0.5, 2);
+    sampler.always_from = clamp(sampler.always_from, least, NEVER_SAMPLED_SIZE);
     sampler.quota = clamp(sampler.quota, 0.25, 2 * RECORDS_PER_PERIOD);
     for (size_t place = 0; place < PLACES; place++)
         sampler.recent_looks[place] /= 2;
     sampler.period_start = now;
-    sampler.looks = sampler.records = 0;
+    sampler.paused = progress_is_paused();
+    sampler.looks = sampler.direct_looks = sampler.records = 0;
 }
 
 /* Looks are between half and one and a half intervals apart, so a block of less than half an interval holds
@@ -87,7 +109,7 @@ static double chance_of_look(size_t size)
     if (interval != this_thread.interval || this_thread.countdown <= 0)
         this_thread.countdown = 1 + (int64_t)(interval * uniform());
     this_thread.interval = interval;
-    this_thread.small_below = interval / 2;
+    this_thread.small_below = MIN(interval / 2, (size_t)sampler.always_from);
     return chance;
 }
 
@@ -108,7 +130,11 @@ uint32_t sampler_weigh(size_t size, const void *caller)
     }
     if (!(capture->flags & MLEAK_IMAGE_SAMPLED))
         capture->flags |= MLEAK_IMAGE_SAMPLED;
-    sampler.looks++;
+    /* A flood of tiny blocks lengthens the interval, which must not thin the few larger ones beside it. */
+    if (size >= this_thread.small_below && (double)size < sampler.interval / 2)
+        sampler.direct_looks++;
+    else
+        sampler.looks++;
     adapt(progress_last_event_ns());
     double look = chance_of_look(size), record = chance_of_record((double)size / look, caller);
     if (uniform() >= record)

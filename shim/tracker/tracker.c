@@ -54,6 +54,7 @@ bool tracker_start(void)
     vectors_forget();
     native_forget(true);
     python_frames_forget();
+    stack_forget();
     ranges_forget();
     segments_forget();
     objects_forget();
@@ -162,7 +163,7 @@ void tracker_tick(void)
 
 struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool)
 {
-    bool importing = progress_observe(stack_begin());
+    bool importing = progress_observe(stack_begin(progress_is_paused()));
     bool brief = importing && !options.exact && !site_outlasts_startup(resource);
     const struct stack *stack = brief ? stack_brief() : stack_whole();
     bool startup = importing || (stack->loading && !capture->now.steps);
