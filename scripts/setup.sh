@@ -6,8 +6,9 @@ build=$root/build
 prefix=$build/install
 cache=${MLEAK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mleak-tests}
 
-build_packages=(build-essential cmake pkg-config libunwind-dev libdw-dev libglib2.0-dev libjansson-dev
-    libiberty-dev zlib1g-dev libzstd-dev libcurl4-openssl-dev libcmocka-dev python3 python3-dev)
+libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev
+    libcurl4-openssl-dev libcmocka-dev)
+build_packages=(build-essential cmake pkg-config python3 python3-dev "${libraries[@]}")
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null; then

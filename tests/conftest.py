@@ -20,6 +20,9 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
     parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
     parser.addoption("--build", type=Path, default=ROOT / "build", help="where mleak was built")
+    parser.addoption("--compiler-prefix", default="", help="for another target; see scripts/portability")
+    parser.addoption("--compiler-flags", default="", help="likewise")
+    parser.addoption("--emulator", default="", help="likewise")
     for marker in OPT_IN:
         parser.addoption(f"--{marker}", action="store_true", help=f"also run the tests marked {marker}")
 
@@ -27,6 +30,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for marker, need in OPT_IN.items():
         config.addinivalue_line("markers", f"{marker}: {need}")
+    config.addinivalue_line("markers", "portable: scripts/portability runs it on other targets")
     # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -41,7 +45,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture
 def mleak(request, tmp_path):
-    installation = Mleak(request.config.option.prefix.resolve(), tmp_path)
+    option = request.config.option
+    installation = Mleak(option.prefix.resolve(), tmp_path)
+    installation.emulator = option.emulator.split()
+    installation.is_another_target = bool(option.emulator or option.compiler_flags)
     yield installation
     installation.close()
 
@@ -79,10 +86,12 @@ def build(request, tmp_path_factory):
         source = PROGRAMS / source
         output = folder / (output or source.stem)
         output.parent.mkdir(exist_ok=True)
-        compiler = ["c++", "-std=c++17"] if source.suffix == ".cpp" else ["cc"]
+        compiler = ["g++", "-std=c++17"] if source.suffix == ".cpp" else ["gcc"]
+        compiler[0] = request.config.option.compiler_prefix + compiler[0]
+        compiler += request.config.option.compiler_flags.split()
         includes = [f"-I{path}" for path in (PROGRAMS, ROOT, request.config.option.prefix / "include")]
         options = ["-O1", "-g", "-Wall", "-Werror", "-pthread", "-D_GNU_SOURCE"]
-        subprocess.run([*compiler, *options, *includes, source, *flags, "-ldl", "-o", output], check=True)
+        subprocess.run([*compiler, *options, *includes, source, *flags, "-ldl", "-lrt", "-o", output], check=True)
         return output
 
     return compile_program

@@ -61,10 +61,14 @@ class Mleak:
         self.variables = {name: os.environ[name] for name in inherited if name in os.environ}
         self.variables |= {"TMPDIR": str(folder), "MLEAK_DIR": str(self.directory)}
         self.started = []
+        self.emulator = []
+        self.is_another_target = False
 
     def start(self, *command, traced=True, stdin=subprocess.PIPE, **variables):
         """A variable given as None is unset."""
         variables = self.variables | ({"LD_PRELOAD": self.shim} if traced else {}) | variables
+        if self.emulator and command[0] != self.program:
+            command = (*self.emulator, "-E", f"LD_PRELOAD={variables.pop('LD_PRELOAD', '')}", *command)
         process = subprocess.Popen(
             [str(argument) for argument in command],
             env={name: str(value) for name, value in variables.items() if value is not None},

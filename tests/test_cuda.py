@@ -36,6 +36,7 @@ def leaky(build, link_driver):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.portable
 def test_a_leak_by_each_route_and_its_twin(gpu, leaky, kind):
     resource, size = KINDS[kind]
     # Those routes would give a later form of cuCtxCreate than the program calls.
@@ -93,6 +94,7 @@ SCENARIOS = {
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.portable
 def test_exactly_the_right_things_are_released(gpu, build, link_driver, scenario):
     gpu.trace(build("cuda/lifetimes.c", *link_driver), scenario)
     held = Counter()
@@ -105,10 +107,12 @@ def test_exactly_the_right_things_are_released(gpu, build, link_driver, scenario
     assert dict(held) == SCENARIOS[scenario]
 
 
+@pytest.mark.portable
 def test_look_ups_without_a_driver_fail_as_they_would(mleak, build):
     mleak.trace(build("cuda/lookups.c"), "absent")
 
 
+@pytest.mark.portable
 def test_look_ups_choose_by_name_and_version(gpu, build):
     gpu.trace(build("cuda/lookups.c"), "present")
     report = gpu.report("--all")

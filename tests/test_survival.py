@@ -39,15 +39,21 @@ def check_planted(mleak, case):
         assert held_by(report, planted["not"]) == 0
 
 
-@pytest.mark.parametrize("allocator", ALLOCATORS)
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def runs():
+    for case in CASES:
+        for allocator in ALLOCATORS:
+            marks = pytest.mark.portable if allocator == "glibc" and case.suffix != ".py" else ()
+            yield pytest.param(case, allocator, id=f"{case.stem}-{allocator}", marks=marks)
+
+
+@pytest.mark.parametrize(("case", "allocator"), list(runs()))
 def test_case(mleak, build, case, allocator):
     for output, flags in PLUGINS.get(case.stem, {}).items():
         build(case, "-shared", "-fPIC", *flags, output=output)
     command = [sys.executable, case] if case.suffix == ".py" else [build(case, *FLAGS.get(case.stem, []))]
-    stands_alone = allocator != "glibc" and case.stem != "jemalloc_api"
+    stands_alone = (allocator != "glibc" and case.stem != "jemalloc_api") or mleak.is_another_target
     if stands_alone and mleak.untraced(*command, LD_PRELOAD=ALLOCATORS[allocator], status=None).returncode:
-        pytest.skip(f"{case.stem} fails on {allocator} even without mleak")
+        pytest.skip(f"{case.stem} fails on this {allocator} even without mleak")
     done = mleak.trace(*command, LD_PRELOAD=f"{mleak.shim} {ALLOCATORS[allocator]}", MLEAK_EXACT=1)
     assert "ok" in done.stdout.split()
     check_planted(mleak, case)

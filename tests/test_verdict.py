@@ -17,7 +17,7 @@ ON_EVERY_PYTHON = [
 
 def runs_of(cases):
     for case in cases:
-        marks = () if header_field(case, "Needs") in ("python", "cc") else pytest.mark.frameworks
+        marks = {"python": (), "cc": pytest.mark.portable}.get(header_field(case, "Needs"), pytest.mark.frameworks)
         yield pytest.param(case, False, id=case.stem, marks=marks)
         if header_field(case, "Usage"):
             yield pytest.param(case, True, id=f"{case.stem}-fixed", marks=marks)
@@ -103,12 +103,19 @@ def test_training_is_unchanged_and_clean(mleak, python_of):
 
 
 @pytest.mark.frameworks
-def test_jemalloc_cures_fragmentation(mleak, python_of):
-    peaks = {}
-    for allocator in ("system", "jemalloc"):
-        case = PROGRAMS / "verdict/torch_fragmentation.py"
-        mleak.command("run", "--allocator", allocator, "--", python_of("torch"), case)
+def test_pytorch_fragments_glibc_and_jemalloc_cures_it(mleak, python_of):
+    def run(allocator, *arguments):
+        command = [python_of("torch"), PROGRAMS / "torch_fragmentation.py", *arguments]
+        mleak.command("run", "--allocator", allocator, "--", *command)
         report = mleak.report()
-        peaks[allocator] = report["processes"][0]["peak_resident"]
-    assert report["findings"] == []
-    assert peaks["jemalloc"] < peaks["system"] - 200 * MIB
+        return report["processes"][0]["peak_resident"], [finding["kind"] for finding in report["findings"]]
+
+    cured, kinds = run("jemalloc")
+    assert kinds == run("system", "fixed")[1] == []
+    # With or without mleak, about one run in three gets a heap whose holes happen to fit.
+    for _ in range(15):
+        peak, kinds = run("system")
+        assert kinds == ["fragmentation"] * (peak > cured + 200 * MIB)
+        if kinds:
+            return
+    pytest.fail("it never fragmented")

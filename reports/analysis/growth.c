@@ -6,6 +6,8 @@ static const double STANDARD_ERRORS = 4, LATER_STANDARD_ERRORS = 3;
 static const double LONGEST_EPILOGUE = 0.2; /* of the time since growth began */
 static const double LONGEST_INSTANT_EPILOGUE = 0.4;
 static const double SHORTEST_GROWTH = 0.1; /* of all the work */
+static const double SHORTEST_INSTANT_GROWTH =
+    0.25; /* in a short job, one last large result takes that long */
 static const double RISING_PAIRS = 0.99;
 static const double LATER_SHARE = 0.4; /* of the gain */
 static const double NEGLIGIBLE = 0.02; /* of the gain */
@@ -131,8 +133,8 @@ static bool grows_in_window(const struct curve *curve, const struct curve *survi
     while (level[growth->last - 1] == level[end])
         growth->last--;
     double since_start = finish - x[growth->first], span = x[growth->last] - x[growth->first];
-    if (span <= 0 || since_start < SHORTEST_GROWTH * work ||
-        finish - x[growth->last] > longest_epilogue(test, since_start))
+    double shortest = fmax(SHORTEST_GROWTH * work, fmin(test->instant, SHORTEST_INSTANT_GROWTH * work));
+    if (span <= 0 || since_start < shortest || finish - x[growth->last] > longest_epilogue(test, since_start))
         return false;
     growth->slope = (level[growth->last] - level[growth->first]) / span;
     double later = even_later_gain(level, x, growth, window->evenness);

@@ -1,51 +1,137 @@
-#!/usr/bin/env python3
-"""Runs a command with and without the shim, in alternating order, and prints the ratio of their CPU times."""
+"""What tracking costs, beside heaptrack, memray, LeakSanitizer and jemalloc's profiler.
+
+Every run with a tool is paired with a plain run next to it, in alternating order. Closing reports are left out,
+and timed apart.
+"""
 
 from __future__ import annotations
 
 import argparse
 import os
-import resource
+import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 
+PROGRAMS = Path(__file__).resolve().parents[2] / "tests/programs"
+PREFIX, CACHE = Path(os.environ["MLEAK_PREFIX"]), Path(os.environ["MLEAK_TEST_CACHE"])
+SHIM = {"LD_PRELOAD": str(PREFIX / "lib/libmleak.so"), "MLEAK_DIR": "captures", "MLEAK_REPORT": "0"}
+JEMALLOC = {"LD_PRELOAD": "libjemalloc.so.2"}
 
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+
+@dataclass
+class Cost:
+    cpu: float
+    wall: float
+    resident: int
 
 
-def cpu_seconds(command: list[str], variables: dict[str, str]) -> float:
-    before = children_seconds()
-    subprocess.run(command, env={**os.environ, **variables}, stdout=subprocess.DEVNULL, check=True)
-    return children_seconds() - before
+@dataclass
+class Tool:
+    name: str
+    variables: dict[str, str] = field(default_factory=dict)
+    before: list[str] = field(default_factory=list)
+    python_options: list[str] = field(default_factory=list)
+    baseline: dict[str, str] = field(default_factory=dict)
+    slow: bool = True
+
+
+def measure(command: list[str], variables: dict[str, str], folder: Path) -> Cost:
+    start = time.perf_counter()
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen(command, env=os.environ | variables, cwd=folder, stdout=quiet, stderr=quiet)
+    _, child.returncode, usage = os.wait4(child.pid, 0)
+    if child.returncode:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss << 10)
+
+
+def paired(command: list[str], tool: Tool, pairs: int) -> list[tuple[Cost, Cost]]:
+    wrapped = [*tool.before, command[0], *tool.python_options, *command[1:]]
+    results = []
+    for pair in range(pairs):
+        with tempfile.TemporaryDirectory() as folder:
+            sides = [(command, tool.baseline), (wrapped, tool.variables)]
+            order = -1 if pair % 2 else 1
+            plain, traced = [measure(*side, Path(folder)) for side in sides[::order]][::order]
+            results.append((plain, traced))
+    return results
+
+
+def spread(values: list[float], form: str) -> str:
+    return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def find_tools(python: str, with_peers: bool) -> list[Tool]:
+    tools = [Tool("mleak", SHIM, slow=False), Tool("mleak exact", SHIM | {"MLEAK_EXACT": "1"})]
+    if not with_peers:
+        return tools
+    memray = CACHE / "memray"
+    if not memray.exists():
+        subprocess.run([python, "-m", "pip", "install", "-q", "--target", memray, "memray"], check=True)
+    options = ["-m", "memray", "run", "-q", "--native", "--trace-python-allocators", "-o", "out"]
+    tools.append(Tool("memray", {"PYTHONPATH": str(memray)}, python_options=options))
+    if shutil.which("heaptrack"):
+        tools.append(Tool("heaptrack", before=["heaptrack", "-o", "out"]))
+    else:
+        print("heaptrack is not installed, and is left out", file=sys.stderr)
+    sanitizer = subprocess.check_output(["cc", "-print-file-name=liblsan.so"], text=True).strip()
+    tools.append(Tool("LeakSanitizer", {"LD_PRELOAD": sanitizer, "LSAN_OPTIONS": "leak_check_at_exit=0"}))
+    tools.append(Tool("jemalloc's profiler", JEMALLOC | {"MALLOC_CONF": "prof:true"}, baseline=JEMALLOC))
+    return tools
+
+
+def compare(name: str, command: list[str], tools: list[Tool], options: argparse.Namespace) -> None:
+    print(f"\n{name}: CPU time as a multiple of the plain run, and memory added")
+    for tool in tools:
+        if tool.python_options and not command[1].endswith(".py"):
+            continue
+        pairs = paired(command, tool, options.slow_pairs if tool.slow else options.pairs)
+        ratios = [traced.cpu / plain.cpu for plain, traced in pairs]
+        added = statistics.median(traced.resident - plain.resident for plain, traced in pairs) / (1 << 20)
+        print(f"  {tool.name:22}{spread(ratios, '.2f'):28}{added:+7.1f} MiB   {len(pairs)} pairs", flush=True)
+
+
+def time_the_ends(python: str) -> None:
+    pairs = paired(["/bin/true"], Tool("mleak", SHIM), 300)
+    print(f"\nAdded to a process's start and exit: {spread([(b.cpu - a.cpu) * 1e3 for a, b in pairs], '.1f')} ms")
+    for label, script in [("clean", "train_transformer.py"), ("leaking", "verdict/torch_loss_graph.py")]:
+        with tempfile.TemporaryDirectory() as folder:
+            measure([python, str(PROGRAMS / script)], SHIM, Path(folder))
+            report = [str(PREFIX / "bin/mleak"), "report", "captures"]
+            seconds = [measure(report, {}, Path(folder)).wall for _ in range(5)]
+            print(f"The report of a {label} PyTorch job: {spread(seconds, '.2f')} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=10)
-    parser.add_argument("prefix", type=Path, help="where mleak is installed")
-    parser.add_argument("command", nargs=argparse.REMAINDER)
+    parser.add_argument("--pairs", type=int, default=15, help="for mleak's default mode")
+    parser.add_argument("--slow-pairs", type=int, default=3, help="for the rest")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--python", default=str(CACHE / "torch/bin/python"), help="one that has PyTorch")
+    parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or 'ends'")
     options = parser.parse_args()
-    shim = options.prefix.resolve() / "lib/libmleak.so"
-    if not shim.exists() or not options.command:
-        parser.error(f"needs {shim} and a command")
-
-    plain: list[float] = []
-    traced: list[float] = []
+    if not shutil.which(options.python):
+        parser.error(f"there is no {options.python}; run scripts/test --frameworks once, or give --python")
+    tools = find_tools(options.python, not options.no_peers)
     with tempfile.TemporaryDirectory() as folder:
-        sides = [(plain, {}), (traced, {"LD_PRELOAD": str(shim), "MLEAK_DIR": folder, "MLEAK_REPORT": "0"})]
-        for _ in range(options.pairs):
-            sides.reverse()
-            for seconds, variables in sides:
-                seconds.append(cpu_seconds(options.command, variables))
-    ratios = [with_shim / without for without, with_shim in zip(plain, traced)]
-    print(
-        f"{statistics.median(ratios):.2f} times the plain run's {statistics.median(plain):.3g} s "
-        f"(median of {options.pairs} pairs; {min(ratios):.2f} to {max(ratios):.2f})"
-    )
+        churn = f"{folder}/malloc_churn"
+        subprocess.run(["cc", "-O2", "-pthread", PROGRAMS / "malloc_churn.c", "-o", churn], check=True)
+        workloads = {
+            "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), "150"],
+            "preprocess_text.py": [options.python, str(PROGRAMS / "preprocess_text.py"), "100"],
+            "malloc_churn, 1 thread": [churn, "10000000", "1"],
+            "malloc_churn, 2 threads": [churn, "10000000", "2"],
+        }
+        for name, command in workloads.items():
+            if options.only in name:
+                compare(name, command, tools, options)
+    if options.only in ("", "ends"):
+        time_the_ends(options.python)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@
 enum {
     EXACT_FIRST = 20000,
     PERIOD_NS = 20000000,
-    FULL_BUDGET_NS = 250000000,
-    LOOKS_PER_PERIOD = 1000,  /* about 0.1 us each */
-    RECORDS_PER_PERIOD = 100, /* 1 to 4 us each */
+    FULL_BUDGET_NS = 125000000,
+    LOOKS_PER_PERIOD = 2000,  /* about 0.1 us each */
+    RECORDS_PER_PERIOD = 200, /* 1 to 4 us each */
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
@@ -21,7 +21,7 @@ enum {
     PLACES = 1024
 };
 
-static const double LEAST_SHARE = 0.25, STARTUP_SHARE = 0.125;
+static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16;
 
 static struct sampler {
     uint64_t random;
@@ -31,6 +31,7 @@ static struct sampler {
     double quota;       /* a place looked at more often than this is thinned */
     uint64_t period_start;
     uint32_t looks, direct_looks, records;
+    double share; /* of the budget, in this period */
     bool paused;
     uint16_t recent_looks[PLACES];
 } sampler;
@@ -42,6 +43,7 @@ void sampler_start(void)
                                .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
                                .interval = SHORTEST_INTERVAL,
                                .always_from = SHORTEST_INTERVAL,
+                               .share = 1,
                                .quota = RECORDS_PER_PERIOD};
     this_thread.small_below = this_thread.interval = 0;
 }
@@ -74,15 +76,17 @@ static double share_of_budget(void)
 
 static void adapt(uint64_t now)
 {
+    double share = sampler.share;
     bool resumed = sampler.paused && !progress_is_paused();
     if (now - sampler.period_start < PERIOD_NS &&
-        sampler.looks + sampler.direct_looks < 2 * LOOKS_PER_PERIOD &&
-        sampler.records < 2 * RECORDS_PER_PERIOD && !resumed)
+        sampler.looks + sampler.direct_looks < 2 * LOOKS_PER_PERIOD * share &&
+        sampler.records < 2 * RECORDS_PER_PERIOD * share && !resumed)
         return;
-    double budgets = MAX((double)(now - sampler.period_start) / PERIOD_NS, 1e-3) * share_of_budget();
+    double budgets = MAX((double)(now - sampler.period_start) / PERIOD_NS, 1e-3) * share;
     double least = MAX(SHORTEST_INTERVAL, (double)live_count() / ENTRIES_PER_INTERVAL_BYTE);
     /* The work that follows an import may last only milliseconds, so it gets its budget at once. */
-    double jump = STARTUP_SHARE / share_of_budget();
+    sampler.share = share_of_budget();
+    double jump = share / sampler.share;
     sampler.interval *= resumed ? jump : clamp(sampler.looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
     sampler.always_from *= resumed ? jump : clamp(sampler.direct_looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
     sampler.quota /= resumed ? jump : clamp(sampler.records / budgets / RECORDS_PER_PERIOD, 0.5, 2);

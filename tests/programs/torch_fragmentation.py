@@ -2,8 +2,6 @@
 holes left by large aligned temporaries, so the holes cannot be used again. The twin fills
 one preallocated tensor.
 
-Needs: torch
-Expect: fragmentation
 Usage: torch_fragmentation.py [fixed]
 """
 
