@@ -1,4 +1,5 @@
 import functools
+import os
 import shutil
 import signal
 import subprocess
@@ -61,6 +62,8 @@ def python_of(request):
     def find(name):
         if name == "python":
             return sys.executable
+        if name == "gpu" and os.environ.get("MLEAK_TEST_GPU_PYTHON"):
+            return os.environ["MLEAK_TEST_GPU_PYTHON"]
         for candidate in (request.config.option.environments / name / "bin/python", shutil.which(name)):
             if candidate and Path(candidate).exists():
                 asked = [candidate, "-c", "import sys; print(sys.executable)"]
@@ -91,7 +94,9 @@ def build(request, tmp_path_factory):
         compiler += request.config.option.compiler_flags.split()
         includes = [f"-I{path}" for path in (PROGRAMS, ROOT, request.config.option.prefix / "include")]
         options = ["-O1", "-g", "-Wall", "-Werror", "-pthread", "-D_GNU_SOURCE"]
-        subprocess.run([*compiler, *options, *includes, source, *flags, "-ldl", "-lrt", "-o", output], check=True)
+        subprocess.run(
+            [*compiler, *options, *includes, source, *flags, "-ldl", "-lrt", "-o", output], check=True
+        )
         return output
 
     return compile_program

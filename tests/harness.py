@@ -57,7 +57,7 @@ class Mleak:
         self.program = prefix / "bin/mleak"
         self.folder = folder
         self.directory = folder / "captures"
-        inherited = ("PATH", "HOME", "LANG")
+        inherited = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH")
         self.variables = {name: os.environ[name] for name in inherited if name in os.environ}
         self.variables |= {"TMPDIR": str(folder), "MLEAK_DIR": str(self.directory)}
         self.started = []

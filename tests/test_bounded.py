@@ -22,7 +22,9 @@ def test_a_job_at_1_10_and_100_times_the_length(mleak, build):
 @pytest.mark.parametrize("leaks", [False, True])
 def test_a_week_through_the_clock(mleak, build, leaks):
     clock = build("fast_clock.c", "-shared", "-fPIC", "-DSPEED=300000")
-    mleak.trace(build("long_job.c"), WEEK, "s", *["leak"] * leaks, LD_PRELOAD=f"{mleak.shim} {clock}", MLEAK_REPORT=0)
+    mleak.trace(
+        build("long_job.c"), WEEK, "s", *["leak"] * leaks, LD_PRELOAD=f"{mleak.shim} {clock}", MLEAK_REPORT=0
+    )
     report = mleak.report()
     assert report["processes"][0]["seconds"] >= WEEK - 1
     assert mleak.captures()[0].stat().st_size < 2 * MIB

@@ -17,7 +17,9 @@ ON_EVERY_PYTHON = [
 
 def runs_of(cases):
     for case in cases:
-        marks = {"python": (), "cc": pytest.mark.portable}.get(header_field(case, "Needs"), pytest.mark.frameworks)
+        marks = {"python": (), "cc": pytest.mark.portable}.get(
+            header_field(case, "Needs"), pytest.mark.frameworks
+        )
         yield pytest.param(case, False, id=case.stem, marks=marks)
         if header_field(case, "Usage"):
             yield pytest.param(case, True, id=f"{case.stem}-fixed", marks=marks)

@@ -62,7 +62,9 @@ static void write_shortage(const struct page *page, const struct shortage *short
     const struct mleak_shortage *record = shortage->refusal->record;
     g_string_append_c(out, '\n');
     set_style(page, BOLD);
-    g_string_append(out, "Out of memory in ");
+    const struct mleak_pool *pool = shortage->refusal->pool->record;
+    g_string_append_printf(out, "Out of memory %s ",
+                           pool->flags & MLEAK_POOL_DRIVER && pool->device >= 0 ? "on" : "in");
     put_pool(out, shortage->refusal->pool);
     g_string_append(out, ": ");
     put_bytes(out, (double)record->requested);

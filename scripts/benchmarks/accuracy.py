@@ -23,7 +23,9 @@ def accused_lines(program: Program, exact: bool) -> set[int]:
         shim = {"LD_PRELOAD": str(PREFIX / "lib/libmleak.so"), "MLEAK_REPORT": "0"}
         variables = os.environ | shim | {"MLEAK_DIR": folder, "MLEAK_EXACT": str(int(exact))}
         subprocess.run([sys.executable, "-S", "job.py"], cwd=folder, env=variables, check=True)
-        report = json.loads(subprocess.check_output([PREFIX / "bin/mleak", "report", "--format=json", folder]))
+        report = json.loads(
+            subprocess.check_output([PREFIX / "bin/mleak", "report", "--format=json", folder])
+        )
     lines = {finding.get("culprit", {}).get("line", 0) for finding in report["findings"]}
     return lines | ({0} if report["verdict"] == "inconclusive" else set())
 

@@ -98,7 +98,9 @@ def compare(name: str, command: list[str], tools: list[Tool], options: argparse.
 
 def time_the_ends(python: str) -> None:
     pairs = paired(["/bin/true"], Tool("mleak", SHIM), 300)
-    print(f"\nAdded to a process's start and exit: {spread([(b.cpu - a.cpu) * 1e3 for a, b in pairs], '.1f')} ms")
+    print(
+        f"\nAdded to a process's start and exit: {spread([(b.cpu - a.cpu) * 1e3 for a, b in pairs], '.1f')} ms"
+    )
     for label, script in [("clean", "train_transformer.py"), ("leaking", "verdict/torch_loss_graph.py")]:
         with tempfile.TemporaryDirectory() as folder:
             measure([python, str(PROGRAMS / script)], SHIM, Path(folder))

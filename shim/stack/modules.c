@@ -196,7 +196,7 @@ const struct module *module_at(uintptr_t address)
         return NULL;
     for (size_t i = known_count; i--;) {
         const struct module *module = (struct module *)known.items + i;
-        if (module_contains(module, address) && module->link_map == object.link_map)
+        if (module->link_map == object.link_map && module_contains(module, address))
             return module;
     }
     struct location location = {.address = address};

@@ -22,13 +22,14 @@ void modules_start(void);
 /* Valid until the next call. NULL for generated code. */
 const struct module *module_at(uintptr_t address);
 
-static inline bool module_contains(const struct module *module, uintptr_t address)
-{
-    return address >= module->start && address < module->end;
-}
-
 /* The readable segment that holds the address, or NULL. */
 const ElfW(Phdr) * module_segment_at(const struct module *module, uintptr_t address);
+
+/* The kernel leaves holes between the segments of the program and of the loader, where others get loaded. */
+static inline bool module_contains(const struct module *module, uintptr_t address)
+{
+    return address >= module->start && address < module->end && module_segment_at(module, address);
+}
 
 /* Copies the build id from a run of ELF notes, and returns its length, or 0. */
 uint32_t build_id_in_notes(const char *notes, size_t length, size_t alignment, uint8_t *build_id);

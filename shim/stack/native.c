@@ -147,8 +147,11 @@ static size_t unwind(struct registers now, const struct trail *trail, struct tra
         fresh->frames[(*count)++] = (struct native_frame){place->record, place->flags, caller.sp};
         interrupted = recipe_leaves_signal(recipe);
         *whole &= place->lasting && !interrupted;
-        if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted))
+        if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted)) {
+            /* Only the unwind tables can say that a frame never has a caller. */
+            *whole &= recipe->pc.base == FROM_NOTHING;
             return TRAIL_LENGTH;
+        }
         slot = slot_of(&recipe->pc, &now);
         now = caller;
     }

@@ -12,10 +12,16 @@ struct glibc_statistics {
     size_t unused[4], mapped, unused_too[2], in_use, free, trimmable;
 };
 
+/* struct mallinfo. */
+struct short_statistics {
+    uint32_t unused[4], mapped, unused_too[2], in_use, free, trimmable;
+};
+
 static struct {
     enum mleak_allocator kind;
     uintptr_t code_start, code_end, cache_mark;
     struct glibc_statistics (*mallinfo2)(void);
+    struct short_statistics (*mallinfo)(void);
     int (*mallctl)(const char *, void *, size_t *, void *, size_t);
     int (*tcmalloc_property)(const char *, size_t *);
 } allocator;
@@ -50,6 +56,7 @@ void allocator_identify(void)
     if (in_same_module(malloc_code, gnu_get_libc_version())) {
         allocator.kind = MLEAK_GLIBC;
         allocator.mallinfo2 = (__typeof__(allocator.mallinfo2))NEXT_NAMED("mallinfo2");
+        allocator.mallinfo = (__typeof__(allocator.mallinfo))NEXT_NAMED("mallinfo");
         allocator.cache_mark = learn_cache_mark();
         return;
     }
@@ -87,6 +94,24 @@ static struct heap_statistics ask_glibc(void)
     return from_totals(info.in_use + info.mapped, info.in_use + info.mapped + info.free);
 }
 
+/* These figures wrap at 4 GiB, so each is taken to be the value nearest to its last. */
+static size_t unwrap(int64_t *last, uint32_t reading)
+{
+    int64_t value = __atomic_load_n(last, __ATOMIC_RELAXED);
+    value += (int32_t)(reading - (uint32_t)value);
+    value = value < 0 ? reading : value;
+    __atomic_store_n(last, value, __ATOMIC_RELAXED);
+    return (size_t)value;
+}
+
+static struct heap_statistics ask_old_glibc(void)
+{
+    static int64_t last_used, last_free;
+    struct short_statistics info = allocator.mallinfo();
+    size_t used = unwrap(&last_used, info.in_use + info.mapped);
+    return from_totals(used, used + unwrap(&last_free, info.free));
+}
+
 static struct heap_statistics ask_jemalloc(void)
 {
     uint64_t refresh = 1;
@@ -114,6 +139,7 @@ struct heap_statistics heap_statistics(void)
     struct heap_statistics heap = allocator.kind == MLEAK_JEMALLOC   ? ask_jemalloc()
                                   : allocator.kind == MLEAK_TCMALLOC ? ask_tcmalloc()
                                   : allocator.mallinfo2              ? ask_glibc()
+                                  : allocator.mallinfo               ? ask_old_glibc()
                                                                      : (struct heap_statistics){0};
     heap.cost_ns = time_ns(CLOCK_THREAD_CPUTIME_ID) - start;
     return heap;

@@ -17,6 +17,7 @@ enum {
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
+    NEVER_THINNED_SIZE = 32 << 10,  /* at the full budget */
     ENTRIES_PER_INTERVAL_BYTE = 16, /* keeps the table's size near the square root of the heap's */
     PLACES = 1024
 };
@@ -117,11 +118,12 @@ static double chance_of_look(size_t size)
     return chance;
 }
 
-static double chance_of_record(double bytes_per_look, const void *caller)
+static double chance_of_record(size_t size, double bytes_per_look, const void *caller)
 {
     uint16_t *looks = &sampler.recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % PLACES];
     ++*looks;
-    return MIN(MAX(sampler.quota / *looks, bytes_per_look / HEAVIEST_SAMPLE), 1);
+    double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler.share / NEVER_THINNED_SIZE);
+    return MIN(MAX(sampler.quota / *looks, least), 1);
 }
 
 uint32_t sampler_weigh(size_t size, const void *caller)
@@ -140,7 +142,7 @@ uint32_t sampler_weigh(size_t size, const void *caller)
     else
         sampler.looks++;
     adapt(progress_last_event_ns());
-    double look = chance_of_look(size), record = chance_of_record((double)size / look, caller);
+    double look = chance_of_look(size), record = chance_of_record(size, (double)size / look, caller);
     if (uniform() >= record)
         return 0;
     sampler.records++;
