@@ -15,6 +15,14 @@ OPT_IN = {
     "large": "needs PyTorch's CUDA libraries, which take a gigabyte",
     "gpu": "needs real hardware",
 }
+NOT_EMULATED = {
+    "bare_fork": "qemu-user ignores MADV_WIPEONFORK",
+    "no_space": "qemu-user's own files pass the size limit",
+    **dict.fromkeys(
+        ["lost_once", "lost_ring", "lost_in_thread", "freed_without_member", "never_joined", "past_libc"],
+        "under qemu-user, /proc describes the emulator's memory",
+    ),
+}
 
 
 def pytest_addoption(parser):
@@ -40,6 +48,9 @@ def pytest_runtest_setup(item):
     for marker, need in OPT_IN.items():
         if item.get_closest_marker(marker) and not item.config.getoption(marker):
             pytest.skip(f"{need}; see scripts/test --{marker}")
+    for name, reason in NOT_EMULATED.items():
+        if item.config.option.emulator and name in item.name:
+            pytest.skip(reason)
     if item.get_closest_marker("gpu") and not Path("/dev/nvidiactl").exists():
         pytest.skip("this machine has no NVIDIA GPU")
 
