@@ -108,6 +108,25 @@ mleak_io_code io_describe_system(struct mleak_io_error *error, const char *path,
     return code;
 }
 
+static mleak_io_code fail_in_words(struct mleak_io_error *error, const char *path, int number,
+                                   const char *words)
+{
+    io_describe(error, code_of(number), path, "%s", words);
+    if (error)
+        error->system_error = number;
+    return code_of(number);
+}
+
+mleak_io_code io_fail_exists(struct mleak_io_error *error, const char *path)
+{
+    return fail_in_words(error, path, EEXIST, "file already exists");
+}
+
+mleak_io_code io_fail_not_directory(struct mleak_io_error *error, const char *path)
+{
+    return fail_in_words(error, path, ENOTDIR, "it, or a part of it, is not a directory");
+}
+
 void mleak_io_set_interrupt_handler(bool (*interrupted)(void))
 {
     interrupt_handler = interrupted;

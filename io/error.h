@@ -1,5 +1,6 @@
 /* Failing with a code and a message. Each of these returns the code, and accepts a NULL `error`. */
-#pragma once
+#ifndef MLEAK_IO_ERROR_H
+#define MLEAK_IO_ERROR_H
 
 #include <errno.h>
 #include <mleak/io.h>
@@ -33,9 +34,20 @@ static inline mleak_io_code io_fail_memory(struct mleak_io_error *error, const c
     return io_fail_system(error, path, ENOMEM);
 }
 
+static inline mleak_io_code io_fail_same_file(struct mleak_io_error *error, const char *from, const char *to)
+{
+    return io_fail(error, MLEAK_IO_FAILED_PRECONDITION, to, "it is the same file as %.300s", from);
+}
+
+/* Libraries built on TensorFlow look for the words in these two. */
+mleak_io_code io_fail_exists(struct mleak_io_error *error, const char *path);
+mleak_io_code io_fail_not_directory(struct mleak_io_error *error, const char *path);
+
 /*
  * CANCELLED if the user wants out, as with Ctrl-C in Python. Ask at least every 100 ms of a wait, from the
  * thread that made the call, with no lock held that another call might want: the handler may run any code.
  * Once it has said CANCELLED it may go on saying so, so do not ask while cleaning up.
  */
 mleak_io_code io_check_interrupt(const char *path, struct mleak_io_error *error);
+
+#endif

@@ -4,7 +4,8 @@
  * Every path is whole, as the user gave it, scheme included, and may end in a slash. Every `error` may be
  * NULL; fail through io/error.h. Any call may come from any thread. "Optional" members may be NULL.
  */
-#pragma once
+#ifndef MLEAK_IO_FILESYSTEM_H
+#define MLEAK_IO_FILESYSTEM_H
 
 #include "io/error.h"
 
@@ -95,3 +96,5 @@ size_t scheme_length(const char *path);
 
 /* Adds to or takes from what mleak_io_memory reports. Count a buffer's capacity, never its content. */
 void io_charge(ptrdiff_t bytes);
+
+#endif

@@ -46,7 +46,7 @@ extern "C" {
 typedef enum { MLEAK_IO_CODES(MLEAK_IO_ENUMERATOR) } mleak_io_code;
 #undef MLEAK_IO_ENUMERATOR
 
-/* Written only by a call that fails. It owns nothing. */
+/* It has a meaning only after a call has failed. It owns nothing. */
 struct mleak_io_error {
     mleak_io_code code;
     int system_error;   /* the errno behind it, or 0 */
@@ -90,17 +90,19 @@ enum mleak_io_compression {
 struct mleak_io_options {
     uint32_t struct_size;
     enum mleak_io_compression compression;
-    int32_t level;                               /* of the chosen compression */
-    int32_t window_bits, memory_level, strategy; /* zlib's; window_bits is 9 to 15, or negative for raw */
-    uint64_t limit;                              /* the longest record or line that may be read, in bytes */
+    int32_t level; /* of the chosen compression */
+    /* zlib's own. window_bits is 8 to 15, or negative for raw deflate. flush_mode ends each full buffer. */
+    int32_t window_bits, memory_level, strategy, flush_mode;
+    uint32_t buffer_size; /* the most to read ahead or hold back, up to 64 MiB; 0 means 256 KiB */
+    uint64_t limit;       /* the longest record or line that may be read, in bytes */
     /* Records: a compressed stream that was flushed but never closed is DATA_LOSS, and not a normal end. */
     bool strict;
 };
 
-#define MLEAK_IO_OPTIONS_INIT                                                                \
-    {                                                                                        \
-        sizeof(struct mleak_io_options), MLEAK_IO_PLAIN, MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT, \
-            MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT_LIMIT, false                \
+#define MLEAK_IO_OPTIONS_INIT                                                                      \
+    {                                                                                              \
+        sizeof(struct mleak_io_options), MLEAK_IO_PLAIN, MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT,       \
+            MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT, MLEAK_IO_DEFAULT, 0, MLEAK_IO_DEFAULT_LIMIT, false \
     }
 
 struct mleak_io_file;
@@ -160,7 +162,18 @@ mleak_io_code mleak_io_write(struct mleak_io_file *file, const void *data, size_
 mleak_io_code mleak_io_write_record(struct mleak_io_file *file, const void *data, size_t size,
                                     struct mleak_io_error *error);
 
-/* Hands all that was written, compressed or not, to the file system. Sync also waits for the disk. */
+/*
+ * For callers that must not block, or that drop a lock around I/O: what can be read, and how much can be
+ * written, without the file system or a compressor. A record takes MLEAK_IO_RECORD_FRAME more than its data.
+ */
+size_t mleak_io_buffered(const struct mleak_io_file *file, const char **data);
+size_t mleak_io_room(const struct mleak_io_file *file);
+#define MLEAK_IO_RECORD_FRAME 16
+
+/*
+ * Hands all that was written, compressed or not, to the file system. Sync also waits for the disk. A plain
+ * file forgets what it has read ahead, and so sees what others have written since.
+ */
 mleak_io_code mleak_io_flush(struct mleak_io_file *file, struct mleak_io_error *error);
 mleak_io_code mleak_io_sync(struct mleak_io_file *file, struct mleak_io_error *error);
 

@@ -1,0 +1,48 @@
+#include "io/paths/listing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+mleak_io_code listing_add(struct mleak_io_listing *listing, const char *first, const char *second,
+                          const char *third, bool is_directory, bool is_link, struct mleak_io_error *error)
+{
+    if (listing->count == listing->capacity) {
+        size_t capacity = 2 * listing->capacity + 16;
+        struct mleak_io_entry *entries = realloc(listing->entries, capacity * sizeof *entries);
+        if (!entries)
+            return io_fail_memory(error, *first ? first : second);
+        listing->entries = entries;
+        listing->capacity = capacity;
+    }
+    char *whole = malloc(strlen(first) + strlen(second) + strlen(third) + 1);
+    if (!whole)
+        return io_fail_memory(error, *first ? first : second);
+    stpcpy(stpcpy(stpcpy(whole, first), second), third);
+    listing->entries[listing->count++] = (struct mleak_io_entry){whole, is_directory, is_link};
+    return MLEAK_IO_OK;
+}
+
+void mleak_io_free_listing(struct mleak_io_listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        free(listing->entries[i].name);
+    free(listing->entries);
+    *listing = (struct mleak_io_listing){0};
+}
+
+static mleak_io_code add_name(void *listing, const char *name, bool is_directory, bool is_link,
+                              struct mleak_io_error *error)
+{
+    return listing_add(listing, "", name, "", is_directory, is_link, error);
+}
+
+mleak_io_code mleak_io_list(const char *path, struct mleak_io_listing *listing, struct mleak_io_error *error)
+{
+    const struct filesystem *filesystem;
+    *listing = (struct mleak_io_listing){0};
+    IO_TRY(filesystem_of(path, &filesystem, error));
+    mleak_io_code code = filesystem->list(path, "", add_name, listing, error);
+    if (code)
+        mleak_io_free_listing(listing);
+    return code;
+}

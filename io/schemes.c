@@ -1,0 +1,51 @@
+#include "io/filesystem.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const struct filesystem *filesystem;
+} schemes[] = {
+    {"", &local_filesystem},          {"file", &local_filesystem},      {"ram", &ram_filesystem},
+#ifdef MLEAK_IO_REMOTE
+    {"gs", &object_store_filesystem}, {"s3", &object_store_filesystem},
+#endif
+};
+
+enum { SCHEME_COUNT = sizeof schemes / sizeof *schemes, SEPARATOR_LENGTH = sizeof "://" - 1 };
+
+const char *mleak_io_scheme(size_t index)
+{
+    return index < SCHEME_COUNT ? schemes[index].name : NULL;
+}
+
+static bool is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+size_t scheme_length(const char *path)
+{
+    if (!is_letter(*path))
+        return 0;
+    const char *end = path;
+    while (is_letter(*end) || (*end >= '0' && *end <= '9') || *end == '.')
+        end++;
+    return strncmp(end, "://", SEPARATOR_LENGTH) == 0 ? (size_t)(end - path) + SEPARATOR_LENGTH : 0;
+}
+
+mleak_io_code filesystem_of(const char *path, const struct filesystem **filesystem,
+                            struct mleak_io_error *error)
+{
+    size_t length = scheme_length(path);
+    if (length)
+        length -= SEPARATOR_LENGTH;
+    for (size_t i = 0; i < SCHEME_COUNT; i++) {
+        if (strncmp(schemes[i].name, path, length) == 0 && !schemes[i].name[length]) {
+            *filesystem = schemes[i].filesystem;
+            return MLEAK_IO_OK;
+        }
+    }
+    return io_fail(error, MLEAK_IO_UNIMPLEMENTED, path, "File system scheme '%.*s' not implemented",
+                   (int)length, path);
+}

@@ -1,0 +1,188 @@
+/* The zlib and gzip formats. */
+#include "io/filesystem.h"
+#include "io/stream/buffer.h"
+#include "io/stream/codec.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    GZIP_WRAPPER = 16,
+    DEFAULT_MEMORY_LEVEL = 9, /* TensorFlow's */
+    IN_LAST_BLOCK = 64,       /* bits of z_stream.data_type */
+    AT_BLOCK_END = 128,
+    PARTIAL_FLUSH_BYTES = 2,
+    LARGEST_STEP = 1 << 30, /* zlib counts in 32 bits */
+};
+
+struct zlib_codec {
+    struct codec codec;
+    z_stream stream;
+    int flush_mode;
+    bool after_member;
+    bool block_ended;
+    uLong input_at_block_end, output_at_block_end;
+};
+
+union charged_block {
+    size_t size;
+    max_align_t alignment;
+};
+
+static void *allocate(void *context, uInt count, uInt size)
+{
+    (void)context;
+    size_t total = sizeof(union charged_block) + (size_t)count * size;
+    union charged_block *block = malloc(total);
+    if (!block)
+        return NULL;
+    block->size = total;
+    io_charge((ptrdiff_t)total);
+    return block + 1;
+}
+
+static void release(void *context, void *address)
+{
+    (void)context;
+    union charged_block *block = (union charged_block *)address - 1;
+    io_charge(-(ptrdiff_t)block->size);
+    free(block);
+}
+
+static int step(z_stream *stream, int (*function)(z_streamp, int), int flush, struct transfer *transfer)
+{
+    uInt input_size = (uInt)smaller(transfer->input_size, LARGEST_STEP);
+    uInt output_size = (uInt)smaller(transfer->output_size, LARGEST_STEP);
+    stream->next_in = (const Bytef *)transfer->input;
+    stream->avail_in = input_size;
+    stream->next_out = (Bytef *)transfer->output;
+    stream->avail_out = output_size;
+    int status = function(stream, input_size == transfer->input_size ? flush : Z_NO_FLUSH);
+    transfer_advance(transfer, input_size - stream->avail_in, output_size - stream->avail_out);
+    return status;
+}
+
+static enum codec_result fail(struct zlib_codec *self, int status)
+{
+    self->codec.fault = self->stream.msg ? self->stream.msg : zError(status);
+    return status == Z_MEM_ERROR ? CODEC_NO_MEMORY : CODEC_FAULT;
+}
+
+static enum codec_result encode(struct codec *codec, struct transfer *transfer, enum codec_goal goal)
+{
+    struct zlib_codec *self = (struct zlib_codec *)codec;
+    int flush = goal == CODEC_FINISH ? Z_FINISH : goal == CODEC_FLUSH ? Z_SYNC_FLUSH : self->flush_mode;
+    int status = step(&self->stream, deflate, flush, transfer);
+    if (status == Z_STREAM_END)
+        return CODEC_DONE;
+    if (status != Z_OK && status != Z_BUF_ERROR)
+        return fail(self, status);
+    return goal == CODEC_FINISH || transfer->input_size || !transfer->output_size ? CODEC_MORE : CODEC_DONE;
+}
+
+/* A sync flush stops at the end of a block. TensorFlow's partial flush stops a few bits into the next. */
+static enum codec_place place_in_member(struct zlib_codec *self)
+{
+    const z_stream *stream = &self->stream;
+    if (stream->data_type & AT_BLOCK_END) {
+        self->block_ended = true;
+        self->input_at_block_end = stream->total_in;
+        self->output_at_block_end = stream->total_out;
+    }
+    bool resting = self->block_ended && !(stream->data_type & IN_LAST_BLOCK) &&
+                   stream->total_out == self->output_at_block_end &&
+                   stream->total_in - self->input_at_block_end <= PARTIAL_FLUSH_BYTES;
+    return resting ? CODEC_AT_FLUSH : CODEC_INSIDE;
+}
+
+static void reset(struct codec *codec)
+{
+    struct zlib_codec *self = (struct zlib_codec *)codec;
+    inflateReset(&self->stream);
+    self->block_ended = self->after_member = false;
+    codec->place = CODEC_BETWEEN_MEMBERS;
+}
+
+static enum codec_result decode(struct codec *codec, struct transfer *transfer, enum codec_goal goal)
+{
+    (void)goal;
+    struct zlib_codec *self = (struct zlib_codec *)codec;
+    if (codec->place == CODEC_BETWEEN_MEMBERS) {
+        /* Tapes and some archivers pad a file with zeros, which gzip accepts. */
+        while (self->after_member && transfer->input_size && !*transfer->input)
+            transfer_advance(transfer, 1, 0);
+        if (!transfer->input_size)
+            return CODEC_DONE;
+    }
+    int status = step(&self->stream, inflate, Z_BLOCK, transfer);
+    if (status == Z_STREAM_END) {
+        reset(codec);
+        self->after_member = true;
+        return CODEC_MORE;
+    }
+    if (status != Z_OK && status != Z_BUF_ERROR)
+        return fail(self, status);
+    codec->place = place_in_member(self);
+    /* Raw deflate ends without a further byte, one call after its last block. */
+    bool ending = (self->stream.data_type & AT_BLOCK_END) && (self->stream.data_type & IN_LAST_BLOCK);
+    return status == Z_OK || ending || transfer->input_size ? CODEC_MORE : CODEC_DONE;
+}
+
+static void destroy(struct codec *codec)
+{
+    struct zlib_codec *self = (struct zlib_codec *)codec;
+    (codec->run == encode ? deflateEnd : inflateEnd)(&self->stream);
+    free(self);
+}
+
+static int or_default(int32_t value, int fallback)
+{
+    return value == MLEAK_IO_DEFAULT ? fallback : value;
+}
+
+static int start(struct zlib_codec *self, const struct mleak_io_options *options, bool encodes)
+{
+    int bits = or_default(options->window_bits, MAX_WBITS);
+    if (bits > MAX_WBITS || bits < -MAX_WBITS)
+        return Z_STREAM_ERROR;
+    /* The largest window reads every stream, and gzip has no window of 8 bits. */
+    if (bits >= 0 && !encodes)
+        bits = MAX_WBITS;
+    if (bits >= 0 && options->compression == MLEAK_IO_GZIP)
+        bits = (bits == 8 ? 9 : bits) + GZIP_WRAPPER;
+    if (!encodes)
+        return inflateInit2(&self->stream, bits);
+    self->flush_mode = or_default(options->flush_mode, Z_NO_FLUSH);
+    if (self->flush_mode < Z_NO_FLUSH || self->flush_mode > Z_BLOCK || self->flush_mode == Z_FINISH)
+        return Z_STREAM_ERROR;
+    return deflateInit2(&self->stream, or_default(options->level, Z_DEFAULT_COMPRESSION), Z_DEFLATED, bits,
+                        or_default(options->memory_level, DEFAULT_MEMORY_LEVEL),
+                        or_default(options->strategy, Z_DEFAULT_STRATEGY));
+}
+
+mleak_io_code zlib_codec(const char *path, const struct mleak_io_options *options, bool encodes,
+                         struct codec **codec, struct mleak_io_error *error)
+{
+    struct zlib_codec *self = malloc(sizeof *self);
+    if (!self)
+        return io_fail_memory(error, path);
+    *self = (struct zlib_codec){
+        .codec = {.name = options->compression == MLEAK_IO_GZIP ? "gzip" : "zlib",
+                  .run = encodes ? encode : decode,
+                  .reset = reset,
+                  .destroy = destroy},
+        .stream = {.zalloc = allocate, .zfree = release},
+    };
+    int status = start(self, options, encodes);
+    if (status == Z_OK) {
+        *codec = &self->codec;
+        return MLEAK_IO_OK;
+    }
+    free(self);
+    if (status == Z_MEM_ERROR)
+        return io_fail_memory(error, path);
+    return io_fail(error, MLEAK_IO_INVALID_ARGUMENT, path,
+                   "bad compression options: the level must be -1 to 9, the window bits 8 to 15, the memory "
+                   "level 1 to 9, the strategy 0 to 4 and the flush mode 0 to 3");
+}
