@@ -1,0 +1,187 @@
+/* The life of a _native.File. */
+#include "python/extension/file.h"
+
+PyTypeObject *file_type;
+static unsigned forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+static bool wait_for_turn(struct file *self)
+{
+    while (self->is_busy) {
+        if (self->forks != forks || pthread_equal(self->user, pthread_self())) {
+            PyErr_Format(PyExc_RuntimeError, "%s; %s", PyBytes_AsString(self->path),
+                         self->forks != forks
+                             ? "another thread was using the file when this process was forked"
+                             : "the file was used from within a call on it");
+            return false;
+        }
+        self->waiters++;
+        BLOCKING(sem_wait(&self->turn));
+        self->waiters--;
+        if (PyErr_CheckSignals() < 0) {
+            sem_post(&self->turn); /* the turn, if it had come, goes to the next */
+            return false;
+        }
+    }
+    self->is_busy = true;
+    self->user = pthread_self();
+    self->forks = forks;
+    return true;
+}
+
+bool file_enter(struct file *self)
+{
+    if (!wait_for_turn(self))
+        return false;
+    if (self->open)
+        return true;
+    file_leave(self, NULL);
+    raise_misuse(MLEAK_IO_FAILED_PRECONDITION, PyBytes_AsString(self->path), "I/O operation on closed file");
+    return false;
+}
+
+static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+    static char *names[] = {"path",     "flags",       "item",        "error_kind",  "limit",
+                            "encoding", "compression", "level",       "window_bits", "memory_level",
+                            "strategy", "flush_mode",  "buffer_size", "strict",      NULL};
+    struct mleak_io_options options = MLEAK_IO_OPTIONS_INIT;
+    PyObject *path;
+    const char *encoding = NULL;
+    long long limit = MLEAK_IO_DEFAULT_LIMIT;
+    int flags, item = LINES, kind = ONLY_OP_ERROR, compression = MLEAK_IO_PLAIN, buffer_size = 0,
+               strict = false;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Oi|iiLziiiiiiip", names, &path, &flags, &item,
+                                     &kind, &limit, &encoding, &compression, &options.level,
+                                     &options.window_bits, &options.memory_level, &options.strategy,
+                                     &options.flush_mode, &buffer_size, &strict))
+        return NULL;
+    if (limit < 0 || buffer_size < 0)
+        return PyErr_Format(PyExc_ValueError, "a limit or a buffer size cannot be negative");
+    options.limit = (uint64_t)limit;
+    options.compression = compression;
+    options.buffer_size = (uint32_t)buffer_size;
+    options.strict = strict;
+
+    struct file *self = (struct file *)PyType_GenericAlloc(type, 0);
+    if (!self)
+        return NULL;
+    sem_init(&self->turn, 0, 0);
+    self->flags = (unsigned)flags;
+    self->item = item;
+    self->error_kind = kind;
+    self->forks = forks;
+    if ((self->path = encode_path(path)) && (!encoding || (self->encoding = PyBytes_FromString(encoding)))) {
+        const char *name = PyBytes_AsString(self->path);
+        struct mleak_io_error error;
+        BLOCKING(mleak_io_open(name, self->flags, &options, &self->open, &error));
+        if (self->open)
+            return &self->base;
+        raise_error(&error, self->error_kind);
+    }
+    Py_DECREF(&self->base);
+    return NULL;
+}
+
+static PyObject *release(struct file *self, bool commit)
+{
+    if (!wait_for_turn(self))
+        return NULL;
+    struct mleak_io_file *open = self->open;
+    struct mleak_io_error error;
+    mleak_io_code code = MLEAK_IO_OK;
+    self->open = NULL;
+    if (open && commit)
+        BLOCKING(code = mleak_io_close(open, &error));
+    else if (open)
+        BLOCKING(mleak_io_discard(open));
+    return code ? file_fail(self, &error) : file_leave(self, none());
+}
+
+static PyObject *close_file(struct file *self, PyObject *unused)
+{
+    (void)unused;
+    return release(self, true);
+}
+
+static PyObject *discard(struct file *self, PyObject *unused)
+{
+    (void)unused;
+    return release(self, false);
+}
+
+/* A dropped file is closed, unless it is half of a replacement, or a forked worker's copy of its parent's. */
+static void release_dropped(struct file *self)
+{
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    bool is_inherited = self->forks != forks, is_atomic = self->flags & MLEAK_IO_ATOMIC;
+    Py_XDECREF(release(self, !is_inherited && !is_atomic));
+    if (is_atomic && !is_inherited && !PyErr_Occurred())
+        PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s was not replaced, since the file was never closed",
+                         PyBytes_AsString(self->path));
+    if (PyErr_Occurred())
+        PyErr_WriteUnraisable(self->path);
+    PyErr_Restore(type, value, traceback);
+}
+
+static void destroy(struct file *self)
+{
+    if (self->open && !self->is_busy)
+        release_dropped(self);
+    sem_destroy(&self->turn);
+    Py_XDECREF(self->path);
+    Py_XDECREF(self->encoding);
+    PyObject_Free(self);
+    Py_DECREF((PyObject *)file_type);
+}
+
+static PyObject *is_closed(struct file *self, void *unused)
+{
+    (void)unused;
+    return PyBool_FromLong(!self->open);
+}
+
+static PyMethodDef methods[] = {
+    {"read", (PyCFunction)file_read, METH_O, NULL},
+    {"read_some", (PyCFunction)file_read_some, METH_O, NULL},
+    {"read_into", (PyCFunction)file_read_into, METH_O, NULL},
+    {"read_line", (PyCFunction)file_read_line, METH_O, NULL},
+    {"read_at", (PyCFunction)file_read_at, METH_VARARGS, NULL},
+    {"peek", (PyCFunction)file_peek, METH_O, NULL},
+    {"write", (PyCFunction)file_write, METH_O, NULL},
+    {"write_record", (PyCFunction)file_write_record, METH_O, NULL},
+    {"flush", (PyCFunction)file_flush, METH_O, NULL},
+    {"truncate", (PyCFunction)file_truncate, METH_O, NULL},
+    {"seek", (PyCFunction)file_seek, METH_VARARGS, NULL},
+    {"tell", (PyCFunction)file_tell, METH_NOARGS, NULL},
+    {"size", (PyCFunction)file_size, METH_NOARGS, NULL},
+    {"seekable", (PyCFunction)file_seekable, METH_NOARGS, NULL},
+    {"close", (PyCFunction)close_file, METH_NOARGS, NULL},
+    {"discard", (PyCFunction)discard, METH_NOARGS, NULL},
+    {0},
+};
+
+int add_file_type(PyObject *module)
+{
+    static PyGetSetDef properties[] = {{.name = "closed", .get = (getter)is_closed}, {0}};
+    static PyType_Slot slots[] = {
+        {Py_tp_new, create},
+        {Py_tp_dealloc, destroy},
+        {Py_tp_iter, PyObject_SelfIter},
+        {Py_tp_iternext, file_next},
+        {Py_tp_methods, methods},
+        {Py_tp_getset, properties},
+        {0},
+    };
+    static PyType_Spec spec = {"mleak.gfile._native.File", sizeof(struct file), 0, Py_TPFLAGS_DEFAULT, slots};
+    pthread_atfork(NULL, NULL, count_fork);
+    PyObject *type = PyType_FromSpec(&spec);
+    Py_XINCREF(type);
+    file_type = (PyTypeObject *)type;
+    return add_object(module, "File", type);
+}

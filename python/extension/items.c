@@ -1,0 +1,126 @@
+/* Lines and records. One that is already in the buffer is served without dropping the interpreter's lock. */
+#include "python/extension/file.h"
+
+#include <endian.h>
+#include <structmember.h>
+
+static mleak_io_code next_line(struct file *self, size_t most, const char **data, size_t *size,
+                               struct mleak_io_error *error)
+{
+    size_t held = mleak_io_buffered(self->open, data);
+    if (most <= held || memchr(*data, '\n', held))
+        return mleak_io_read_line(self->open, most, data, size, error);
+    mleak_io_code code;
+    BLOCKING(code = mleak_io_read_line(self->open, most, data, size, error));
+    return code;
+}
+
+static mleak_io_code next_record(struct file *self, const char **data, size_t *size,
+                                 struct mleak_io_error *error)
+{
+    size_t held = mleak_io_buffered(self->open, data);
+    if (held >= MLEAK_IO_RECORD_FRAME) {
+        uint64_t length;
+        memcpy(&length, *data, sizeof length);
+        if (le64toh(length) <= held - MLEAK_IO_RECORD_FRAME)
+            return mleak_io_read_record(self->open, data, size, error);
+    }
+    mleak_io_code code;
+    BLOCKING(code = mleak_io_read_record(self->open, data, size, error));
+    return code;
+}
+
+static PyObject *decode(const struct file *self, const char *data, size_t size)
+{
+    if (self->encoding)
+        return PyUnicode_Decode(data, (Py_ssize_t)size, PyBytes_AsString(self->encoding), NULL);
+    return PyUnicode_DecodeUTF8(data, (Py_ssize_t)size, NULL);
+}
+
+static PyObject *decode_line(const struct file *self, const char *data, size_t size)
+{
+    if (size < 2 || memcmp(data + size - 2, "\r\n", 2) != 0)
+        return decode(self, data, size);
+    PyObject *line = decode(self, data, size - 1);
+    if (!line)
+        return NULL;
+    /* A longer string is new, and so may still be changed. */
+    Py_ssize_t length = PyUnicode_GetLength(line);
+    if (length > 1 && PyUnicode_WriteChar(line, length - 1, '\n') == 0)
+        return line;
+    Py_DECREF(line);
+    return length > 1 ? NULL : PyUnicode_FromOrdinal('\n');
+}
+
+PyObject *file_next(struct file *self)
+{
+    if (!file_enter(self))
+        return NULL;
+    const char *data;
+    size_t size;
+    struct mleak_io_error error;
+    if (self->item == RECORDS ? next_record(self, &data, &size, &error)
+                              : next_line(self, SIZE_MAX, &data, &size, &error))
+        return file_fail(self, &error);
+    if (self->item == RECORDS ? !data : !size)
+        return file_leave(self, NULL);
+    return file_leave(self, self->item == TEXT_LINES ? decode_line(self, data, size)
+                                                     : PyBytes_FromStringAndSize(data, (Py_ssize_t)size));
+}
+
+PyObject *file_read_line(struct file *self, PyObject *argument)
+{
+    Py_ssize_t most = PyNumber_AsSsize_t(argument, NULL);
+    if ((most == -1 && PyErr_Occurred()) || !file_enter(self))
+        return NULL;
+    const char *data;
+    size_t size;
+    struct mleak_io_error error;
+    if (next_line(self, most < 0 ? SIZE_MAX : (size_t)most, &data, &size, &error))
+        return file_fail(self, &error);
+    return file_leave(self, PyBytes_FromStringAndSize(data, (Py_ssize_t)size));
+}
+
+/*
+ * _native.Cursor lets a class that is written in Python iterate at the speed of C. It yields the items of the
+ * File in `_ready`, and asks `_prepare()` for a File while there is none.
+ */
+struct cursor {
+    PyObject base;
+    PyObject *ready;
+};
+
+static PyObject *cursor_next(struct cursor *self)
+{
+    PyObject *file = self->ready;
+    if (file && Py_TYPE(file) == file_type)
+        Py_INCREF(file);
+    else if (!(file = PyObject_CallMethod(&self->base, "_prepare", NULL)))
+        return NULL;
+    PyObject *item = Py_TYPE(file) == file_type ? file_next((struct file *)file) : PyIter_Next(file);
+    Py_DECREF(file);
+    return item;
+}
+
+static void cursor_destroy(struct cursor *self)
+{
+    PyTypeObject *type = Py_TYPE(&self->base);
+    Py_CLEAR(self->ready);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF((PyObject *)type);
+}
+
+int add_cursor_type(PyObject *module)
+{
+    static PyMemberDef members[] = {{"_ready", T_OBJECT, offsetof(struct cursor, ready), 0, NULL}, {0}};
+    static PyType_Slot slots[] = {
+        {Py_tp_dealloc, cursor_destroy},
+        {Py_tp_iter, PyObject_SelfIter},
+        {Py_tp_iternext, cursor_next},
+        {Py_tp_members, members},
+        {0},
+    };
+    static PyType_Spec spec = {"mleak.gfile._native.Cursor", sizeof(struct cursor), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+    return add_object(module, "Cursor", PyType_FromSpec(&spec));
+}

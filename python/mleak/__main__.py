@@ -1,0 +1,3 @@
+from mleak._command import main
+
+main()

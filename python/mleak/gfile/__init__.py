@@ -1,0 +1,90 @@
+"""A drop-in for tf.io.gfile, tf.compat.v1.gfile and TFRecord, without TensorFlow and with flat memory."""
+
+from mleak.gfile import errors
+from mleak.gfile._gfile import FastGFile, GFile
+from mleak.gfile._native import FileStatistics
+from mleak.gfile._open import BinaryFile, TextFile
+from mleak.gfile._open import open as open
+from mleak.gfile._paths import (
+    buffer_memory,
+    copy,
+    exists,
+    get_registered_schemes,
+    glob,
+    isdir,
+    join,
+    listdir,
+    makedirs,
+    mkdir,
+    remove,
+    rename,
+    rmtree,
+    stat,
+    walk,
+)
+from mleak.gfile._records import (
+    TFRecordCompressionType,
+    TFRecordOptions,
+    TFRecordWriter,
+    tf_record_iterator,
+    tf_record_random_reader,
+)
+from mleak.gfile._v1 import (
+    Copy,
+    DeleteRecursively,
+    Exists,
+    Glob,
+    IsDirectory,
+    ListDirectory,
+    MakeDirs,
+    MkDir,
+    Remove,
+    Rename,
+    Stat,
+    Walk,
+)
+
+Open = GFile
+
+# Without `open`, so that a star import leaves the built-in one alone.
+__all__ = [
+    "BinaryFile",
+    "Copy",
+    "DeleteRecursively",
+    "Exists",
+    "FastGFile",
+    "FileStatistics",
+    "GFile",
+    "Glob",
+    "IsDirectory",
+    "ListDirectory",
+    "MakeDirs",
+    "MkDir",
+    "Open",
+    "Remove",
+    "Rename",
+    "Stat",
+    "TFRecordCompressionType",
+    "TFRecordOptions",
+    "TFRecordWriter",
+    "TextFile",
+    "Walk",
+    "buffer_memory",
+    "copy",
+    "errors",
+    "exists",
+    "get_registered_schemes",
+    "glob",
+    "isdir",
+    "join",
+    "listdir",
+    "makedirs",
+    "mkdir",
+    "remove",
+    "rename",
+    "rmtree",
+    "stat",
+    "tf_record_iterator",
+    "tf_record_random_reader",
+    "walk",
+]

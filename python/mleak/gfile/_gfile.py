@@ -1,0 +1,253 @@
+"""tf.io.gfile.GFile."""
+
+from __future__ import annotations
+
+import _thread
+import os
+
+from mleak.gfile import _native, errors
+from mleak.gfile._native import APPEND, CREATE, READ, REPLACE, WRITE, File
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from _typeshed import ReadableBuffer, StrOrBytesPath, WriteableBuffer
+    from typing_extensions import Self
+
+# Whether each mode reads, and how it opens for writing.
+_MODES = {
+    "r": (True, 0),
+    "w": (False, REPLACE),
+    "a": (False, WRITE | CREATE | APPEND),
+    "r+": (True, WRITE | CREATE),
+    "w+": (True, REPLACE),
+    "a+": (True, WRITE | CREATE | APPEND),
+}
+_LONGEST_CHARACTER = 4
+
+
+class GFile(_native.Cursor):
+    """A file that is opened at its first use, and again if it is used after `close`.
+
+    Reading and writing each have a position of their own, and `seek` moves both. Sizes and offsets count
+    bytes, also in text mode.
+    """
+
+    # `_ready` is `_reader` while no write stands between the two.
+    _reader: File | None = None
+    _writer: File | None = None
+    _closed = False
+    _has_written = False  # then the file must not be emptied again
+    _has_tried_writing = False
+    _sought: int | None = None  # where the last seek went, if there was one since the file was opened
+
+    def __init__(
+        self,
+        name: StrOrBytesPath,
+        mode: str = "r",
+        encoding: str = "utf-8",
+        *,
+        max_line_bytes: int = _native.DEFAULT_LIMIT,
+    ) -> None:
+        self._name, self._mode, self._encoding, self._limit = name, mode, encoding, max_line_bytes
+        self._is_binary = "b" in mode
+        access = _MODES.get(mode.replace("b", ""))
+        if access is None:
+            raise self._error(
+                errors.INVALID_ARGUMENT, "mode is not 'r' or 'w' or 'a' or 'r+' or 'w+' or 'a+'"
+            )
+        self._reads, self._write_flags = access
+        self._opening = _thread.RLock()
+
+    def __init_subclass__(cls, **options: object) -> None:
+        super().__init_subclass__(**options)
+        if "readline" in vars(cls) and "__next__" not in vars(cls):
+            cls.__next__ = GFile._next_by_readline  # type: ignore[method-assign, assignment]
+
+    def _next_by_readline(self) -> Any:
+        if line := self.readline():
+            return line
+        raise StopIteration
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """One that is not open yet can be sent to a worker."""
+        if self._reader or self._writer:
+            raise TypeError(f"cannot pickle {self!r} while it is open")
+        state = {name: value for name, value in vars(self).items() if name != "_opening"}
+        return type(self), (self._name, self._mode), state
+
+    def _error(self, code: int, reason: str) -> errors.OpError:
+        return errors._from_library(code, f"{os.fsdecode(self._name)}; {reason}")
+
+    def _prepare(self) -> File:
+        """The reader, which then sees all that was written."""
+        if not self._reads:
+            raise self._error(errors.PERMISSION_DENIED, "File isn't open for reading")
+        with self._opening:
+            if self._write_flags == REPLACE and not self._has_written:
+                self._open_writer()
+            if self._writer:
+                self._writer.flush(False)
+            if self._reader:
+                self._reader.flush(False)
+            else:
+                item = _native.LINES if self._is_binary else _native.TEXT_LINES
+                encoding = None if self._encoding == "utf-8" else self._encoding
+                self._reader = File(self._name, READ, item, _native.ONLY_OP_ERROR, self._limit, encoding)
+                self._closed = False
+            self._ready = self._reader
+            return self._reader
+
+    def _open_writer(self) -> File:
+        if not self._write_flags:
+            raise self._error(errors.PERMISSION_DENIED, "File isn't open for writing")
+        with self._opening:
+            if not self._writer:
+                flags = self._write_flags
+                if self._has_written and not flags & APPEND:
+                    flags = WRITE | CREATE | (APPEND if self._sought is None else 0)
+                self._has_tried_writing = True
+                writer = File(self._name, flags)
+                if self._sought and not flags & APPEND:
+                    writer.seek(self._sought)
+                self._writer, self._has_written, self._closed = writer, True, False
+            return self._writer
+
+    @property
+    def name(self) -> Any:
+        return self._name
+
+    @property
+    def mode(self) -> str:
+        return self._mode
+
+    @property
+    def closed(self) -> bool:
+        return self._closed
+
+    def readable(self) -> bool:
+        return self._reads
+
+    def writable(self) -> bool:
+        return bool(self._write_flags)
+
+    def seekable(self) -> bool:
+        file = self._reader or self._writer
+        return file.seekable() if file else True
+
+    def size(self) -> int:
+        """The size of the file in bytes, with all that was written to it."""
+        file = self._writer or self._reader
+        return file.size() if file else _native.stat(self._name).length
+
+    def _decode(self, data: bytes, reader: File) -> str:
+        """Reads on to the end of a character that `data` cuts."""
+        for _ in range(_LONGEST_CHARACTER - 1):
+            try:
+                return data.decode(self._encoding)
+            except UnicodeDecodeError as error:
+                if error.end < len(data) or error.reason.startswith("invalid"):
+                    raise
+            data += reader.read(1)
+        return data.decode(self._encoding)
+
+    def read(self, n: int | None = -1) -> Any:
+        """Reads `n` bytes, or all that are left. In text mode, a last character is read whole."""
+        reader = self._ready or self._prepare()
+        if n is None:
+            n = -1
+        elif n < -1:
+            raise self._error(errors.INVALID_ARGUMENT, f"cannot read a negative number of bytes: {n}")
+        data = reader.read(n)
+        return data if self._is_binary else self._decode(data, reader)
+
+    def readinto(self, buffer: WriteableBuffer) -> int:
+        return (self._ready or self._prepare()).read_into(buffer)
+
+    def readline(self, size: int | None = -1) -> Any:
+        """The next line with its ending, which in text mode is LF for CRLF too. Empty at the end."""
+        reader = self._ready or self._prepare()
+        if size is None or size < 0:
+            return next(reader, b"" if self._is_binary else "")
+        data = reader.read_line(size)
+        if self._is_binary:
+            return data
+        if data.endswith(b"\r") and reader.peek(1).startswith(b"\n"):
+            data += reader.read(1)
+        return self._decode(data, reader).replace("\r\n", "\n")
+
+    def readlines(self) -> list[Any]:
+        return list(self)
+
+    def next(self) -> Any:
+        return self.__next__()
+
+    def write(self, file_content: str | ReadableBuffer) -> None:
+        """Writes text or bytes, whatever the mode."""
+        writer = self._writer or self._open_writer()
+        self._ready = None
+        writer.write(file_content.encode(self._encoding) if isinstance(file_content, str) else file_content)
+
+    def writelines(self, lines: Iterable[str | ReadableBuffer]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def tell(self) -> int:
+        """The reading position; the writing one if the file only writes, or has written since a seek."""
+        if not self._reads or (self._writer and self._sought is not None and not self._ready):
+            return (self._writer or self._open_writer()).tell()
+        return (self._reader or self._prepare()).tell()
+
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
+        """Moves to an offset from the start (0), the position (1) or the end (2), but not past the end."""
+        target = position if offset is None else offset
+        if target is None or (offset is not None and position is not None):
+            raise TypeError("seek() takes either an offset or a position")
+        if whence not in (0, 1, 2):
+            raise self._error(errors.INVALID_ARGUMENT, f"whence must be 0, 1 or 2, not {whence}")
+        if whence == 1:
+            target += self.tell()
+        file = (self._ready or self._prepare()) if self._reads else (self._writer or self._open_writer())
+        if whence == 2:
+            target += file.size()
+        if target < 0:
+            raise self._error(errors.INVALID_ARGUMENT, f"cannot seek to the negative offset {target}")
+        if target > file.tell() and file.seekable() and target > (size := file.size()):
+            raise self._error(errors.OUT_OF_RANGE, f"cannot seek to {target}: reached end of file at {size}")
+        file.seek(target)
+        self._sought = target
+        if self._reads and self._writer and not self._write_flags & APPEND:
+            self._writer.seek(target)
+
+    def flush(self) -> None:
+        if self._writer:
+            self._writer.flush(False)
+
+    def close(self) -> None:
+        """Raises if anything that was written could not be stored."""
+        try:
+            if self._write_flags == REPLACE and not self._has_tried_writing:
+                self._open_writer()
+        finally:
+            reader, writer = self._reader, self._writer
+            self._ready = self._reader = self._writer = self._sought = None
+            self._closed = True
+        if reader:
+            reader.close()
+        if writer:
+            writer.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._name!r}, {self._mode!r})"
+
+
+class FastGFile(GFile):
+    """Another name that TensorFlow 1 had for GFile."""

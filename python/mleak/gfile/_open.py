@@ -1,0 +1,211 @@
+"""gfile.open, which gives objects of the io module."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import io
+import os
+
+from mleak.gfile import _native, errors
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from _typeshed import ReadableBuffer, StrOrBytesPath, WriteableBuffer
+
+_ACCESS = {
+    "r": _native.READ,
+    "w": _native.REPLACE,
+    "a": _native.WRITE | _native.CREATE | _native.APPEND,
+    "x": _native.REPLACE | _native.EXCLUSIVE,
+}
+_COMPRESSIONS = {
+    "auto": _native.BY_SUFFIX,
+    "none": _native.PLAIN,
+    "gzip": _native.GZIP,
+    "zlib": _native.ZLIB,
+    "zstd": _native.ZSTD,
+}
+
+
+def confirm_readable(file: _native.File, path: StrOrBytesPath) -> None:
+    """An object store says that a file is missing only at the first read."""
+    scheme, found, _ = os.fsdecode(path).partition("://")
+    if found and scheme != "file" and scheme in _native.SCHEMES:
+        try:
+            file.peek(1)
+        except errors.DataLossError:
+            pass  # it belongs to the first read, which meets it again
+        except BaseException:
+            file.discard()
+            raise
+
+
+class BinaryFile(io.BufferedIOBase):
+    """What gfile.open gives in binary mode."""
+
+    def __init__(self, file: _native.File, name: StrOrBytesPath, mode: str, flags: int) -> None:
+        self._file, self._flags = file, flags
+        self.name, self.mode = name, mode
+
+    @property
+    def closed(self) -> bool:
+        return self._file.closed
+
+    def readable(self) -> bool:
+        return bool(self._flags & _native.READ)
+
+    def writable(self) -> bool:
+        return bool(self._flags & _native.WRITE)
+
+    def seekable(self) -> bool:
+        return self._file.seekable()
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return self._file.read(-1 if size is None else size)
+
+    def read1(self, size: int = -1, /) -> bytes:
+        return self._file.read_some(size)
+
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
+        return self._file.read_into(buffer)
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        return self._file.read_line(-1 if size is None else size)
+
+    def __next__(self) -> bytes:
+        line: bytes = next(self._file)
+        return line
+
+    def peek(self, size: int = 0, /) -> bytes:
+        return self._file.peek(max(size, 1))
+
+    def pread(self, size: int, offset: int, /) -> bytes:
+        """Reads at an offset, and leaves the position alone. Not for compressed files."""
+        if self.writable():
+            self.flush()
+        return self._file.read_at(size, offset)
+
+    def write(self, data: ReadableBuffer, /) -> int:
+        return self._file.write(data)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        return self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def truncate(self, size: int | None = None, /) -> int:
+        return self._file.truncate(self.tell() if size is None else size)
+
+    def flush(self) -> None:
+        # Text files flush at every tell, which must not cost a reader its buffer.
+        if self.writable() or self.closed:
+            self._file.flush(False)
+
+    def sync(self) -> None:
+        """Flushes, and waits for the disk."""
+        self._file.flush(True)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def discard(self) -> None:
+        """Closes without writing what is left. With `atomic`, the path stays as it was."""
+        self._file.discard()
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind and self._flags & _native.ATOMIC:
+            self.discard()
+        self.close()
+
+    def __del__(self) -> None:
+        """The base class would close. The native file knows better when a dropped file should be kept."""
+
+    def __reduce__(self) -> str:
+        raise TypeError(f"cannot pickle {self!r}")
+
+    def __repr__(self) -> str:
+        return f"<mleak.gfile.BinaryFile name={self.name!r} mode={self.mode!r}>"
+
+
+class TextFile(io.TextIOWrapper):
+    """What gfile.open gives in text mode. It holds back nothing, so its BinaryFile decides what is kept."""
+
+    buffer: Any
+    mode: str
+
+    def sync(self) -> None:
+        self.buffer.sync()
+
+    def discard(self) -> None:
+        self.buffer.discard()
+
+    def close(self) -> None:
+        # The base class would flush first, which leaves a needless mark in a compressed stream.
+        self.buffer.close()
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        self.buffer.__exit__(kind, *details)
+
+    def __del__(self) -> None:
+        """As for BinaryFile."""
+
+
+def _flags_of(mode: str) -> int:
+    letters = set(mode)
+    access = letters & set(_ACCESS)
+    if len(access) != 1 or len(letters) != len(mode) or letters - access - set("+bt") or letters >= set("bt"):
+        raise ValueError(f"invalid mode: {mode!r}")
+    return _ACCESS[access.pop()] | (_native.READ | _native.WRITE if "+" in mode else 0)
+
+
+def _encoding_by_mark(file: _native.File) -> str:
+    with contextlib.suppress(errors.DataLossError):
+        # On a pipe, the peek would wait.
+        if file.seekable() and file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            return "utf-32" if file.peek(4).startswith(codecs.BOM_UTF32_LE) else "utf-16"
+    return "utf-8-sig"
+
+
+def open(
+    path: StrOrBytesPath,
+    mode: str = "r",
+    compression: str | None = "auto",
+    *,
+    atomic: bool = False,
+    level: int | None = None,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+    max_line_bytes: int = _native.DEFAULT_LIMIT,
+) -> Any:
+    """Opens a file of any scheme as the built-in `open` would, giving a BinaryFile or a TextFile.
+
+    `compression` is "auto" (by the suffix), "gzip", "zlib", "zstd" or None, and `level` is its level. With
+    `atomic`, the path keeps its old content until the file is closed well; an exception in a `with` block
+    keeps it for good. Text is UTF-8 unless `encoding`, or a byte order mark, says otherwise.
+    """
+    flags = _flags_of(mode) | (_native.ATOMIC if atomic else 0)
+    kind = _COMPRESSIONS.get(str(compression or "none").lower())
+    if kind is None:
+        raise ValueError(
+            f"compression must be None or one of {', '.join(_COMPRESSIONS)}, not {compression!r}"
+        )
+    if "b" in mode and (encoding, errors, newline) != (None, None, None):
+        raise ValueError("binary mode takes no encoding, errors or newline")
+    if encoding or newline:
+        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises before the file is emptied
+    level = _native.DEFAULT if level is None else level
+    file = _native.File(path, flags, _native.LINES, _native.ALSO_OS_ERROR, max_line_bytes, None, kind, level)
+    if flags == _native.READ:
+        confirm_readable(file, path)
+    binary = BinaryFile(file, os.fspath(path), mode if "b" in mode else mode.replace("t", "") + "b", flags)
+    if "b" in mode:
+        return binary
+    encoding = encoding or (_encoding_by_mark(file) if flags == _native.READ else "utf-8")
+    text = TextFile(binary, encoding, errors, newline, write_through=True)
+    text.mode = mode
+    return text
