@@ -12,7 +12,11 @@
 #include "io/stream/buffer.h"
 #include "io/stream/codec.h"
 
-enum { FIRST_BUFFER = 16 << 10, PACKED_BUFFER = 64 << 10 };
+enum {
+    FIRST_BUFFER = 16 << 10,
+    PACKED_BUFFER = 64 << 10,
+    WORTH_A_CALL = 32 << 10, /* from this size, a copy costs more than a further call to the file system */
+};
 
 struct mleak_io_file {
     struct buffer input, output;

@@ -26,7 +26,7 @@ static mleak_io_code pull(struct mleak_io_file *file, char *buffer, size_t size,
 
 static size_t read_ahead(const struct mleak_io_file *file)
 {
-    return smaller(larger(file->read_ahead, FIRST_BUFFER), file->options.buffer_size);
+    return smaller(file->read_ahead ? file->read_ahead : FIRST_BUFFER, file->options.buffer_size);
 }
 
 /*

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { LENGTH = sizeof(uint64_t), CHECKSUM = sizeof(uint32_t), HEADER = LENGTH + CHECKSUM };
+enum { AFTER_LARGE_RECORD = 1 << 10 };
 _Static_assert(HEADER + CHECKSUM == MLEAK_IO_RECORD_FRAME, "the public header states the frame");
 
 /* As it is stored. The format masks it, so that data which holds checksums of its own is checked well. */
@@ -48,11 +49,29 @@ static mleak_io_code fail_in_stream(const struct mleak_io_file *file, mleak_io_c
     return code;
 }
 
-static mleak_io_code fail_in_record(const struct mleak_io_file *file, const char *fault, const char *detail,
+static bool can_go_back(struct mleak_io_file *file)
+{
+    return !file->codec && mleak_io_seekable(file);
+}
+
+static mleak_io_code fail_in_record(struct mleak_io_file *file, const char *fault, const char *detail,
                                     struct mleak_io_error *error)
 {
+    /* A writer may yet mend the record, so the next attempt reads it afresh. */
+    if (can_go_back(file))
+        buffer_release(&file->input);
     return io_fail(error, MLEAK_IO_DATA_LOSS, file->path, "%s record at offset %" PRIu64 ": %s", fault,
                    file->position, detail);
+}
+
+static mleak_io_code fail_cut(struct mleak_io_file *file, struct mleak_io_error *error)
+{
+    return fail_in_record(file, "truncated", "the file ends inside its data", error);
+}
+
+static mleak_io_code fail_checksum(struct mleak_io_file *file, struct mleak_io_error *error)
+{
+    return fail_in_record(file, "corrupted", "its data fails the checksum", error);
 }
 
 static const char *explain_bad_header(const struct mleak_io_file *file, const char *header)
@@ -68,10 +87,12 @@ static const char *explain_bad_header(const struct mleak_io_file *file, const ch
     return "its length fails the checksum; is this a TFRecord file?";
 }
 
-static mleak_io_code read_frame(struct mleak_io_file *file, const char **data, size_t *size,
-                                struct mleak_io_error *error)
+/* Leaves the header in the buffer. */
+static mleak_io_code check_header(struct mleak_io_file *file, bool *found, size_t *size,
+                                  struct mleak_io_error *error)
 {
     const char *frame;
+    *found = false;
     mleak_io_code code = file_fill(file, HEADER, error);
     size_t held = mleak_io_buffered(file, &frame);
     if (!held && (!code || (code == MLEAK_IO_DATA_LOSS && file->stopped_at_flush && !file->options.strict)))
@@ -91,25 +112,84 @@ static mleak_io_code read_frame(struct mleak_io_file *file, const char **data, s
                        "the record at offset %" PRIu64 " claims %" PRIu64 " bytes, over the limit of %" PRIu64
                        "; raise the limit if that is real",
                        file->position, length, file->options.limit);
-    size_t whole = length + MLEAK_IO_RECORD_FRAME;
-    IO_TRY(fail_in_stream(file, file_fill(file, whole, error), error));
-    if (mleak_io_buffered(file, &frame) < whole)
-        return fail_in_record(file, "truncated", "the file ends inside its data", error);
-    if (!is_followed_by_checksum(frame + HEADER, length))
-        return fail_in_record(file, "corrupted", "its data fails the checksum", error);
-    *data = file_take(file, file->last_item = whole) + HEADER;
+    *found = true;
     *size = length;
+    return MLEAK_IO_OK;
+}
+
+static mleak_io_code buffer_frame(struct mleak_io_file *file, size_t size, struct mleak_io_error *error)
+{
+    IO_TRY(fail_in_stream(file, file_fill(file, size + MLEAK_IO_RECORD_FRAME, error), error));
+    return buffer_held(&file->input) < size + MLEAK_IO_RECORD_FRAME ? fail_cut(file, error) : MLEAK_IO_OK;
+}
+
+static mleak_io_code take_from_buffer(struct mleak_io_file *file, size_t size, const char **data,
+                                      struct mleak_io_error *error)
+{
+    IO_TRY(buffer_frame(file, size, error));
+    if (!is_followed_by_checksum(file->input.data + file->input.start + HEADER, size))
+        return fail_checksum(file, error);
+    *data = file_take(file, file->last_item = size + MLEAK_IO_RECORD_FRAME) + HEADER;
     return MLEAK_IO_OK;
 }
 
 mleak_io_code mleak_io_read_record(struct mleak_io_file *file, const char **data, size_t *size,
                                    struct mleak_io_error *error)
 {
+    bool found;
     *data = NULL;
     *size = 0;
-    mleak_io_code code = read_frame(file, data, size, error);
-    /* A writer may yet mend the record, so the next attempt reads it afresh. */
-    if (code == MLEAK_IO_DATA_LOSS && !file->codec && mleak_io_seekable(file))
-        buffer_release(&file->input);
-    return code;
+    IO_TRY(check_header(file, &found, size, error));
+    return found ? take_from_buffer(file, *size, data, error) : MLEAK_IO_OK;
+}
+
+mleak_io_code mleak_io_peek_record(struct mleak_io_file *file, bool *found, size_t *size,
+                                   struct mleak_io_error *error)
+{
+    *size = 0;
+    IO_TRY(check_header(file, found, size, error));
+    if (*size <= MLEAK_IO_TRUSTED_RECORD)
+        return MLEAK_IO_OK;
+    if (!can_go_back(file))
+        return buffer_frame(file, *size, error);
+    uint64_t end;
+    IO_TRY(mleak_io_size(file, &end, error));
+    return end < file->position + *size + MLEAK_IO_RECORD_FRAME ? fail_cut(file, error) : MLEAK_IO_OK;
+}
+
+static mleak_io_code read_past_buffer(struct mleak_io_file *file, char *buffer, size_t size,
+                                      struct mleak_io_error *error)
+{
+    uint64_t start = file->position;
+    file_take(file, HEADER);
+    /* Only the checksum and the next header are wanted, should the next record be large too. */
+    file->read_ahead = AFTER_LARGE_RECORD;
+    uint32_t stored = 0;
+    size_t count, checksum_count = 0;
+    mleak_io_code code = mleak_io_read(file, buffer, size, &count, error);
+    if (!code && count == size)
+        code = mleak_io_read(file, &stored, CHECKSUM, &checksum_count, error);
+    if (checksum_count == CHECKSUM && stored == checksum_of(buffer, size))
+        return MLEAK_IO_OK;
+    buffer_clear(&file->input);
+    file->position = start;
+    return code ? code : checksum_count < CHECKSUM ? fail_cut(file, error) : fail_checksum(file, error);
+}
+
+mleak_io_code mleak_io_read_record_into(struct mleak_io_file *file, void *buffer, size_t size,
+                                        struct mleak_io_error *error)
+{
+    bool found;
+    size_t length;
+    IO_TRY(check_header(file, &found, &length, error));
+    if (!found || length != size)
+        return io_fail(error, MLEAK_IO_INVALID_ARGUMENT, file->path,
+                       "the size must be the one that mleak_io_peek_record gave");
+    if (size >= WORTH_A_CALL && buffer_held(&file->input) < size && can_go_back(file))
+        return read_past_buffer(file, buffer, size, error);
+    const char *data;
+    IO_TRY(take_from_buffer(file, size, &data, error));
+    if (size)
+        memcpy(buffer, data, size);
+    return MLEAK_IO_OK;
 }

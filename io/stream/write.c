@@ -67,10 +67,11 @@ static mleak_io_code write_slowly(struct mleak_io_file *file, const char *data, 
     size_t most = file->options.buffer_size;
     if (file->handle->buffers_writes && !file->codec)
         most = smaller(most, FIRST_BUFFER);
-    if (size > most - output->end)
+    bool goes_direct = size > most || (size >= WORTH_A_CALL && !file->codec);
+    if (goes_direct || size > most - output->end)
         IO_TRY(file_drain(file, CODEC_CONSUME, error));
     file->position += size;
-    if (size > most)
+    if (goes_direct)
         return push(file, data, size, CODEC_CONSUME, error);
     size_t needed = output->end + size;
     if (needed > output->capacity && !buffer_resize(output, smaller(most, larger(2 * needed, FIRST_BUFFER))))

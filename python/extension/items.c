@@ -15,19 +15,43 @@ static mleak_io_code next_line(struct file *self, size_t most, const char **data
     return code;
 }
 
-static mleak_io_code next_record(struct file *self, const char **data, size_t *size,
-                                 struct mleak_io_error *error)
+static PyObject *read_record_slowly(struct file *self, bool has_header)
 {
-    size_t held = mleak_io_buffered(self->open, data);
-    if (held >= MLEAK_IO_RECORD_FRAME) {
-        uint64_t length;
-        memcpy(&length, *data, sizeof length);
-        if (le64toh(length) <= held - MLEAK_IO_RECORD_FRAME)
-            return mleak_io_read_record(self->open, data, size, error);
-    }
+    bool found;
+    size_t size;
+    struct mleak_io_error error;
     mleak_io_code code;
-    BLOCKING(code = mleak_io_read_record(self->open, data, size, error));
-    return code;
+    if (has_header)
+        code = mleak_io_peek_record(self->open, &found, &size, &error);
+    else
+        BLOCKING(code = mleak_io_peek_record(self->open, &found, &size, &error));
+    if (code)
+        return file_fail(self, &error);
+    PyObject *record = found ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size) : NULL;
+    if (!record)
+        return file_leave(self, NULL);
+    char *data = PyBytes_AsString(record);
+    BLOCKING(code = mleak_io_read_record_into(self->open, data, size, &error));
+    if (!code)
+        return file_leave(self, record);
+    Py_DECREF(record);
+    return file_fail(self, &error);
+}
+
+static PyObject *read_record(struct file *self)
+{
+    const char *data;
+    size_t size = mleak_io_buffered(self->open, &data);
+    if (size < MLEAK_IO_RECORD_FRAME)
+        return read_record_slowly(self, false);
+    uint64_t length;
+    memcpy(&length, data, sizeof length);
+    if (le64toh(length) > size - MLEAK_IO_RECORD_FRAME)
+        return read_record_slowly(self, le64toh(length) <= MLEAK_IO_TRUSTED_RECORD);
+    struct mleak_io_error error;
+    if (mleak_io_read_record(self->open, &data, &size, &error))
+        return file_fail(self, &error);
+    return file_leave(self, PyBytes_FromStringAndSize(data, (Py_ssize_t)size));
 }
 
 static PyObject *decode(const struct file *self, const char *data, size_t size)
@@ -56,13 +80,14 @@ PyObject *file_next(struct file *self)
 {
     if (!file_enter(self))
         return NULL;
+    if (self->item == RECORDS)
+        return read_record(self);
     const char *data;
     size_t size;
     struct mleak_io_error error;
-    if (self->item == RECORDS ? next_record(self, &data, &size, &error)
-                              : next_line(self, SIZE_MAX, &data, &size, &error))
+    if (next_line(self, SIZE_MAX, &data, &size, &error))
         return file_fail(self, &error);
-    if (self->item == RECORDS ? !data : !size)
+    if (!size)
         return file_leave(self, NULL);
     return file_leave(self, self->item == TEXT_LINES ? decode_line(self, data, size)
                                                      : PyBytes_FromStringAndSize(data, (Py_ssize_t)size));

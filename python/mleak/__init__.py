@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+# This file imports nothing at first, so that `from mleak import gfile` costs a worker next to no time.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 __all__ = ["step"]
 
+_mark: Callable[[], None] | None = None
 
-@functools.cache
-def _step_mark() -> Callable[[], None] | None:
+
+def _find_mark() -> Callable[[], None]:
     import ctypes
 
     mark = getattr(ctypes.PyDLL(None), "mleak_mark_step", None)
-    if mark is not None:
-        mark.restype = None
-    return mark
+    if mark is None:
+        return lambda: None
+    mark.restype = None
+    found: Callable[[], None] = mark
+    return found
 
 
 def step() -> None:
     """Marks the end of one repetition of the work. Does nothing unless the shim is loaded."""
-    if (mark := _step_mark()) is not None:
-        mark()
+    global _mark
+    _mark = _mark or _find_mark()
+    _mark()

@@ -157,6 +157,17 @@ mleak_io_code mleak_io_read_line(struct mleak_io_file *file, size_t most, const 
 mleak_io_code mleak_io_read_record(struct mleak_io_file *file, const char **data, size_t *size,
                                    struct mleak_io_error *error);
 
+/*
+ * The same in two steps, for a caller with memory of its own, which saves a large record a copy. The first
+ * checks the next header and does not move. It gives a size over MLEAK_IO_TRUSTED_RECORD only if the bytes
+ * are really there.
+ */
+#define MLEAK_IO_TRUSTED_RECORD (16 << 20)
+mleak_io_code mleak_io_peek_record(struct mleak_io_file *file, bool *found, size_t *size,
+                                   struct mleak_io_error *error);
+mleak_io_code mleak_io_read_record_into(struct mleak_io_file *file, void *buffer, size_t size,
+                                        struct mleak_io_error *error);
+
 mleak_io_code mleak_io_write(struct mleak_io_file *file, const void *data, size_t size,
                              struct mleak_io_error *error);
 mleak_io_code mleak_io_write_record(struct mleak_io_file *file, const void *data, size_t size,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import contextlib
 import io
 import os
 
@@ -163,11 +162,13 @@ def _flags_of(mode: str) -> int:
 
 
 def _encoding_by_mark(file: _native.File) -> str:
-    with contextlib.suppress(errors.DataLossError):
-        # On a pipe, the peek would wait.
-        if file.seekable() and file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-            return "utf-32" if file.peek(4).startswith(codecs.BOM_UTF32_LE) else "utf-16"
-    return "utf-8-sig"
+    try:
+        start = file.peek(len(codecs.BOM_UTF32)) if file.seekable() else b""  # a pipe would make it wait
+    except errors.DataLossError:
+        start = b""
+    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
 def open(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 
 from mleak.gfile import _native, errors
@@ -48,8 +47,10 @@ def glob(pattern: Path | Iterable[Path], *, recursive: bool = False) -> list[str
 
 def mkdir(path: Path) -> None:
     """Makes one directory, unless something is already there."""
-    with contextlib.suppress(errors.AlreadyExistsError):
+    try:
         _native.mkdir(path, False)
+    except errors.AlreadyExistsError:
+        return
 
 
 def makedirs(path: Path) -> None:

@@ -6,7 +6,6 @@ Once TensorFlow has been imported, what gfile raises is also an instance of Tens
 from __future__ import annotations
 
 import errno
-import functools
 import io
 import sys
 
@@ -182,9 +181,13 @@ _USUAL_ERRNO = {
 }
 
 
-@functools.cache
-def _combined(bases: tuple[type, ...]) -> type[OpError]:
-    return type(bases[0].__name__, bases, {"__module__": __name__}) if len(bases) > 1 else bases[0]
+_combinations: dict[tuple[type, ...], type[OpError]] = {(kind,): kind for kind in _CLASSES.values()}
+
+
+def _combined(*bases: type) -> type[OpError]:
+    if bases not in _combinations:
+        _combinations[bases] = type(bases[0].__name__, bases, {"__module__": __name__})
+    return _combinations[bases]
 
 
 def _from_library(code: int, message: str, number: int = 0, kind: int = _native.ONLY_OP_ERROR) -> OpError:
@@ -198,7 +201,7 @@ def _from_library(code: int, message: str, number: int = 0, kind: int = _native.
         number = number or _USUAL_ERRNO.get(code, errno.EIO)
         unsupported = code == UNIMPLEMENTED or number == errno.EBADF
         others.append(io.UnsupportedOperation if unsupported else type(OSError(number, "")))
-    error = _combined((ours, *others))(None, None, message)
+    error = _combined(ours, *others)(None, None, message)
     error.__dict__["_origin"] = (code, message, number, kind)
     if isinstance(error, OSError):
         error.errno, error.strerror = number, message
