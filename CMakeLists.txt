@@ -34,6 +34,7 @@ add_subdirectory(python)
 if(MLEAK_TESTS)
     enable_testing()
     add_subdirectory(tests/unit)
+    add_subdirectory(tests/io/native)
 endif()
 
 install(EXPORT mleak NAMESPACE mleak:: FILE mleak-config.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/mleak)

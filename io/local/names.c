@@ -81,7 +81,7 @@ mleak_io_code local_exists(const char *path, bool *exists, struct mleak_io_error
     return MLEAK_IO_OK;
 }
 
-/* Returns an errno, and ENOTDIR if a file is in the way. */
+/* Returns an errno, and ENOTDIR if a file is in the way. As in TensorFlow, a link to nothing is let be. */
 static int ensure_directory(const char *name)
 {
     if (mkdir(name, DIRECTORY_MODE) == 0)
@@ -90,7 +90,7 @@ static int ensure_directory(const char *name)
     struct stat status;
     if (stat(name, &status) == 0)
         return S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
-    return number == EEXIST && errno == ENOENT ? ENOTDIR : number == EEXIST ? errno : number;
+    return number != EEXIST ? number : errno == ENOENT ? 0 : errno;
 }
 
 mleak_io_code local_mkdir(const char *path, bool parents, struct mleak_io_error *error)
@@ -142,9 +142,15 @@ mleak_io_code local_rename(const char *from, const char *to, bool overwrite, str
     char source[PATH_MAX], target[PATH_MAX];
     IO_TRY(local_name(from, source, error));
     IO_TRY(local_name(to, target, error));
-    if ((overwrite ? rename(source, target) : rename_unless_taken(AT_FDCWD, source, target)) == 0)
-        return MLEAK_IO_OK;
+    int result = overwrite ? rename(source, target) : rename_unless_taken(AT_FDCWD, source, target);
     int number = errno;
+    /* A link to nothing does not exist, as mleak_io_exists sees it. */
+    if (result && !overwrite && number == EEXIST && access(target, F_OK) != 0 && errno == ENOENT) {
+        result = rename(source, target);
+        number = errno;
+    }
+    if (!result)
+        return MLEAK_IO_OK;
     if (!overwrite && (number == EEXIST || access(target, F_OK) == 0))
         return io_fail_exists(error, to);
     struct stat status;

@@ -54,7 +54,7 @@ static int open_directory(struct replacement *self, const char *given)
         return *target ? ENAMETOOLONG : ENOENT;
     memcpy(self->target, target, strlen(target) + 1);
     *target = '\0';
-    self->directory = open(*name ? name : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    self->directory = (int)TEMP_FAILURE_RETRY(open(*name ? name : ".", O_PATH | O_DIRECTORY | O_CLOEXEC));
     return self->directory < 0 ? errno : 0;
 }
 

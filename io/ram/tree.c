@@ -109,11 +109,12 @@ int tree_put(struct place *place, struct node *node)
 {
     struct node *directory = place->directory, *old = place->node;
     if (!old) {
-        if (directory->size == directory->capacity && !set_capacity(directory, 2 * directory->size + 4))
-            return ENOMEM;
         char *name = strndup(place->name, place->name_length);
-        if (!name)
+        if (!name ||
+            (directory->size == directory->capacity && !set_capacity(directory, 2 * directory->size + 4))) {
+            free(name);
             return ENOMEM;
+        }
         struct child *slot = directory->children + place->index;
         memmove(slot + 1, slot, (directory->size++ - place->index) * sizeof *slot);
         slot->name = name;

@@ -73,12 +73,13 @@ def test_seek_refuses_to_leave_the_file(gfile, errors, root, put):
     with gfile.GFile(put(f"{root}/file", b"0123456789")) as file:
         file.seek(-3, 2)
         file.seek(1, 1)
-        with pytest.raises(errors.OutOfRangeError):
-            file.seek(11)
         for arguments in ((-1,), (0, 3)):
             with pytest.raises(errors.InvalidArgumentError):
                 file.seek(*arguments)
-        assert file.read() == "89"
+        assert file.read(1) == "8"
+        with pytest.raises(errors.OutOfRangeError):
+            file.seek(11)
+        assert file.tell() == 10
 
 
 def test_positional_read(gfile, root, put):

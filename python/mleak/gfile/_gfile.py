@@ -205,16 +205,16 @@ class GFile(_native.Cursor):
         target = position if offset is None else offset
         if target is None or (offset is not None and position is not None):
             raise TypeError("seek() takes either an offset or a position")
+        position_before = self.tell()  # this also opens the file
+        file = (self._ready or self._prepare()) if self._reads else (self._writer or self._open_writer())
         if whence not in (0, 1, 2):
             raise self._error(errors.INVALID_ARGUMENT, f"whence must be 0, 1 or 2, not {whence}")
-        if whence == 1:
-            target += self.tell()
-        file = (self._ready or self._prepare()) if self._reads else (self._writer or self._open_writer())
-        if whence == 2:
-            target += file.size()
+        target += 0 if whence == 0 else position_before if whence == 1 else file.size()
         if target < 0:
             raise self._error(errors.INVALID_ARGUMENT, f"cannot seek to the negative offset {target}")
         if target > file.tell() and file.seekable() and target > (size := file.size()):
+            if self._reads:
+                file.seek(size)  # as TensorFlow does
             raise self._error(errors.OUT_OF_RANGE, f"cannot seek to {target}: reached end of file at {size}")
         file.seek(target)
         self._sought = target

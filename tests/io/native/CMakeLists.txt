@@ -1,0 +1,43 @@
+option(MLEAK_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# The local parts of the library again, with sanitizers.
+set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_library(io_sanitized STATIC ${IO_SOURCES} support.c)
+target_include_directories(io_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/io/include)
+target_compile_options(io_sanitized PUBLIC
+    ${SANITIZERS} -O1 -U_FORTIFY_SOURCE $<$<BOOL:${MLEAK_FUZZ}>:-fsanitize=fuzzer-no-link>)
+target_link_options(io_sanitized PUBLIC ${SANITIZERS})
+target_link_libraries(io_sanitized PUBLIC PkgConfig::COMPRESSORS pthread)
+
+function(add_sanitized_test name)
+    add_executable(${name} ${ARGN})
+    target_link_libraries(${name} PRIVATE io_sanitized)
+    add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_sanitized_test(io_library library.c)
+target_link_libraries(io_library PRIVATE PkgConfig::CMOCKA)
+
+add_sanitized_test(io_soak_sanitized soak.c)
+add_executable(io_soak soak.c support.c)
+target_link_libraries(io_soak PRIVATE mleak_io)
+add_test(NAME io_soak COMMAND command run --exact --check --dir captures -- $<TARGET_FILE:io_soak>)
+
+# faults.c names the calls to wrap.
+add_sanitized_test(io_faults faults.c fault_scenarios.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
+file(STRINGS faults.c WRAPPED REGEX "^WRAP")
+list(TRANSFORM WRAPPED REPLACE "^WRAP[A-Z_]*\\(([a-z_0-9]+),.*" "-Wl,--wrap=\\1")
+target_link_options(io_faults PRIVATE ${WRAPPED})
+
+foreach(parser records glob)
+    if(MLEAK_FUZZ)
+        add_executable(io_fuzz_${parser} fuzz_${parser}.c)
+        target_link_libraries(io_fuzz_${parser} PRIVATE io_sanitized -fsanitize=fuzzer)
+    else()
+        add_sanitized_test(io_fuzz_${parser} fuzz_${parser}.c fuzz_driver.c)
+    endif()
+endforeach()

@@ -1,0 +1,172 @@
+"""Modes, text, and files as people save them."""
+
+import codecs
+import io
+import pickle
+
+import pytest
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "file"
+
+
+@pytest.mark.parametrize("mode", ["rt", "wt", "x", "", "rw"])
+def test_bad_modes(gfile, errors, path, mode):
+    with pytest.raises(errors.InvalidArgumentError, match="mode is not"):
+        gfile.GFile(path, mode)
+
+
+def test_wrong_direction_and_arguments(gfile, errors, put, path):
+    put(path, b"kept")
+    with pytest.raises(errors.PermissionDeniedError, match="isn't open for writing"):
+        gfile.GFile(path).write("x")
+    with pytest.raises(errors.PermissionDeniedError, match="isn't open for reading"):
+        gfile.GFile(path, "w").read()
+    with pytest.raises(errors.InvalidArgumentError):
+        gfile.GFile(path).read(-2)
+    with pytest.raises(TypeError):
+        gfile.GFile(path).seek(offset=0, position=0)
+    with pytest.raises(TypeError):
+        gfile.GFile(path, "a").write(3)
+    assert path.read_bytes() == b"kept"
+
+
+def test_only_text_lines_lose_the_cr_of_crlf(gfile, put, path):
+    put(path, "\ufeffé\r\n\r\nlone\rcr\n\r\r\nlast\r".encode())
+    assert list(gfile.GFile(path)) == ["\ufeffé\n", "\n", "lone\rcr\n", "\r\n", "last\r"]
+    assert gfile.GFile(path, "rb").readlines() == io.BytesIO(path.read_bytes()).readlines()
+    assert gfile.GFile(path).read() == path.read_bytes().decode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "gb18030"])
+@pytest.mark.parametrize("method", ["read", "readline"])
+def test_a_character_is_never_split(gfile, path, encoding, method):
+    text = "a今日は" + ("" if encoding == "cp932" else "😀é")
+    with gfile.GFile(path, "w", encoding) as file:
+        file.write(text)
+    assert path.read_bytes() == text.encode(encoding)
+    with gfile.GFile(path, "r", encoding) as file:
+        assert list(iter(lambda: getattr(file, method)(1), "")) == list(text)
+    assert list(gfile.GFile(path, "r", encoding)) == [text]
+
+
+def test_readline_with_a_size(gfile, put, path):
+    with gfile.GFile(put(path, b"abc\r\nde\n")) as file:
+        assert [file.readline(size) for size in (0, 2, 2, 100, 1)] == ["", "ab", "c\n", "de\n", ""]
+
+
+def test_text_is_strict(gfile, put, path):
+    for data in (b"\xff\n", b"cut \xe4"):
+        for use in (gfile.GFile.read, gfile.GFile.readline):
+            with pytest.raises(UnicodeDecodeError):
+                use(gfile.GFile(put(path, data)))
+
+
+def test_a_line_has_a_limit(gfile, errors, put, path):
+    put(path, b"short\n" + b"x" * 1_000_000)
+    assert len(list(gfile.GFile(path))[1]) == 1_000_000
+    with gfile.GFile(path, max_line_bytes=1000) as file:
+        assert file.readline() == "short\n"
+        with pytest.raises(errors.ResourceExhaustedError, match=r"offset 6 .* limit of 1000"):
+            file.readline()
+
+
+def test_buffers_in_and_out(gfile, path):
+    with gfile.GFile(path, "bw") as file:
+        file.writelines(["a", b"b", bytearray(b"c"), memoryview(b"de")])
+    buffer = bytearray(3)
+    with gfile.GFile(path, "rb") as file:
+        assert (file.readinto(buffer), buffer, file.read(None)) == (3, b"abc", b"de")
+        assert (file.name, file.mode, file.readable(), file.writable()) == (path, "rb", True, False)
+        assert iter(file) is file
+
+
+def test_a_subclass_iterates_through_its_own_readline(gfile, put, path):
+    class Shouting(gfile.GFile):
+        def readline(self):
+            return super().readline().upper()
+
+    assert list(Shouting(put(path, b"a\nb"))) == ["A\n", "B"]
+
+
+def test_an_unopened_file_can_be_pickled(gfile, put, path):
+    file = gfile.GFile(put(path, b"\xe9"), "r", "latin-1")
+    assert pickle.loads(pickle.dumps(file)).read() == file.read() == "é"
+    with pytest.raises(TypeError, match="while it is open"):
+        pickle.dumps(file)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("name", ["a.csv", "A.CSV.GZ"])
+def test_open_reads_text_however_it_was_saved(gfile, tmp_path, encoding, ending, name):
+    with gfile.open(tmp_path / name, "wb") as file:
+        file.write(f"naïve,1{ending}b,2".encode(encoding))
+    with gfile.open(tmp_path / name) as file:
+        assert list(file) == ["naïve,1\n", "b,2"]
+
+
+def test_open_gives_io_objects(gfile, errors, path):
+    with gfile.open(path, "wt", newline="\r\n") as file:
+        assert isinstance(file, io.TextIOBase) and isinstance(file.buffer, io.BufferedIOBase)
+        assert (file.write("é\n"), file.name, file.mode) == (2, str(path), "wt")
+        with pytest.raises(io.UnsupportedOperation):
+            file.buffer.read()
+    assert path.read_bytes() == "é\r\n".encode()
+    with gfile.open(path, "rb") as file:
+        assert (file.peek()[:1], file.read1(2), file.readlines()) == (b"\xc3", b"\xc3\xa9", [b"\r\n"])
+        with pytest.raises(OSError):
+            file.seek(-100, io.SEEK_END)
+    with pytest.raises(ValueError, match="closed file"):
+        file.read()
+    with pytest.raises(IsADirectoryError) as caught:
+        gfile.open(path.parent)
+    assert isinstance(caught.value, errors.FailedPreconditionError)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mode": "wr"},
+        {"mode": "wbt"},
+        {"compression": "bz2"},
+        {"encoding": "none"},
+        {"newline": "x"},
+        {"compression": "gzip", "level": 99},
+        {"mode": "w+", "compression": "zstd"},
+        {"mode": "a", "atomic": True},
+    ],
+)
+def test_bad_options_to_open_lose_nothing(gfile, put, path, options):
+    with pytest.raises((ValueError, LookupError, OSError)):
+        gfile.open(put(path, codecs.BOM_UTF8), **{"mode": "w", **options})
+    assert path.read_bytes() == codecs.BOM_UTF8
+
+
+def test_errors_are_those_of_tensorflow(gfile, errors, path):
+    with pytest.raises(errors.OpError) as caught:
+        gfile.stat(path)
+    for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
+        assert type(error) is errors.NotFoundError and not isinstance(error, OSError)
+        assert (error.message, error.error_code) == (f"{path}; No such file or directory", errors.NOT_FOUND)
+    with pytest.raises(OSError) as caught:
+        gfile.open(path)
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), FileNotFoundError)
+    assert str(pickle.loads(pickle.dumps(errors.DataLossError(None, None, "mine")))) == "mine"
+
+
+def test_the_older_names(gfile, tmp_path):
+    from mleak.gfile import file_io
+
+    gfile.MakeDirs(dirname=tmp_path / "a/b")
+    file_io.atomic_write_string_to_file(tmp_path / "a/one", "123456789")
+    gfile.Copy(oldpath=tmp_path / "a/one", newpath=tmp_path / "a/two")
+    gfile.Rename(oldname=tmp_path / "a/two", newname=tmp_path / "a/b/two")
+    assert file_io.filecmp(tmp_path / "a/one", tmp_path / "a/b/two")
+    assert file_io.file_crc32(tmp_path / "a/one") == "0xcbf43926"
+    assert gfile.FastGFile(gfile.Glob(filename=tmp_path / "*/*/t*")[0]).read() == "123456789"
+    assert [files for _, _, files in gfile.Walk(tmp_path, in_order=False)] == [["two"], ["one"], []]
+    gfile.DeleteRecursively(dirname=tmp_path / "a")
+    assert gfile.ListDirectory(dirname=tmp_path) == []
