@@ -3,10 +3,46 @@
 
 PyTypeObject *file_type;
 static unsigned forks;
+static struct file *writers;
 
 static void count_fork(void)
 {
     forks++;
+}
+
+static void list_writer(struct file *self)
+{
+    self->next_writer = writers;
+    if (writers)
+        writers->link_to_writer = &self->next_writer;
+    self->link_to_writer = &writers;
+    writers = self;
+}
+
+static void unlist_writer(struct file *self)
+{
+    if (!self->link_to_writer)
+        return;
+    *self->link_to_writer = self->next_writer;
+    if (self->next_writer)
+        self->next_writer->link_to_writer = self->link_to_writer;
+    self->link_to_writer = NULL;
+}
+
+/* Python never drops what a daemon thread holds. TensorFlow's writers are flushed at exit all the same. */
+static void close_remaining_writers(void)
+{
+    for (struct file *file = writers; file; file = file->next_writer) {
+        struct mleak_io_error error;
+        if (file->is_busy || file->forks != forks)
+            continue;
+        if (file->flags & MLEAK_IO_ATOMIC)
+            mleak_io_discard(file->open);
+        else if (mleak_io_close(file->open, &error))
+            fprintf(stderr, "mleak.gfile: %s\n", error.message);
+        file->open = NULL;
+    }
+    writers = NULL;
 }
 
 static bool wait_for_turn(struct file *self)
@@ -79,6 +115,8 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywo
         const char *name = PyBytes_AsString(self->path);
         struct mleak_io_error error;
         BLOCKING(mleak_io_open(name, self->flags, &options, &self->open, &error));
+        if (self->open && (self->flags & MLEAK_IO_WRITE))
+            list_writer(self);
         if (self->open)
             return &self->base;
         raise_error(&error, self->error_kind);
@@ -95,6 +133,7 @@ static PyObject *release(struct file *self, bool commit)
     struct mleak_io_error error;
     mleak_io_code code = MLEAK_IO_OK;
     self->open = NULL;
+    unlist_writer(self);
     if (open && commit)
         BLOCKING(code = mleak_io_close(open, &error));
     else if (open)
@@ -133,6 +172,7 @@ static void destroy(struct file *self)
 {
     if (self->open && !self->is_busy)
         release_dropped(self);
+    unlist_writer(self);
     sem_destroy(&self->turn);
     Py_XDECREF(self->path);
     Py_XDECREF(self->encoding);
@@ -180,6 +220,7 @@ int add_file_type(PyObject *module)
     };
     static PyType_Spec spec = {"mleak.gfile._native.File", sizeof(struct file), 0, Py_TPFLAGS_DEFAULT, slots};
     pthread_atfork(NULL, NULL, count_fork);
+    Py_AtExit(close_remaining_writers);
     PyObject *type = PyType_FromSpec(&spec);
     Py_XINCREF(type);
     file_type = (PyTypeObject *)type;

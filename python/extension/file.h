@@ -23,6 +23,8 @@ struct file {
     enum item item;
     enum error_kind error_kind;
 
+    struct file *next_writer, **link_to_writer; /* in the list of files that are open for writing */
+
     bool is_busy;
     pthread_t user;
     unsigned waiters;

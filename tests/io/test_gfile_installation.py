@@ -21,6 +21,13 @@ int main(void)
     return 0;
 }
 """
+LEAK = """\
+import mleak, os
+kept = []
+for _ in range(60):
+    kept.append(os.urandom(1 << 20))
+    mleak.step()
+"""
 PRINTED = "missing; No such file or directory\n"
 
 
@@ -94,8 +101,7 @@ def test_pip_installs_everything(mleak, prefix, tmp_path, source):
     assert (
         "3000 operations" in mleak.untraced(command, "run", "--check", "--", python, "soak.py", 3000).stdout
     )
-    leak = "import mleak, os\nkept = []\nfor _ in range(60):\n    kept.append(os.urandom(1 << 20))\n    mleak.step()"
-    mleak.untraced(python, "-c", leak, LD_PRELOAD=shim)
+    mleak.untraced(python, "-c", LEAK, LD_PRELOAD=shim)
     mleak.untraced(command, "check", status=1)
     inherited = "grep SigIgn /proc/self/status; echo $LC_CTYPE"
     direct = mleak.untraced("sh", "-c", inherited, LANG="C").stdout

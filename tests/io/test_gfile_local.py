@@ -179,3 +179,9 @@ def test_a_full_disk_keeps_the_old_checkpoint(run_python, with_private_mounts):
 )
 def test_hazard(run_python, hazard):
     assert run_python(sys.executable, PROGRAMS / "hazards.py", hazard) == "ok\n"
+
+
+def test_a_writer_that_python_never_drops_is_closed_at_exit(gfile, run_python):
+    run_python(sys.executable, PROGRAMS / "hazards.py", "daemon_thread")
+    assert list(gfile.tf_record_iterator("events", gfile.TFRecordOptions("GZIP", strict=True))) == [b"kept"]
+    assert gfile.glob("*half*") == []

@@ -13,7 +13,6 @@ import sys
 import tempfile
 
 import tensorflow as tf
-
 from mleak import gfile
 
 STEPS = 60
@@ -89,10 +88,8 @@ class Handle:
         reads, empties = "r" in self.mode or "+" in self.mode, "w" in self.mode
         if name == "write":
             # r+ empties the file; appended data never appears; seek never moves writes.
-            return (
-                (self.mode == "r+" and data and not self.has_written)
-                or self.has_read
-                and self.mode.strip("b") != "r"
+            return (self.mode == "r+" and data and not self.has_written) or (
+                self.has_read and self.mode.strip("b") != "r"
             )
         if name in ("flush", "size"):
             return False
@@ -249,7 +246,7 @@ class Trial:
                         self.history[0]
                     )
         os.remove("records")
-        assert kind or written[0] == written[1], self.history[0]
+        assert written[0] == written[1], self.history[0]
         counts["record files"] += 2
 
     def run(self):

@@ -5,6 +5,7 @@ import gzip
 import os
 import signal
 import sys
+import threading
 
 from mleak import gfile
 from mleak.gfile import errors
@@ -95,6 +96,20 @@ def dropped_on_full_disk():
     sys.unraisablehook = reports.append
     gfile.GFile("/dev/full", "w").write("lost")
     assert [report.exc_type for report in reports] == [errors.ResourceExhaustedError]
+
+
+def daemon_thread():
+    has_written = threading.Event()
+
+    def log():
+        writer = gfile.TFRecordWriter("events", "GZIP")
+        writer.write(b"kept")
+        with gfile.open("half", "wb", atomic=True):
+            has_written.set()
+            threading.Event().wait()
+
+    threading.Thread(target=log, daemon=True).start()
+    has_written.wait()
 
 
 def many_small_files():

@@ -1,4 +1,4 @@
-"""Usage: soak.py OPERATIONS. Mixes every call of gfile, failing ones too, and requires that nothing is left."""
+"""Usage: soak.py OPERATIONS. Mixes the calls of gfile, failing ones too. Nothing may be left."""
 
 import contextlib
 import gc
