@@ -81,6 +81,12 @@ mleak_io_code local_exists(const char *path, bool *exists, struct mleak_io_error
     return MLEAK_IO_OK;
 }
 
+/* Given why a link could not be followed. */
+static bool leads_nowhere(int number)
+{
+    return number == ENOENT || number == ELOOP || number == ENOTDIR;
+}
+
 /* Returns an errno, and ENOTDIR if a file is in the way. As in TensorFlow, a link to nothing is let be. */
 static int ensure_directory(const char *name)
 {
@@ -90,7 +96,7 @@ static int ensure_directory(const char *name)
     struct stat status;
     if (stat(name, &status) == 0)
         return S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
-    return number != EEXIST ? number : errno == ENOENT ? 0 : errno;
+    return number != EEXIST ? number : leads_nowhere(errno) ? 0 : errno;
 }
 
 mleak_io_code local_mkdir(const char *path, bool parents, struct mleak_io_error *error)
@@ -145,7 +151,7 @@ mleak_io_code local_rename(const char *from, const char *to, bool overwrite, str
     int result = overwrite ? rename(source, target) : rename_unless_taken(AT_FDCWD, source, target);
     int number = errno;
     /* A link to nothing does not exist, as mleak_io_exists sees it. */
-    if (result && !overwrite && number == EEXIST && access(target, F_OK) != 0 && errno == ENOENT) {
+    if (result && !overwrite && number == EEXIST && access(target, F_OK) != 0 && leads_nowhere(errno)) {
         result = rename(source, target);
         number = errno;
     }

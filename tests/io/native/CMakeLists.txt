@@ -22,6 +22,8 @@ add_sanitized_test(io_library library.c)
 target_link_libraries(io_library PRIVATE PkgConfig::CMOCKA)
 
 add_sanitized_test(io_soak_sanitized soak.c)
+# clang-tidy should see each file once.
+set_target_properties(io_sanitized io_soak_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(io_soak soak.c support.c)
 target_link_libraries(io_soak PRIVATE mleak_io)
 add_test(NAME io_soak COMMAND command run --exact --check --dir captures -- $<TARGET_FILE:io_soak>)
