@@ -15,7 +15,8 @@ static void remember_fault(struct mleak_io_file *file, enum codec_result result)
 
 static mleak_io_code reach_end(struct mleak_io_file *file, struct mleak_io_error *error)
 {
-    if (file->codec->place == CODEC_BETWEEN_MEMBERS)
+    /* An empty file is what a writer leaves until its first flush. */
+    if (file->codec->place == CODEC_BETWEEN_MEMBERS && (file->packed_offset || !file->options.strict))
         return MLEAK_IO_OK;
     file->stopped_at_flush = file->codec->place == CODEC_AT_FLUSH;
     return io_fail(error, MLEAK_IO_DATA_LOSS, file->path,

@@ -13,7 +13,8 @@ enum {
     IN_LAST_BLOCK = 64,       /* bits of z_stream.data_type */
     AT_BLOCK_END = 128,
     PARTIAL_FLUSH_BYTES = 2,
-    LARGEST_STEP = 1 << 30, /* zlib counts in 32 bits */
+    EMPTY_FIXED_BLOCK = 0x02, /* all that a partial flush of nothing writes */
+    LARGEST_STEP = 1 << 30,   /* zlib counts in 32 bits */
 };
 
 struct zlib_codec {
@@ -22,7 +23,8 @@ struct zlib_codec {
     int flush_mode;
     bool after_member;
     bool block_ended;
-    uLong input_at_block_end, output_at_block_end;
+    char last_byte;
+    uLong header_size, input_at_block_end, output_at_block_end;
 };
 
 union charged_block {
@@ -86,14 +88,20 @@ static enum codec_place place_in_member(struct zlib_codec *self)
 {
     const z_stream *stream = &self->stream;
     if (stream->data_type & AT_BLOCK_END) {
+        /* zlib counts the end of the header as the first. */
+        self->header_size = self->block_ended ? self->header_size : stream->total_in;
         self->block_ended = true;
         self->input_at_block_end = stream->total_in;
         self->output_at_block_end = stream->total_out;
     }
-    bool resting = self->block_ended && !(stream->data_type & IN_LAST_BLOCK) &&
-                   stream->total_out == self->output_at_block_end &&
-                   stream->total_in - self->input_at_block_end <= PARTIAL_FLUSH_BYTES;
-    return resting ? CODEC_AT_FLUSH : CODEC_INSIDE;
+    if (!self->block_ended || (stream->data_type & IN_LAST_BLOCK) ||
+        stream->total_out != self->output_at_block_end)
+        return CODEC_INSIDE;
+    uLong beyond = stream->total_in - self->input_at_block_end;
+    bool is_first = !stream->total_out && self->input_at_block_end == self->header_size;
+    bool is_flushed =
+        is_first ? beyond == 1 && self->last_byte == EMPTY_FIXED_BLOCK : beyond <= PARTIAL_FLUSH_BYTES;
+    return is_flushed ? CODEC_AT_FLUSH : CODEC_INSIDE;
 }
 
 static void reset(struct codec *codec)
@@ -115,7 +123,10 @@ static enum codec_result decode(struct codec *codec, struct transfer *transfer, 
         if (!transfer->input_size)
             return CODEC_DONE;
     }
+    const char *input = transfer->input;
     int status = step(&self->stream, inflate, Z_BLOCK, transfer);
+    if (transfer->input != input)
+        self->last_byte = transfer->input[-1];
     if (status == Z_STREAM_END) {
         reset(codec);
         self->after_member = true;

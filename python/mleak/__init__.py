@@ -28,3 +28,10 @@ def step() -> None:
     global _mark
     _mark = _mark or _find_mark()
     _mark()
+
+
+def __getattr__(name: str) -> object:
+    if name not in ("gfile", "allocator"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    __import__(f"{__name__}.{name}")
+    return globals()[name]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import ROOT
 
 PROGRAMS = Path(__file__).parent / "programs"
 OPERATIONS = int(os.environ.get("MLEAK_TEST_GFILE_OPERATIONS", 30_000))
@@ -50,3 +51,17 @@ def test_library(run_python, library, module):
     if not importlib.util.find_spec(module):
         pytest.skip(f"{library} is not installed")
     assert run_python(sys.executable, PROGRAMS / "libraries.py", library) == f"{library}\n"
+
+
+def test_the_package_imports_gfile_when_asked(run_python):
+    assert (
+        run_python(sys.executable, "-c", "import mleak; mleak.step(); print(mleak.gfile.isdir('.'))")
+        == "True\n"
+    )
+
+
+def test_a_missing_extension_is_explained(mleak):
+    result = mleak.untraced(
+        sys.executable, "-B", "-c", "import mleak.gfile", PYTHONPATH=ROOT / "python", status=1
+    )
+    assert "install mleak with pip" in result.stderr

@@ -99,8 +99,7 @@ def test_every_cut_is_reported_after_the_good_records(gfile, stored, salvage, co
             assert message.startswith("ram://salvaged; truncated") and "offset" in message
         if not compression:
             assert len(records) == sum(0 < boundary <= size for boundary in boundaries)
-        # Without `strict`, only a file that could be a writer's bare header passes.
-        assert size <= 12 or salvage(data[:size], compression) == (records, message)
+        assert salvage(data[:size], compression) == (records, message)
 
 
 @pytest.mark.parametrize("compression", COMPRESSIONS)
@@ -144,6 +143,10 @@ def test_reading_resumes_as_the_file_grows(gfile, errors, stored, path, compress
 @pytest.mark.parametrize("compression", COMPRESSIONS[1:])
 def test_strict_wants_the_writer_to_have_closed(gfile, path, salvage, compression):
     with gfile.TFRecordWriter(path, compression) as writer:
+        assert salvage(path.read_bytes(), compression) == ([], None)
+        assert (
+            "never closed" in salvage(path.read_bytes(), gfile.TFRecordOptions(compression, strict=True))[1]
+        )
         writer.write(b"one")
         writer.flush()
         records, message = salvage(path.read_bytes(), gfile.TFRecordOptions(compression, strict=True))

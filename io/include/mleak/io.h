@@ -95,7 +95,7 @@ struct mleak_io_options {
     int32_t window_bits, memory_level, strategy, flush_mode;
     uint32_t buffer_size; /* the most to read ahead or hold back, up to 64 MiB; 0 means 256 KiB */
     uint64_t limit;       /* the longest record or line that may be read, in bytes */
-    /* Records: a compressed stream that was flushed but never closed is DATA_LOSS, and not a normal end. */
+    /* Records: a compressed file that its writer has not closed is DATA_LOSS, even at a flush. */
     bool strict;
 };
 

@@ -1,5 +1,12 @@
 """A drop-in for tf.io.gfile, tf.compat.v1.gfile and TFRecord, without TensorFlow and with flat memory."""
 
+try:
+    import mleak.gfile._native  # noqa: F401
+except ModuleNotFoundError as missing:
+    raise ImportError(
+        "mleak.gfile has no compiled part here; install mleak with pip, or build it with Python's headers"
+    ) from missing
+
 from mleak.gfile import errors
 from mleak.gfile._gfile import FastGFile, GFile
 from mleak.gfile._native import FileStatistics

@@ -239,6 +239,8 @@ class Trial:
             written.append(read("records"))
             assert all(list(reader("records", kind)) == records for reader in readers), self.history[0]
             with module.TFRecordWriter("records", kind) as writer:
+                writer.flush()
+                assert list(gfile.tf_record_iterator("records", kind)) == [], self.history[0]
                 for count, record in enumerate(records[:3], 1):
                     writer.write(record)
                     writer.flush()
