@@ -18,20 +18,32 @@ static char *own_path(void)
     return command;
 }
 
-char *shim_path(void)
+static char *installed_library(const char *from_command)
 {
     g_autofree char *command = own_path();
     if (!command)
         return NULL;
     g_autofree char *folder = g_path_get_dirname(command);
-    g_autofree char *shim = g_canonicalize_filename(MLEAK_SHIM_FROM_COMMAND, folder);
-    if (access(shim, R_OK) != 0)
-        complain("cannot find %s; the installation is incomplete", shim);
-    else if (strpbrk(shim, " :"))
-        complain("%s cannot be preloaded, as its path has a space or a colon; install mleak elsewhere", shim);
+    g_autofree char *path = g_canonicalize_filename(from_command, folder);
+    if (access(path, R_OK) != 0)
+        complain("cannot find %s; the installation is incomplete", path);
+    else if (strpbrk(path, " :"))
+        complain("%s cannot be preloaded, as its path has a space or a colon; install mleak elsewhere", path);
     else
-        return g_steal_pointer(&shim);
+        return g_steal_pointer(&path);
     return NULL;
+}
+
+char *shim_path(void)
+{
+    return installed_library(MLEAK_SHIM_FROM_COMMAND);
+}
+
+/* The loader would refuse to start any program at all if the core were missing. */
+static char *caching_allocator_path(void)
+{
+    g_autofree char *core = installed_library(MLEAK_SHIM_FROM_COMMAND "/../libmleak_alloc.so");
+    return core ? installed_library(MLEAK_SHIM_FROM_COMMAND "/../libmleak_torch_cpu.so") : NULL;
 }
 
 /* Asks the loader to list what it would load. dlopen cannot tell: jemalloc's thread-local storage is too
@@ -46,16 +58,18 @@ static bool loader_finds(const char *command, const char *library)
            strstr(listing, library);
 }
 
-static const char *find_allocator(const char *command, const char *name)
+static char *find_allocator(const char *command, const char *name)
 {
     if (!name || strcmp(name, "system") == 0)
-        return "";
+        return g_strdup("");
+    if (strcmp(name, "caching") == 0)
+        return caching_allocator_path();
     for (const struct allocator *allocator = allocators; allocator < allocators + G_N_ELEMENTS(allocators);
          allocator++) {
         if (strcmp(name, allocator->name) != 0)
             continue;
         if (loader_finds(command, allocator->library))
-            return allocator->library;
+            return g_strdup(allocator->library);
         complain("cannot find %s; install it (on Debian, %s) or add its folder to LD_LIBRARY_PATH",
                  allocator->library, allocator->package);
         return NULL;
@@ -69,12 +83,12 @@ char *preload_list(const char *allocator)
     g_autofree char *command = own_path();
     if (!command)
         return NULL;
-    const char *library = find_allocator(command, allocator), *existing = variable("LD_PRELOAD");
+    g_autofree char *library = find_allocator(command, allocator);
     g_autofree char *shim = library ? shim_path() : NULL;
     if (!shim)
         return NULL;
     GString *list = g_string_new(shim);
-    g_autofree char *rest = g_strconcat(library, ":", existing, NULL);
+    g_autofree char *rest = g_strconcat(library, ":", variable("LD_PRELOAD"), NULL);
     g_auto(GStrv) entries = g_strsplit_set(rest, " :", -1);
     for (char **entry = entries; *entry; entry++)
         if (**entry && !g_str_has_suffix(*entry, "libmleak.so")) /* two copies would count everything twice */

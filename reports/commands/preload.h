@@ -2,7 +2,7 @@
 #ifndef MLEAK_COMMANDS_PRELOAD_H
 #define MLEAK_COMMANDS_PRELOAD_H
 
-#define ALLOCATOR_CHOICES "system, jemalloc, tcmalloc"
+#define ALLOCATOR_CHOICES "system, jemalloc, tcmalloc, caching"
 
 /* For the caller to free. NULL after complaining. */
 char *shim_path(void);

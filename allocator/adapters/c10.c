@@ -1,0 +1,69 @@
+/* PyTorch does not check for NULL, so an allocator has to throw. The class matters: Python code catches
+ * torch.OutOfMemoryError to halve its batch, and PyTorch itself to try a convolution that needs less workspace.
+ * The exception is built through the Itanium C++ ABI, so that this library needs no PyTorch to build or load. */
+#include "allocator/adapters/c10.h"
+
+#include "allocator/core/errors.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define STRING "NSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"
+
+/* Far more than c10::Error and std::string take. */
+enum { EXCEPTION_ROOM = 2048, STRING_WORDS = 16 };
+
+struct source_location {
+    const char *function, *file;
+    uint32_t line;
+};
+
+typedef void destructor(void *);
+
+/* Under Python it is loaded privately, so RTLD_NEXT would miss it. */
+void *c10_symbol(const char *name)
+{
+    void *library = dlopen("libc10.so", RTLD_LAZY | RTLD_NOLOAD);
+    void *symbol = dlsym(library ? library : RTLD_NEXT, name);
+    dlerror();
+    return symbol;
+}
+
+/* Returns if this PyTorch was built with another std::string. */
+static void throw_c10_error(enum c10_error kind, const char *message)
+{
+    void *type = c10_symbol(kind == C10_ERROR ? "_ZTIN3c105ErrorE" : "_ZTIN3c1016OutOfMemoryErrorE");
+    /* c10::OutOfMemoryError adds nothing to its base, and older versions export no constructor for it. */
+    void (*construct)(void *, struct source_location, void *) =
+        c10_symbol("_ZN3c105ErrorC2ENS_14SourceLocationE" STRING "E");
+    void (*make_string)(void *, const char *, const void *) = c10_symbol("_Z" STRING "C1EPKcRKS3_");
+    destructor *destroy_string = c10_symbol("_Z" STRING "D1Ev");
+    void *(*allocate)(size_t) = c10_symbol("__cxa_allocate_exception");
+    void (*throw)(void *, void *, destructor *) = c10_symbol("__cxa_throw");
+    if (!type || !construct || !make_string || !destroy_string || !allocate || !throw)
+        return;
+    void *string[STRING_WORDS], *exception = allocate(EXCEPTION_ROOM);
+    make_string(string, message, &(char){0});
+    construct(exception, (struct source_location){"allocate", "libmleak_alloc", 0}, string);
+    destroy_string(string);
+    destructor **virtual_table = *(destructor ***)exception;
+    throw(exception, type, virtual_table[0]);
+}
+
+void c10_throw(enum c10_error kind, const char *headline)
+{
+    char message[2 * MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%smleak: %s", headline, mleak_alloc_error());
+    throw_c10_error(kind, message);
+    void (*throw_runtime_error)(const char *) = c10_symbol("_ZSt21__throw_runtime_errorPKc");
+    if (throw_runtime_error)
+        throw_runtime_error(message);
+    fprintf(stderr, "%s\nmleak: there is no C++ runtime to raise this with\n", message);
+    abort();
+}
+
+void complain_of_failure(void)
+{
+    fprintf(stderr, "mleak: %s\n", mleak_alloc_error());
+}

@@ -1,0 +1,239 @@
+/* One device's memory, through the Driver API. */
+#include "allocator/backends/backend.h"
+#include "allocator/backends/driver.h"
+#include "allocator/core/errors.h"
+
+#include <stdlib.h>
+
+enum { MOST_PEERS = 64 };
+
+struct cuda {
+    struct backend backend;
+    struct driver driver;
+    CUdevice device;
+    CUcontext context;
+    CUmemAllocationProp kind;
+    CUmemAccessDesc access[MOST_PEERS]; /* this device first */
+    size_t access_count;
+};
+
+struct visit {
+    struct cuda *cuda;
+    CUstreamCaptureMode mode;
+    bool pushed;
+};
+
+/* The caller may have any context current, or none. And unless the mode is relaxed, the driver refuses to
+ * allocate or to query an event while any thread captures a graph. */
+static struct visit enter(struct cuda *cuda)
+{
+    struct visit visit = {cuda, CAPTURE_RELAXED, cuda->driver.cuCtxPushCurrent_v2(cuda->context) == 0};
+    cuda->driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
+    return visit;
+}
+
+static void leave(struct visit *visit)
+{
+    CUcontext ours;
+    visit->cuda->driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
+    if (visit->pushed)
+        visit->cuda->driver.cuCtxPopCurrent_v2(&ours);
+}
+
+/* Declares `driver`, and is in the device's context until the function returns. */
+#define ENTER(backend)                                                                   \
+    struct visit visit __attribute__((cleanup(leave))) = enter((struct cuda *)(backend)); \
+    const struct driver *driver = &visit.cuda->driver
+
+static mleak_alloc_status reserve(struct backend *backend, size_t size, bool for_large_blocks, uintptr_t *start)
+{
+    (void)for_large_blocks;
+    ENTER(backend);
+    CUdeviceptr address = 0;
+    mleak_alloc_status status = backend->plain
+                                    ? TRY(driver, cuMemAlloc_v2, &address, size)
+                                    : TRY(driver, cuMemAddressReserve, &address, size, backend->page, 0, 0);
+    *start = address;
+    return status;
+}
+
+static void release(struct backend *backend, uintptr_t start, size_t size)
+{
+    ENTER(backend);
+    if (backend->plain)
+        driver->cuMemFree_v2(start);
+    else
+        driver->cuMemAddressFree(start, size);
+}
+
+/* A handle can only be unmapped whole, so each page has its own. The mapping alone then keeps it alive. */
+static mleak_alloc_status map_page(const struct cuda *cuda, uintptr_t start)
+{
+    CUmemGenericAllocationHandle handle;
+    mleak_alloc_status status = TRY(&cuda->driver, cuMemCreate, &handle, cuda->backend.page, &cuda->kind, 0);
+    if (status)
+        return status;
+    status = TRY(&cuda->driver, cuMemMap, start, cuda->backend.page, 0, handle, 0);
+    cuda->driver.cuMemRelease(handle);
+    return status;
+}
+
+static mleak_alloc_status grant(struct backend *backend, uintptr_t start, size_t size)
+{
+    ENTER(backend);
+    return TRY(driver, cuMemSetAccess, start, size, visit.cuda->access, visit.cuda->access_count);
+}
+
+static mleak_alloc_status map(struct backend *backend, uintptr_t start, size_t size)
+{
+    if (size > backend->capacity)
+        return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "the device is too small");
+    ENTER(backend);
+    mleak_alloc_status status = MLEAK_ALLOC_OK;
+    size_t done = 0;
+    while (done < size && !(status = map_page(visit.cuda, start + done)))
+        done += backend->page;
+    if (!status)
+        status = grant(backend, start, size);
+    for (size_t undone = 0; status && undone < done; undone += backend->page)
+        driver->cuMemUnmap(start + undone, backend->page);
+    return status;
+}
+
+static bool unmap_page(struct backend *backend, uintptr_t start)
+{
+    ENTER(backend);
+    return driver->cuMemUnmap(start, backend->page) == DRIVER_SUCCESS;
+}
+
+static mleak_alloc_status poison(struct backend *backend, uintptr_t start, size_t size, void *stream)
+{
+    ENTER(backend);
+    return TRY(driver, cuMemsetD8Async, start, POISON_BYTE, size, stream);
+}
+
+static void close_cuda(struct backend *backend)
+{
+    struct cuda *cuda = (struct cuda *)backend;
+    if (cuda->context)
+        cuda->driver.cuDevicePrimaryCtxRelease_v2(cuda->device);
+    free(cuda);
+}
+
+static mleak_alloc_status synchronize(struct backend *backend)
+{
+    ENTER(backend);
+    return driver_status("cuCtxSynchronize", driver->cuCtxSynchronize());
+}
+
+static mleak_alloc_status record(struct backend *backend, void **event, void *stream)
+{
+    ENTER(backend);
+    CUevent made = *event;
+    mleak_alloc_status status = made ? MLEAK_ALLOC_OK : TRY(driver, cuEventCreate, &made, EVENT_WITHOUT_TIMING);
+    if (status)
+        return status;
+    *event = made;
+    return TRY(driver, cuEventRecord, made, stream);
+}
+
+static bool has_happened(struct backend *backend, void *event)
+{
+    ENTER(backend);
+    return driver->cuEventQuery(event) == DRIVER_SUCCESS;
+}
+
+static void destroy_event(struct backend *backend, void *event)
+{
+    ENTER(backend);
+    driver->cuEventDestroy_v2(event);
+}
+
+static bool is_capturing(struct backend *backend, void *stream, uint64_t *capture)
+{
+    ENTER(backend);
+    CUstreamCaptureStatus status = 0;
+    cuuint64_t id = 0;
+    CUresult result = driver->cuStreamGetCaptureInfo_v2(stream, &status, &id, NULL, NULL, NULL);
+    *capture = id;
+    return result == DRIVER_SUCCESS && status != 0;
+}
+
+static void add_access(struct cuda *cuda, int ordinal)
+{
+    cuda->access[cuda->access_count++] = (CUmemAccessDesc){{LOCATION_DEVICE, ordinal}, ACCESS_READ_WRITE};
+}
+
+/* cuCtxEnablePeerAccess, which frameworks call, covers only memory from cuMemAlloc. */
+static bool add_peer(struct backend *backend, int ordinal)
+{
+    struct cuda *cuda = (struct cuda *)backend;
+    for (size_t i = 0; i < cuda->access_count; i++)
+        if (cuda->access[i].location.id == ordinal)
+            return false;
+    CUdevice peer;
+    int can = 0;
+    if (backend->plain || cuda->access_count == MOST_PEERS || cuda->driver.cuDeviceGet(&peer, ordinal) ||
+        cuda->driver.cuDeviceCanAccessPeer(&can, peer, cuda->device) || !can)
+        return false;
+    add_access(cuda, ordinal);
+    return true;
+}
+
+static bool has_attribute(const struct cuda *cuda, CUdevice_attribute which)
+{
+    int value = 0;
+    return cuda->driver.cuDeviceGetAttribute(&value, which, cuda->device) == DRIVER_SUCCESS && value;
+}
+
+static bool prepare_pages(struct cuda *cuda, int ordinal)
+{
+    if (!cuda->driver.has_virtual_memory || !has_attribute(cuda, ATTRIBUTE_VIRTUAL_MEMORY))
+        return false;
+    cuda->kind = (CUmemAllocationProp){.type = ALLOCATION_PINNED,
+                                       .location = {LOCATION_DEVICE, ordinal},
+                                       .rdma_capable = has_attribute(cuda, ATTRIBUTE_RDMA)};
+    size_t least = 0;
+    if (cuda->driver.cuMemGetAllocationGranularity(&least, &cuda->kind, 0) || least & (least - 1))
+        return false;
+    if (least > cuda->backend.page)
+        cuda->backend.page = least;
+    add_access(cuda, ordinal);
+    return true;
+}
+
+static mleak_alloc_status attach(struct cuda *cuda, int ordinal)
+{
+    const struct driver *driver = &cuda->driver;
+    int count = 0;
+    mleak_alloc_status status = driver_load(&cuda->driver);
+    if (status || (status = TRY(driver, cuDeviceGetCount, &count)))
+        return status;
+    if (ordinal >= count)
+        return fail(MLEAK_ALLOC_NO_DEVICE, "GPU %d was asked for, and this process sees %d", ordinal, count);
+    if ((status = TRY(driver, cuDeviceGet, &cuda->device, ordinal)) ||
+        (status = TRY(driver, cuDeviceTotalMem_v2, &cuda->backend.capacity, cuda->device)))
+        return status;
+    return TRY(driver, cuDevicePrimaryCtxRetain, &cuda->context, cuda->device);
+}
+
+mleak_alloc_status cuda_open(int ordinal, bool plain, struct backend **opened)
+{
+    static const struct memory_calls memory = {reserve, release, map, unmap_page, poison, close_cuda};
+    static const struct stream_calls streams = {synchronize,  record,   has_happened, destroy_event,
+                                                is_capturing, add_peer, grant};
+    struct cuda *cuda = calloc(1, sizeof *cuda);
+    if (!cuda)
+        return fail_for_records();
+    cuda->backend = (struct backend){.memory = &memory, .streams = &streams, .alignment = 512, .page = 2 * MIB};
+    mleak_alloc_status status = attach(cuda, ordinal);
+    if (status) {
+        close_cuda(&cuda->backend);
+        return status;
+    }
+    cuda->backend.plain = plain || !prepare_pages(cuda, ordinal);
+    /* Holes take address space even when their pages are gone. */
+    cuda->backend.region = 2 * cuda->backend.capacity;
+    *opened = &cuda->backend;
+    return MLEAK_ALLOC_OK;
+}

@@ -1,0 +1,13 @@
+/* Splitting and merging blocks. Nothing here knows of pages or streams. */
+#ifndef MLEAK_ALLOCATOR_ARENA_H
+#define MLEAK_ALLOCATOR_ARENA_H
+
+#include "allocator/core/model.h"
+
+/* Makes a live block of the start of a free one. The table must have a record to spare. */
+struct block *arena_carve(mleak_heap *heap, struct block *hole, size_t size);
+
+/* Makes it free for its lane at once. */
+void arena_put_back(mleak_heap *heap, struct block *block);
+
+#endif

@@ -1,0 +1,116 @@
+/* Eight bins for each power of two, with a bitmap to find the next one that is in use. Most hold one block or
+ * none. Each is a treap, so that a hundred thousand holes of one size cost no more than their logarithm. */
+#include "allocator/core/bins.h"
+
+/* Sizes are 64 or more. */
+static inline unsigned bin_for(size_t size)
+{
+    unsigned power = 63 - (unsigned)__builtin_clzll(size);
+    return (power - 6) * 8 + (unsigned)(size >> (power - 3) & 7);
+}
+
+static inline bool precedes(const struct block *one, const struct block *other)
+{
+    if (one->size != other->size)
+        return one->size < other->size;
+    return one->region == other->region ? one->start < other->start
+                                        : one->region->serial < other->region->serial;
+}
+
+static inline uint64_t priority(const struct block *block)
+{
+    uint64_t mixed = (uintptr_t)block * 0x9E3779B97F4A7C15;
+    return (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15;
+}
+
+static inline struct block **towards(struct block *node, const struct block *block)
+{
+    return precedes(block, node) ? &node->smaller : &node->larger;
+}
+
+static __attribute__((noinline)) void tree_insert(struct block **link, struct block *block)
+{
+    while (*link && priority(*link) > priority(block))
+        link = towards(*link, block);
+    struct block *rest = *link, **smaller = &block->smaller, **larger = &block->larger;
+    *link = block;
+    while (rest) {
+        if (precedes(rest, block)) {
+            *smaller = rest;
+            smaller = &rest->larger;
+            rest = rest->larger;
+        } else {
+            *larger = rest;
+            larger = &rest->smaller;
+            rest = rest->smaller;
+        }
+    }
+    *smaller = *larger = NULL;
+}
+
+static __attribute__((noinline)) void tree_remove(struct block **link, const struct block *block)
+{
+    while (*link != block)
+        link = towards(*link, block);
+    struct block *smaller = block->smaller, *larger = block->larger;
+    while (smaller && larger) {
+        if (priority(smaller) > priority(larger)) {
+            *link = smaller;
+            link = &smaller->larger;
+            smaller = smaller->larger;
+        } else {
+            *link = larger;
+            link = &larger->smaller;
+            larger = larger->smaller;
+        }
+    }
+    *link = smaller ? smaller : larger;
+}
+
+void bins_insert(struct bins *bins, struct block *block)
+{
+    unsigned bin = bin_for(block->size);
+    block->bin = (uint16_t)bin;
+    if (bins->roots[bin]) {
+        tree_insert(&bins->roots[bin], block);
+        return;
+    }
+    block->smaller = block->larger = NULL;
+    bins->roots[bin] = block;
+    bins->in_use[bin / 64] |= 1ULL << bin % 64;
+    bins->words_in_use |= 1ULL << bin / 64;
+}
+
+void bins_remove(struct bins *bins, struct block *block)
+{
+    unsigned bin = block->bin;
+    if (bins->roots[bin] != block || block->smaller || block->larger) {
+        tree_remove(&bins->roots[bin], block);
+        return;
+    }
+    bins->roots[bin] = NULL;
+    if (!(bins->in_use[bin / 64] &= ~(1ULL << bin % 64)))
+        bins->words_in_use &= ~(1ULL << bin / 64);
+}
+
+struct block *bins_best_fit(const struct bins *bins, size_t size)
+{
+    unsigned bin = bin_for(size), word = bin / 64;
+    struct block *best = NULL;
+    for (struct block *node = bins->roots[bin]; node; node = node->size >= size ? node->smaller : node->larger)
+        if (node->size >= size)
+            best = node;
+    if (best)
+        return best;
+    uint64_t later = bins->in_use[word] & ~1ULL << bin % 64;
+    if (!later) {
+        uint64_t words = bins->words_in_use & ~1ULL << word;
+        if (!words)
+            return NULL;
+        word = (unsigned)__builtin_ctzll(words);
+        later = bins->in_use[word];
+    }
+    for (best = bins->roots[word * 64 + (unsigned)__builtin_ctzll(later)]; best->smaller;)
+        best = best->smaller;
+    return best;
+}

@@ -1,0 +1,106 @@
+#include "allocator/core/growth.h"
+
+#include "allocator/core/arena.h"
+#include "allocator/core/audit.h"
+#include "allocator/core/bins.h"
+#include "allocator/core/errors.h"
+#include "allocator/core/graphs.h"
+#include "allocator/core/lanes.h"
+#include "allocator/core/regions.h"
+#include "allocator/core/table.h"
+#include "allocator/core/waiting.h"
+
+#include <stdio.h>
+
+/* How much of the cache an attempt may give back. Pages that go will have to be mapped again. */
+enum sacrifice { NOTHING, ENOUGH, EVERYTHING };
+
+static void make_room(mleak_heap *heap, size_t needed, enum sacrifice sacrifice)
+{
+    size_t ceiling = heap->stats.reserved;
+    if (heap->stats.limit && ceiling + needed > heap->stats.limit)
+        ceiling = heap->stats.limit;
+    if (sacrifice == EVERYTHING)
+        lanes_shrink(heap, 0);
+    else if (sacrifice == ENOUGH && needed)
+        lanes_shrink(heap, ceiling > needed ? ceiling - needed : 0);
+}
+
+static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t size, enum sacrifice sacrifice,
+                                  struct block **placed)
+{
+    mleak_alloc_status status;
+    struct block *hole = bins_best_fit(&arena->bins, size);
+    if (!hole) {
+        make_room(heap, region_cost(heap, size), sacrifice);
+        if ((status = region_add(heap, arena, size)))
+            return status;
+        hole = bins_best_fit(&arena->bins, size);
+    }
+    if (!table_has_record(&heap->table))
+        return fail_for_records();
+    /* Carved first, so that the pages which it has already are not among those given back. */
+    struct block *block = arena_carve(heap, hole, size);
+    make_room(heap, region_missing_bytes(heap, block, size), sacrifice);
+    if ((status = region_map(heap, block, size)))
+        arena_put_back(heap, block);
+    else
+        *placed = block;
+    return status;
+}
+
+mleak_alloc_status growth_place(mleak_heap *heap, struct arena *arena, size_t size, struct block **block)
+{
+    mleak_alloc_status status = attempt(heap, arena, size, NOTHING, block);
+    /* Waiting for the device would invalidate a capture. */
+    if (status != MLEAK_ALLOC_OUT_OF_MEMORY || heap->open_captures || arena->lane->pool)
+        return status;
+    heap->stats.retries++;
+    if ((status = waiting_settle(heap)))
+        return status;
+    status = attempt(heap, arena, size, ENOUGH, block);
+    if (status == MLEAK_ALLOC_OUT_OF_MEMORY)
+        status = attempt(heap, arena, size, EVERYTHING, block);
+    /* The refused block's own pages and address space. */
+    if (status == MLEAK_ALLOC_OUT_OF_MEMORY)
+        lanes_shrink(heap, 0);
+    return status;
+}
+
+uint64_t growth_cached_bytes(const mleak_heap *heap)
+{
+    return heap->stats.reserved - heap->stats.live - heap->stats.waiting;
+}
+
+void growth_explain_refusal(mleak_heap *heap, size_t requested)
+{
+    char place[24] = "the host";
+    if (heap->device != MLEAK_ALLOC_HOST)
+        snprintf(place, sizeof place, "GPU %d", heap->device);
+    heap->stats.failures++;
+    audit_failed(heap, requested);
+    describe_failure(MLEAK_ALLOC_OUT_OF_MEMORY,
+                     "%s was asked for on %s, which has %s, and %s. Live: %s in %zu block%s. Cached: %s, %s. "
+                     "Waiting for streams or graphs: %s.",
+                     size_text(requested).text, place, size_text(heap->backend->capacity).text, failure_detail(),
+                     size_text(heap->stats.live).text, heap->table.count, heap->table.count == 1 ? "" : "s",
+                     size_text(growth_cached_bytes(heap)).text,
+                     heap->open_captures ? "which cannot be given back during a capture"
+                                         : "beside live blocks or in graph pools",
+                     size_text(heap->stats.waiting).text);
+}
+
+mleak_alloc_status growth_trim(mleak_heap *heap)
+{
+    if (heap->inherited)
+        return MLEAK_ALLOC_OK;
+    if (heap->open_captures)
+        return fail(MLEAK_ALLOC_CAPTURING, "trimming waits for the device, which would invalidate the graph");
+    mleak_alloc_status status = waiting_settle(heap);
+    if (status)
+        return status;
+    lanes_shrink(heap, 0);
+    lanes_drop_empty(heap);
+    graphs_drop_empty(heap);
+    return MLEAK_ALLOC_OK;
+}

@@ -1,0 +1,140 @@
+/* The data model.
+ *
+ * A heap has a lane for each stream, and one for each stream in each graph pool. Memory is reused only within
+ * its lane, where the stream's own order makes that safe. A lane has two arenas, so that a small block never
+ * splits a large hole. An arena has regions of address space, each tiled by blocks, and backed by pages only
+ * where a block has been. Free neighbours are always merged.
+ *
+ * Where a block goes depends on the other blocks alone, never on which pages are mapped. A program that repeats
+ * itself therefore gets the same addresses again, and needs nothing more from the driver.
+ *
+ * No record lives in the memory that it describes. The heap's lock covers all of them. Locks are taken in this
+ * order: the list of heaps, one heap, the shim's. */
+#ifndef MLEAK_ALLOCATOR_MODEL_H
+#define MLEAK_ALLOCATOR_MODEL_H
+
+#include "allocator/backends/backend.h"
+
+#include <pthread.h>
+
+#define LARGEST_SMALL MIB
+#define LARGEST_BLOCK ((size_t)1 << 47)
+
+enum block_state {
+    BLOCK_FREE,
+    BLOCK_LIVE,
+    BLOCK_WAITING /* freed, but another stream or a graph may still touch it */
+};
+
+struct block {
+    uintptr_t start;
+    size_t size;
+    struct region *region;
+    struct block *before, *after;
+    struct block *smaller, *larger; /* free: its bin's tree */
+    struct block *next;             /* live: its bucket; otherwise the list that it is on */
+    struct use *uses;               /* other streams, until it is freed */
+    size_t requested;
+    uint32_t born;                    /* the heap's epoch */
+    uint32_t first_epoch, last_epoch; /* of captures that may have used it, or 0 */
+    uint32_t unfinished;              /* uses whose event has not happened */
+    uint16_t bin;
+    uint8_t state;
+};
+
+/* A block's use by a stream that is not its own. From the free on, it is in the queue of that stream's lane. */
+struct use {
+    struct use *next;
+    struct block *block;
+    uintptr_t stream;
+    void *event; /* kept when the record is reused */
+};
+
+struct region {
+    struct region *next; /* older */
+    struct arena *arena;
+    struct block *last;
+    uintptr_t start;
+    size_t size;
+    uint64_t serial;
+    unsigned char mapped[]; /* for each page */
+};
+
+enum { BIN_WORDS = 6, BINS = 64 * BIN_WORDS };
+
+/* Free blocks by size. */
+struct bins {
+    uint64_t words_in_use, in_use[BIN_WORDS];
+    struct block *roots[BINS];
+};
+
+struct arena {
+    struct lane *lane;
+    struct region *regions;
+    struct bins bins;
+};
+
+struct lane {
+    struct lane *next;
+    uintptr_t stream;
+    struct pool *pool; /* NULL outside graphs */
+    struct use *oldest, *newest;
+    struct lane *next_with_queue;
+    struct arena small, large;
+};
+
+struct pool {
+    struct pool *next;
+    mleak_graph_pool name;
+    uint64_t capture; /* the driver's id, once `bound` */
+    pthread_t thread; /* that began it */
+    unsigned graphs;  /* not yet released */
+    uint32_t first_epoch, last_epoch;
+    bool open, bound;
+    bool unannounced; /* nobody will say when its graph goes */
+};
+
+/* Live blocks by address, and the records that are not in use. */
+struct table {
+    struct block **buckets, *spare;
+    struct slab *slabs;
+    unsigned shift;
+    size_t count, capacity;
+};
+
+struct mleak_heap {
+    pthread_mutex_t lock;
+    struct backend *backend;
+    struct lane *lanes; /* the latest used first */
+    struct table table;
+    struct mleak_alloc_stats stats;
+    unsigned page_shift;
+    unsigned audit; /* the shim's pool, or 0 */
+    bool poison, shared;
+    bool inherited; /* a GPU heap in a forked child */
+
+    struct lane *with_queues;
+    struct use *spare_uses;
+    struct block *postponed; /* their events cannot be recorded until no capture is open */
+    struct block *held;      /* until their graphs are released and the device has been waited for */
+    struct pool *pools;
+    unsigned open_captures;
+    uint32_t epoch; /* how many captures have begun */
+
+    size_t address_space;
+    uint64_t regions_made;
+    int device;
+    struct mleak_heap *next;
+};
+
+static inline size_t round_up(size_t size, size_t power_of_two)
+{
+    return (size + power_of_two - 1) & -power_of_two;
+}
+
+static inline struct lane *lane_of(const struct block *block)
+{
+    return block->region->arena->lane;
+}
+
+#endif
