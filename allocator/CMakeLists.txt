@@ -28,3 +28,8 @@ install(DIRECTORY include/mleak TYPE INCLUDE)
 file(RELATIVE_PATH PREFIX_FROM_PKGCONFIG ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 configure_file(mleak-alloc.pc.in mleak-alloc.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mleak-alloc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(MLEAK_TESTS)
+    enable_testing()
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/allocator ${PROJECT_BINARY_DIR}/tests/allocator)
+endif()

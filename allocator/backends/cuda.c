@@ -86,8 +86,6 @@ static mleak_alloc_status grant(struct backend *backend, uintptr_t start, size_t
 
 static mleak_alloc_status map(struct backend *backend, uintptr_t start, size_t size)
 {
-    if (size > backend->capacity)
-        return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "the device is too small");
     ENTER(backend);
     mleak_alloc_status status = MLEAK_ALLOC_OK;
     size_t done = 0;

@@ -1,15 +1,16 @@
+/* A split or a merge always keeps the upper of two records, so a region's last block never changes. */
 #include "allocator/core/arena.h"
 
 #include "allocator/core/bins.h"
 #include "allocator/core/table.h"
 
-/* Both directions keep the upper of two records, so a region's last block is always the same one. */
 struct block *arena_carve(mleak_heap *heap, struct block *hole, size_t size)
 {
     struct bins *bins = &hole->region->arena->bins;
     struct block *block = hole;
-    bins_remove(bins, hole);
-    if (hole->size > size) {
+    if (hole->size == size) {
+        bins_remove(bins, hole);
+    } else {
         block = table_new_record(&heap->table);
         block->start = hole->start;
         block->size = size;
@@ -19,37 +20,35 @@ struct block *arena_carve(mleak_heap *heap, struct block *hole, size_t size)
         if (block->before)
             block->before->after = block;
         hole->before = block;
-        hole->start += size;
-        hole->size -= size;
-        bins_insert(bins, hole);
+        bins_resize(bins, hole, hole->start + size, hole->size - size);
     }
     block->state = BLOCK_LIVE;
     return block;
 }
 
-static inline void absorb_before(mleak_heap *heap, struct block *block)
+static inline void drop(mleak_heap *heap, struct block *block)
 {
-    struct block *lower = block->before;
-    block->start = lower->start;
-    block->size += lower->size;
-    block->before = lower->before;
+    block->after->before = block->before;
     if (block->before)
-        block->before->after = block;
-    table_drop_record(&heap->table, lower);
+        block->before->after = block->after;
+    table_drop_record(&heap->table, block);
 }
 
 void arena_put_back(mleak_heap *heap, struct block *block)
 {
     struct bins *bins = &block->region->arena->bins;
+    struct block *lower = block->before, *upper = block->after;
     block->state = BLOCK_FREE;
-    if (block->before && block->before->state == BLOCK_FREE) {
-        bins_remove(bins, block->before);
-        absorb_before(heap, block);
+    if (lower && lower->state == BLOCK_FREE) {
+        bins_remove(bins, lower);
+        block->start = lower->start;
+        block->size += lower->size;
+        drop(heap, lower);
     }
-    if (block->after && block->after->state == BLOCK_FREE) {
-        block = block->after;
-        bins_remove(bins, block);
-        absorb_before(heap, block);
+    if (upper && upper->state == BLOCK_FREE) {
+        bins_resize(bins, upper, block->start, block->size + upper->size);
+        drop(heap, block);
+    } else {
+        bins_insert(bins, block);
     }
-    bins_insert(bins, block);
 }

@@ -81,16 +81,32 @@ void bins_insert(struct bins *bins, struct block *block)
     bins->words_in_use |= 1ULL << bin / 64;
 }
 
+static inline bool is_alone(const struct bins *bins, const struct block *block)
+{
+    return bins->roots[block->bin] == block && !block->smaller && !block->larger;
+}
+
 void bins_remove(struct bins *bins, struct block *block)
 {
     unsigned bin = block->bin;
-    if (bins->roots[bin] != block || block->smaller || block->larger) {
+    if (!is_alone(bins, block)) {
         tree_remove(&bins->roots[bin], block);
         return;
     }
     bins->roots[bin] = NULL;
     if (!(bins->in_use[bin / 64] &= ~(1ULL << bin % 64)))
         bins->words_in_use &= ~(1ULL << bin / 64);
+}
+
+void bins_resize(struct bins *bins, struct block *block, uintptr_t start, size_t size)
+{
+    bool moves = bin_for(size) != block->bin || !is_alone(bins, block);
+    if (moves)
+        bins_remove(bins, block);
+    block->start = start;
+    block->size = size;
+    if (moves)
+        bins_insert(bins, block);
 }
 
 struct block *bins_best_fit(const struct bins *bins, size_t size)

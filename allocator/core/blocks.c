@@ -57,7 +57,7 @@ static inline mleak_alloc_status allocate(mleak_heap *heap, size_t requested, vo
         return fail(MLEAK_ALLOC_SIZE_OVERFLOW, "%zu bytes (%td if signed) are more than an address space holds",
                     requested, (ptrdiff_t)requested);
     size_t size = round_up(requested ? requested : 1, heap->backend->alignment);
-    pthread_mutex_lock(&heap->lock);
+    lock_acquire(&heap->lock);
     struct block *block = watching ? NULL : take_cached(heap, size, stream);
     mleak_alloc_status status = block ? MLEAK_ALLOC_OK : place_with_care(heap, size, stream, watching, &block);
     if (!status) {
@@ -72,7 +72,7 @@ static inline mleak_alloc_status allocate(mleak_heap *heap, size_t requested, vo
     } else if (status == MLEAK_ALLOC_OUT_OF_MEMORY) {
         growth_explain_refusal(heap, requested);
     }
-    pthread_mutex_unlock(&heap->lock);
+    lock_release(&heap->lock);
     return status;
 }
 
@@ -119,20 +119,20 @@ FAST_PATH mleak_alloc_status mleak_alloc_free(mleak_heap *heap, void *block)
         return fail_for_null();
     if (!block)
         return MLEAK_ALLOC_OK;
-    pthread_mutex_lock(&heap->lock);
+    lock_acquire(&heap->lock);
     mleak_alloc_status status = free_locked(heap, (uintptr_t)block, NULL);
-    pthread_mutex_unlock(&heap->lock);
+    lock_release(&heap->lock);
     return status;
 }
 
 mleak_alloc_status free_watching_captures(mleak_heap *heap, void *block, void *current_stream)
 {
     struct pool *watched;
-    pthread_mutex_lock(&heap->lock);
+    lock_acquire(&heap->lock);
     mleak_alloc_status status = graphs_pool_of(heap, current_stream, &watched);
     if (!status)
         status = free_locked(heap, (uintptr_t)block, watched);
-    pthread_mutex_unlock(&heap->lock);
+    lock_release(&heap->lock);
     return status;
 }
 
@@ -155,9 +155,9 @@ mleak_alloc_status mleak_alloc_record_stream(mleak_heap *heap, void *block, void
         return fail_for_null();
     if (!block)
         return MLEAK_ALLOC_OK;
-    pthread_mutex_lock(&heap->lock);
+    lock_acquire(&heap->lock);
     mleak_alloc_status status = record_locked(heap, (uintptr_t)block, stream);
-    pthread_mutex_unlock(&heap->lock);
+    lock_release(&heap->lock);
     return status;
 }
 
@@ -165,11 +165,11 @@ mleak_alloc_status mleak_alloc_size(mleak_heap *heap, const void *block, size_t 
 {
     if (!heap || !size)
         return fail_for_null();
-    pthread_mutex_lock(&heap->lock);
+    lock_acquire(&heap->lock);
     const struct block *found = table_find(&heap->table, (uintptr_t)block);
     *size = found ? found->requested : 0;
     mleak_alloc_status status =
         found ? MLEAK_ALLOC_OK : lanes_diagnose(heap, (uintptr_t)block, MLEAK_ALLOC_USE_AFTER_FREE);
-    pthread_mutex_unlock(&heap->lock);
+    lock_release(&heap->lock);
     return status;
 }

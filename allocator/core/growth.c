@@ -51,6 +51,11 @@ static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t 
 
 mleak_alloc_status growth_place(mleak_heap *heap, struct arena *arena, size_t size, struct block **block)
 {
+    /* Frameworks probe with hopeless sizes, which must not cost them their cache. The host may have swap. */
+    if (heap->device != MLEAK_ALLOC_HOST && size > heap->backend->capacity)
+        return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "that is too little");
+    if (heap->stats.limit && size > heap->stats.limit)
+        return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "the limit is %s", size_text(heap->stats.limit).text);
     mleak_alloc_status status = attempt(heap, arena, size, NOTHING, block);
     /* Waiting for the device would invalidate a capture. */
     if (status != MLEAK_ALLOC_OUT_OF_MEMORY || heap->open_captures || arena->lane->pool)
@@ -80,13 +85,12 @@ void growth_explain_refusal(mleak_heap *heap, size_t requested)
     heap->stats.failures++;
     audit_failed(heap, requested);
     describe_failure(MLEAK_ALLOC_OUT_OF_MEMORY,
-                     "%s was asked for on %s, which has %s, and %s. Live: %s in %zu block%s. Cached: %s, %s. "
+                     "%s was asked for on %s, which has %s, and %s. Live: %s in %zu block%s. Cached: %s%s. "
                      "Waiting for streams or graphs: %s.",
                      size_text(requested).text, place, size_text(heap->backend->capacity).text, failure_detail(),
                      size_text(heap->stats.live).text, heap->table.count, heap->table.count == 1 ? "" : "s",
                      size_text(growth_cached_bytes(heap)).text,
-                     heap->open_captures ? "which cannot be given back during a capture"
-                                         : "beside live blocks or in graph pools",
+                     heap->open_captures ? ", which cannot be given back during a capture" : "",
                      size_text(heap->stats.waiting).text);
 }
 

@@ -14,6 +14,7 @@
 #define MLEAK_ALLOCATOR_MODEL_H
 
 #include "allocator/backends/backend.h"
+#include "allocator/core/lock.h"
 
 #include <pthread.h>
 
@@ -103,7 +104,7 @@ struct table {
 };
 
 struct mleak_heap {
-    pthread_mutex_t lock;
+    struct lock lock;
     struct backend *backend;
     struct lane *lanes; /* the latest used first */
     struct table table;

@@ -16,12 +16,35 @@
 
 #include "common/cuda_types.h"
 
+#include <stdbool.h>
+
 /* Calls of the Driver API so far. */
 uint64_t test_driver_calls(void);
+
+/* How many of them were misuses. */
+uint64_t test_driver_misuses(void);
+
+/* Makes one later call of this function fail: the next but `skipped`. */
+void test_driver_fail(const char *function, unsigned skipped, CUresult result);
 
 void test_driver_set_capacity(int device, uint64_t bytes);
 uint64_t test_driver_used(int device);
 uint64_t test_driver_peak(int device);
+
+/* Whether a kernel on that device could touch all of this memory. */
+bool test_driver_reaches(int device, uint64_t address, uint64_t size);
+
+/* The watcher is called, with no lock held, just before cuMemUnmap or cuMemFree takes memory away. */
+void test_driver_watch_releases(void (*watcher)(uint64_t address, uint64_t size));
+
+struct test_fill {
+    uint64_t count; /* of cuMemsetD8Async calls; the rest describes the latest */
+    uint64_t address, size;
+    CUstream stream;
+    unsigned char value;
+};
+
+struct test_fill test_driver_fills(void);
 
 /* Puts one piece of work on a stream, and returns its number there. Work finishes only when the test says so,
  * or when something waits for it. */

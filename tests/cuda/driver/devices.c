@@ -89,6 +89,14 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
     return DRIVER_SUCCESS;
 }
 
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer)
+{
+    CALL_ON(device);
+    REQUIRE(peer >= 0 && peer < device_count);
+    *can = device != peer;
+    return DRIVER_SUCCESS;
+}
+
 static CUcontext new_context(enum kind kind, CUdevice device)
 {
     CUcontext context = create(kind, 0, NULL);
@@ -131,6 +139,28 @@ CUresult cuCtxSetCurrent(CUcontext context)
     CALL;
     REQUIRE(!context || find(CONTEXT, (uintptr_t)context));
     current = context;
+    return DRIVER_SUCCESS;
+}
+
+static __thread CUcontext covered[8];
+static __thread size_t covered_count;
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    CALL;
+    REQUIRE(find(CONTEXT, (uintptr_t)context) && covered_count < sizeof covered / sizeof(void *));
+    covered[covered_count++] = current;
+    current = context;
+    return DRIVER_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    CALL;
+    REQUIRE(current);
+    if (context)
+        *context = current;
+    current = covered_count ? covered[--covered_count] : NULL;
     return DRIVER_SUCCESS;
 }
 

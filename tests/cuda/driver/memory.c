@@ -33,8 +33,16 @@ CUresult cuMemAllocManaged(CUdeviceptr *out, size_t size, unsigned flags)
     return cuMemAlloc_v2(out, size);
 }
 
+static uint64_t size_at(CUdeviceptr address)
+{
+    LOCKED;
+    const struct driver_object *memory = find(MEMORY, address);
+    return memory ? memory->size : 0;
+}
+
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
+    announce_release(address, size_at(address));
     CALL;
     REQUIRE(!capture_forbids() && !(find(MEMORY, address) && find(MEMORY, address)->imported));
     return address ? release(__func__, MEMORY, address) : DRIVER_SUCCESS;

@@ -4,6 +4,7 @@
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 struct device devices[MOST_DEVICES];
@@ -12,10 +13,17 @@ __thread struct driver_object *current;
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static unsigned depth;
-static uint64_t calls;
+static uint64_t calls, misuses;
+static void (*release_watcher)(uint64_t, uint64_t);
 static void *tree;
 static struct driver_object *newest;
 static uint64_t unused_addresses = (uint64_t)1 << 45, last_freed, last_freed_size;
+
+static struct failure {
+    const char *call;
+    unsigned skipped;
+    CUresult result;
+} failure;
 
 long setting(const char *name, long fallback)
 {
@@ -40,8 +48,24 @@ void count_call(void)
     calls += depth == 1;
 }
 
+void test_driver_fail(const char *function, unsigned skipped, CUresult result)
+{
+    LOCKED;
+    failure = (struct failure){function, skipped, result};
+}
+
+CUresult planned_failure(const char *call)
+{
+    if (!failure.call || strcmp(failure.call, call) != 0 || failure.skipped--)
+        return DRIVER_SUCCESS;
+    failure.call = NULL;
+    return failure.result;
+}
+
 CUresult misuse(const char *call, const char *complaint)
 {
+    LOCKED;
+    misuses++;
     fprintf(stderr, "test driver: %s: %s\n", call, complaint);
     return DRIVER_INVALID_VALUE;
 }
@@ -148,6 +172,23 @@ uint64_t test_driver_calls(void)
 {
     LOCKED;
     return calls;
+}
+
+uint64_t test_driver_misuses(void)
+{
+    LOCKED;
+    return misuses;
+}
+
+void test_driver_watch_releases(void (*watcher)(uint64_t address, uint64_t size))
+{
+    release_watcher = watcher;
+}
+
+void announce_release(uint64_t address, uint64_t size)
+{
+    if (release_watcher && size)
+        release_watcher(address, size);
 }
 
 void test_driver_set_capacity(int device, uint64_t bytes)

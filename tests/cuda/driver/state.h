@@ -33,6 +33,7 @@ struct driver_object {
     uint64_t charged; /* against its device */
     int device;
     unsigned references, mappings;
+    unsigned accessors; /* of a mapping: a bit for each device */
     bool imported;
     struct driver_object *context;  /* whose end takes it along, or NULL */
     struct driver_object *physical; /* of a mapping */
@@ -56,6 +57,7 @@ long setting(const char *name, long fallback);
 int take_lock(void);
 void drop_lock(const int *held);
 void count_call(void);
+CUresult planned_failure(const char *call);
 CUresult misuse(const char *call, const char *complaint);
 
 /* Each holds the lock until the function returns. */
@@ -65,6 +67,8 @@ CUresult misuse(const char *call, const char *complaint);
     count_call()
 #define CALL           \
     CALL_ANY_TIME;     \
+    CUresult planned = planned_failure(__func__); \
+    if (planned) return planned; \
     if (!device_count) \
     return DRIVER_NOT_INITIALIZED
 #define CALL_IN_CONTEXT                     \
@@ -91,6 +95,8 @@ CUresult release(const char *call, enum kind kind, uint64_t key);
 bool has_room(int device, uint64_t size);
 void charge(struct driver_object *object, int device, uint64_t size);
 uint64_t new_addresses(uint64_t size);
+
+void announce_release(uint64_t address, uint64_t size);
 
 bool is_stream(CUstream stream);
 bool is_capturing(CUstream stream);

@@ -6,17 +6,21 @@
 /* Outlives its stream, since events and unfinished work do. */
 struct timeline {
     uint64_t submitted, finished;
-    bool capturing, strict;
+    uint64_t capture; /* its id, or 0 */
+    bool strict;
+    int device;
     struct timeline *next;
 };
 
 static struct timeline *timelines;
+static struct test_fill latest_fill;
 static __thread CUstreamCaptureMode capture_mode;
 
-static struct timeline *timeline_in(struct timeline **slot)
+static struct timeline *timeline_in(struct timeline **slot, int device)
 {
     if (!*slot) {
         *slot = calloc(1, sizeof **slot);
+        (*slot)->device = device;
         (*slot)->next = timelines;
         timelines = *slot;
     }
@@ -27,9 +31,10 @@ static struct timeline *timeline_of(CUstream stream)
 {
     static struct timeline *legacy[MOST_DEVICES];
     static __thread struct timeline *own;
-    if (stream == CU_STREAM_PER_THREAD)
-        return timeline_in(&own);
-    return timeline_in((uintptr_t)stream < 2 ? &legacy[current ? current->device : 0] : &stream->timeline);
+    if ((uintptr_t)stream > 2)
+        return timeline_in(&stream->timeline, stream->device);
+    int device = current ? current->device : 0;
+    return timeline_in(stream == CU_STREAM_PER_THREAD ? &own : &legacy[device], device);
 }
 
 bool is_stream(CUstream stream)
@@ -39,26 +44,30 @@ bool is_stream(CUstream stream)
 
 bool is_capturing(CUstream stream)
 {
-    return timeline_of(stream)->capturing;
+    return timeline_of(stream)->capture;
 }
 
-static bool any_capture(bool only_strict)
+static bool device_is_capturing(int device)
 {
     for (const struct timeline *timeline = timelines; timeline; timeline = timeline->next)
-        if (timeline->capturing && (timeline->strict || !only_strict))
+        if (timeline->capture && timeline->device == device)
             return true;
     return false;
 }
 
 bool capture_forbids(void)
 {
-    return capture_mode != CAPTURE_RELAXED && any_capture(true);
+    for (const struct timeline *timeline = timelines; timeline; timeline = timeline->next)
+        if (timeline->capture && timeline->strict)
+            return capture_mode != CAPTURE_RELAXED;
+    return false;
 }
 
 void finish_all_work(void)
 {
     for (struct timeline *timeline = timelines; timeline; timeline = timeline->next)
-        timeline->finished = timeline->submitted;
+        if (timeline->device == current->device)
+            timeline->finished = timeline->submitted;
 }
 
 uint64_t test_driver_submit(CUstream stream)
@@ -125,7 +134,7 @@ CUresult cuStreamSynchronize(CUstream stream)
 CUresult cuCtxSynchronize(void)
 {
     CALL_IN_CONTEXT;
-    REQUIRE(!any_capture(false));
+    REQUIRE(!device_is_capturing(current->device));
     finish_all_work();
     return DRIVER_SUCCESS;
 }
@@ -151,7 +160,7 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     const struct driver_object *owner = find(STREAM, (uintptr_t)stream) ? stream->context : current;
     REQUIRE(owner == event->context);
     event->timeline = timeline_of(stream);
-    event->position = event->timeline->capturing ? UINT64_MAX : event->timeline->submitted;
+    event->position = event->timeline->capture ? UINT64_MAX : event->timeline->submitted;
     return DRIVER_SUCCESS;
 }
 
@@ -187,7 +196,8 @@ CUresult cuStreamBeginCapture_v2(CUstream stream, CUstreamCaptureMode mode)
 {
     CALL;
     REQUIRE((uintptr_t)stream >= 2 && is_stream(stream) && !is_capturing(stream));
-    timeline_of(stream)->capturing = true;
+    static uint64_t captures;
+    timeline_of(stream)->capture = ++captures;
     timeline_of(stream)->strict = mode != CAPTURE_RELAXED;
     return DRIVER_SUCCESS;
 }
@@ -200,10 +210,51 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
     return DRIVER_SUCCESS;
 }
 
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *capture,
+                                   CUgraph *graph, const CUgraphNode **last, size_t *count)
+{
+    CALL;
+    REQUIRE(is_stream(stream) && !graph && !last);
+    if (count)
+        *count = 0;
+    if (capture)
+        *capture = timeline_of(stream)->capture;
+    *status = is_capturing(stream);
+    return DRIVER_SUCCESS;
+}
+
+/* Only for drawing a stream into a capture. */
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    CALL;
+    REQUIRE(is_stream(stream) && find(EVENT, (uintptr_t)event) && event->position == UINT64_MAX && !flags);
+    timeline_of(stream)->capture = event->timeline->capture;
+    timeline_of(stream)->strict = event->timeline->strict;
+    return DRIVER_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t size, CUstream stream)
+{
+    CALL_IN_CONTEXT;
+    REQUIRE(is_stream(stream) && test_driver_reaches(current->device, address, size));
+    timeline_of(stream)->submitted += !is_capturing(stream);
+    latest_fill = (struct test_fill){latest_fill.count + 1, address, size, stream, value};
+    return DRIVER_SUCCESS;
+}
+
+struct test_fill test_driver_fills(void)
+{
+    LOCKED;
+    return latest_fill;
+}
+
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *out)
 {
     CALL;
     REQUIRE(is_stream(stream) && is_capturing(stream));
-    timeline_of(stream)->capturing = false;
+    uint64_t capture = timeline_of(stream)->capture;
+    for (struct timeline *timeline = timelines; timeline; timeline = timeline->next)
+        if (timeline->capture == capture)
+            timeline->capture = 0;
     return cuGraphCreate(out, 0);
 }

@@ -114,11 +114,31 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc 
 {
     CALL;
     REQUIRE(is_whole_mappings(address, size) && count && access->location.type == LOCATION_DEVICE);
+    unsigned accessors = 0;
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE(access[i].location.id >= 0 && access[i].location.id < device_count);
+        accessors |= (unsigned)(access[i].flags == ACCESS_READ_WRITE) << access[i].location.id;
+    }
+    for (uint64_t at = address; at < address + size; at += find(MAPPING, at)->size)
+        find(MAPPING, at)->accessors |= accessors;
     return DRIVER_SUCCESS;
+}
+
+bool test_driver_reaches(int device, uint64_t address, uint64_t size)
+{
+    LOCKED;
+    const struct driver_object *found = find_around(MEMORY, address);
+    if (found)
+        return found->device == device && address + size <= found->key + found->size;
+    for (uint64_t at = address; at < address + size; at = found->key + found->size)
+        if (!(found = find_around(MAPPING, at)) || !(found->accessors >> device & 1))
+            return false;
+    return true;
 }
 
 CUresult cuMemUnmap(CUdeviceptr address, size_t size)
 {
+    announce_release(address, size);
     CALL;
     REQUIRE(is_whole_mappings(address, size));
     for (uint64_t at = address; at < address + size;) {
