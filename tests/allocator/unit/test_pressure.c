@@ -64,13 +64,15 @@ TEST(a_device_without_virtual_memory_gets_segments)
 
 TEST(a_failing_driver_loses_no_memory)
 {
-    static const char *const calls[] = {"cuMemAddressReserve", "cuMemCreate", "cuMemMap", "cuMemSetAccess"};
+    static const char *const calls[] = {"cuMemCreate", "cuMemMap", "cuMemSetAccess"};
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
-        test_driver_fail(calls[i], i == 1 || i == 2 ? 3 : 0, DRIVER_ILLEGAL_ADDRESS);
+        test_driver_fail(calls[i], i < 2 ? 3 : 0, DRIVER_ILLEGAL_ADDRESS);
         FAILS(try_to_take(20 * MIB, first), DRIVER_ERROR, calls[i]);
         assert_true(test_driver_used(0) == 0 && stats().reserved == 0 && stats().blocks == 0);
     }
-    give(take(20 * MIB, first));
+    /* A smaller reservation is tried next. */
+    test_driver_fail("cuMemAddressReserve", 0, DRIVER_INVALID_VALUE);
+    give(take(20 * MIB, second));
     test_driver_fail("cuCtxSynchronize", 0, DRIVER_ILLEGAL_ADDRESS);
     FAILS(mleak_alloc_trim(heap), DRIVER_ERROR, "CUDA_ERROR_ILLEGAL_ADDRESS");
     test_driver_fail("cuMemUnmap", 2, DRIVER_ILLEGAL_ADDRESS);

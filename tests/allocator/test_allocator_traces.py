@@ -1,0 +1,56 @@
+"""The benchmark's replay, on the project's own traces and on small ones."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from harness import MIB, ROOT
+
+# Peak MiB of the better of PyTorch 2.10's two modes, from `scripts/bench allocator`.
+PYTORCH = {"serving_on_four_streams": 3190, "varying_lengths_streams": 32792, "varying_lengths_training": 20948}
+
+
+@pytest.fixture
+def bench(request, mleak, prefix):
+    places = {"MLEAK_BUILD": request.config.option.build.resolve(), "MLEAK_PREFIX": prefix}
+    script = ROOT / "scripts/benchmarks/allocator.py"
+    return lambda *arguments, **more: mleak.untraced(sys.executable, script, "--json", *arguments, **places, **more)
+
+
+def test_our_own_traces(bench):
+    results = json.loads(bench(Path(__file__).parent / "traces").stdout)
+    assert results.keys() == PYTORCH.keys()
+    for name, result in results.items():
+        assert result["live"] <= result["reserved"] <= PYTORCH[name] * MIB
+        assert result["fits_limit"] and result["second_pass_growth"] == 0
+    assert results["varying_lengths_training"]["second_pass_driver_calls"] == 0
+
+
+def test_both_formats_in_subfolders(mleak, bench):
+    (mleak.folder / "a/b").mkdir(parents=True)
+    (mleak.folder / "a/b/model_2.6B.csv").write_text(f"id,lower,upper,size\n0,5,9,{4 * MIB}\n1,0,5,{4 * MIB}\n")
+    (mleak.folder / "a/tiny.csv").write_text(
+        "action,addr,size,stream\nfree,0x9,1,0\npreexisting,0x1,7,0\nsegment_alloc,0x5,999,0\nalloc,0x2,3,0\n"
+    )
+    quiet = {"second_pass_driver_calls": 0, "second_pass_growth": 0}
+    assert json.loads(bench("a").stdout) == {
+        "model_2.6B": {"live": 4 * MIB, "reserved": 4 * MIB, "fits_limit": True, **quiet},
+        "tiny": {"live": 10, "reserved": 2 * MIB, "fits_limit": False, **quiet},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (None, "there is no .csv or .csv.gz trace in"),
+        ("a,b\n1,2\n", "bad.csv: the header is neither"),
+        ("action,addr,size,stream\nalloc,1,big,0\n", "bad.csv: line 2: "),
+        ("action,addr,size,stream\nalloc,1,5,0\nalloc,1,5,0\n", "bad.csv: 1 is allocated twice"),
+    ],
+)
+def test_a_bad_trace(mleak, bench, text, message):
+    if text:
+        (mleak.folder / "bad.csv").write_text(text)
+    done = bench(".", status=1)
+    assert done.stdout == "" and message in done.stderr
