@@ -1,6 +1,7 @@
 /* PyTorch does not check for NULL, so an allocator has to throw. The class matters: Python code catches
- * torch.OutOfMemoryError to halve its batch, and PyTorch itself to try a convolution that needs less workspace.
- * The exception is built through the Itanium C++ ABI, so that this library needs no PyTorch to build or load. */
+ * torch.OutOfMemoryError to halve its batch, and PyTorch itself to try a convolution that needs less
+ * workspace. The exception is built through the Itanium C++ ABI, so that this library needs no PyTorch to
+ * build or load. */
 #include "allocator/adapters/c10.h"
 
 #include "allocator/core/errors.h"

@@ -1,4 +1,5 @@
-/* NumPy's memory handler. It may be called without the GIL, and the size that it passes to free can be wrong. */
+/* NumPy's memory handler. It may be called without the GIL, and the size that it passes to free can be wrong.
+ */
 #include "allocator/adapters/adapters.h"
 #include "allocator/adapters/c10.h"
 #include "allocator/backends/backend.h"

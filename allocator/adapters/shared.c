@@ -1,5 +1,5 @@
-/* The process's own heaps, and their settings. No lock is held while one is made, since that takes the dynamic
- * loader's, and a library's constructor may be allocating meanwhile. */
+/* The process's own heaps, and their settings. No lock is held while one is made, since that takes the
+ * dynamic loader's, and a library's constructor may be allocating meanwhile. */
 #include "allocator/adapters/adapters.h"
 #include "allocator/core/errors.h"
 #include "allocator/core/model.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* X(name, variable, parser, what it takes) */
-#define SETTINGS(X)                                                     \
+#define SETTINGS(X)                                               \
     X(LIMIT, "MLEAK_ALLOC_LIMIT", parse_limit, SIZE_CHOICES)      \
     X(POISON, "MLEAK_ALLOC_POISON", parse_switch, SWITCH_CHOICES) \
     X(PLAIN, "MLEAK_ALLOC_PLAIN", parse_switch, SWITCH_CHOICES)
@@ -76,7 +76,8 @@ static void introduce(mleak_heap *heap, int device)
 static __attribute__((noinline)) mleak_alloc_status make(int device, mleak_heap **result)
 {
     if (device >= MOST_DEVICES)
-        return fail(MLEAK_ALLOC_NO_DEVICE, "GPU %d was asked for, and %d are supported", device, MOST_DEVICES);
+        return fail(MLEAK_ALLOC_NO_DEVICE, "GPU %d was asked for, and %d are supported", device,
+                    MOST_DEVICES);
     uint64_t values[SETTING_COUNT] = {0};
     mleak_heap *heap, *earlier = NULL;
     mleak_alloc_status status = read_settings(device != MLEAK_ALLOC_HOST, values);
@@ -114,7 +115,8 @@ static mleak_heap *next_heap(bool gpu, int *device)
     return heap;
 }
 
-#define FOR_EACH(heap, gpu) for (int device = (gpu) ? 0 : MLEAK_ALLOC_HOST; ((heap) = next_heap(gpu, &device));)
+#define FOR_EACH(heap, gpu) \
+    for (int device = (gpu) ? 0 : MLEAK_ALLOC_HOST; ((heap) = next_heap(gpu, &device));)
 
 mleak_alloc_status mleak_shared_configure(bool gpu, const char *limit, const char *poison, const char *plain)
 {
@@ -127,8 +129,8 @@ mleak_alloc_status mleak_shared_configure(bool gpu, const char *limit, const cha
     mleak_heap *heap;
     FOR_EACH (heap, gpu)
         if (values[PLAIN] && !heap->backend->plain)
-            return fail(MLEAK_ALLOC_INVALID_ARGUMENT, "GPU %d is in use, so it is too late for plain segments",
-                        heap->device);
+            return fail(MLEAK_ALLOC_INVALID_ARGUMENT,
+                        "GPU %d is in use, so it is too late for plain segments", heap->device);
     mleak_alloc_status status = MLEAK_ALLOC_OK;
     FOR_EACH (heap, gpu) {
         if (limit && (status = mleak_alloc_set_limit(heap, values[LIMIT])))

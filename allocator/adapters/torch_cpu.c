@@ -1,5 +1,5 @@
-/* libmleak_torch_cpu.so. When preloaded, it takes the place of the two functions behind every CPU tensor. It is
- * apart from libmleak_alloc.so so that linking with that one changes nothing in PyTorch. */
+/* libmleak_torch_cpu.so. When preloaded, it takes the place of the two functions behind every CPU tensor. It
+ * is apart from libmleak_alloc.so so that linking with that one changes nothing in PyTorch. */
 #include "allocator/adapters/c10.h"
 
 #include <mleak/alloc.h>

@@ -32,8 +32,8 @@ void mleak_torch_free(void *block, size_t size, int device, void *stream)
         complain_of_failure();
 }
 
-/* No device is named. A tensor may also wrap memory that is not ours, or part of a block that another framework
- * lent it, which PyTorch's own allocator ignores too. */
+/* No device is named. A tensor may also wrap memory that is not ours, or part of a block that another
+ * framework lent it, which PyTorch's own allocator ignores too. */
 void mleak_torch_record_stream(void *block, void *stream)
 {
     for (int device = 0; device < MOST_DEVICES; device++) {
@@ -64,8 +64,8 @@ void mleak_torch_set_fraction(double fraction, int device)
     check(mleak_alloc_set_limit(heap_of(device), limit ? limit : 1));
 }
 
-/* The filter is a std::function that tests whether a stream is in this capture, which the heap asks the driver
- * for itself. */
+/* The filter is a std::function that tests whether a stream is in this capture, which the heap asks the
+ * driver for itself. */
 void mleak_torch_begin_pool(int device, mleak_graph_pool pool, void *filter)
 {
     (void)filter;

@@ -1,51 +1,12 @@
-/* One device's memory, through the Driver API. */
-#include "allocator/backends/backend.h"
-#include "allocator/backends/driver.h"
+/* One device's memory. */
+#include "allocator/backends/cuda.h"
+
 #include "allocator/core/errors.h"
 
 #include <stdlib.h>
 
-enum { MOST_PEERS = 64 };
-
-struct cuda {
-    struct backend backend;
-    struct driver driver;
-    CUdevice device;
-    CUcontext context;
-    CUmemAllocationProp kind;
-    CUmemAccessDesc access[MOST_PEERS]; /* this device first */
-    size_t access_count;
-};
-
-struct visit {
-    struct cuda *cuda;
-    CUstreamCaptureMode mode;
-    bool pushed;
-};
-
-/* The caller may have any context current, or none. And unless the mode is relaxed, the driver refuses to
- * allocate or to query an event while any thread captures a graph. */
-static struct visit enter(struct cuda *cuda)
-{
-    struct visit visit = {cuda, CAPTURE_RELAXED, cuda->driver.cuCtxPushCurrent_v2(cuda->context) == 0};
-    cuda->driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
-    return visit;
-}
-
-static void leave(struct visit *visit)
-{
-    CUcontext ours;
-    visit->cuda->driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
-    if (visit->pushed)
-        visit->cuda->driver.cuCtxPopCurrent_v2(&ours);
-}
-
-/* Declares `driver`, and is in the device's context until the function returns. */
-#define ENTER(backend)                                                                   \
-    struct visit visit __attribute__((cleanup(leave))) = enter((struct cuda *)(backend)); \
-    const struct driver *driver = &visit.cuda->driver
-
-static mleak_alloc_status reserve(struct backend *backend, size_t size, bool for_large_blocks, uintptr_t *start)
+static mleak_alloc_status reserve(struct backend *backend, size_t size, bool for_large_blocks,
+                                  uintptr_t *start)
 {
     (void)for_large_blocks;
     ENTER(backend);
@@ -118,45 +79,6 @@ static void close_cuda(struct backend *backend)
     free(cuda);
 }
 
-static mleak_alloc_status synchronize(struct backend *backend)
-{
-    ENTER(backend);
-    return driver_status("cuCtxSynchronize", driver->cuCtxSynchronize());
-}
-
-static mleak_alloc_status record(struct backend *backend, void **event, void *stream)
-{
-    ENTER(backend);
-    CUevent made = *event;
-    mleak_alloc_status status = made ? MLEAK_ALLOC_OK : TRY(driver, cuEventCreate, &made, EVENT_WITHOUT_TIMING);
-    if (status)
-        return status;
-    *event = made;
-    return TRY(driver, cuEventRecord, made, stream);
-}
-
-static bool has_happened(struct backend *backend, void *event)
-{
-    ENTER(backend);
-    return driver->cuEventQuery(event) == DRIVER_SUCCESS;
-}
-
-static void destroy_event(struct backend *backend, void *event)
-{
-    ENTER(backend);
-    driver->cuEventDestroy_v2(event);
-}
-
-static bool is_capturing(struct backend *backend, void *stream, uint64_t *capture)
-{
-    ENTER(backend);
-    CUstreamCaptureStatus status = 0;
-    cuuint64_t id = 0;
-    CUresult result = driver->cuStreamGetCaptureInfo_v2(stream, &status, &id, NULL, NULL, NULL);
-    *capture = id;
-    return result == DRIVER_SUCCESS && status != 0;
-}
-
 static void add_access(struct cuda *cuda, int ordinal)
 {
     cuda->access[cuda->access_count++] = (CUmemAccessDesc){{LOCATION_DEVICE, ordinal}, ACCESS_READ_WRITE};
@@ -218,12 +140,14 @@ static mleak_alloc_status attach(struct cuda *cuda, int ordinal)
 mleak_alloc_status cuda_open(int ordinal, bool plain, struct backend **opened)
 {
     static const struct memory_calls memory = {reserve, release, map, unmap_page, poison, close_cuda};
-    static const struct stream_calls streams = {synchronize,  record,   has_happened, destroy_event,
-                                                is_capturing, add_peer, grant};
+    static const struct stream_calls streams = {
+        cuda_synchronize, cuda_record, cuda_has_happened, cuda_destroy_event, cuda_is_capturing,
+        add_peer,         grant};
     struct cuda *cuda = calloc(1, sizeof *cuda);
     if (!cuda)
         return fail_for_records();
-    cuda->backend = (struct backend){.memory = &memory, .streams = &streams, .alignment = 512, .page = 2 * MIB};
+    cuda->backend =
+        (struct backend){.memory = &memory, .streams = &streams, .alignment = 512, .page = 2 * MIB};
     mleak_alloc_status status = attach(cuda, ordinal);
     if (status) {
         close_cuda(&cuda->backend);

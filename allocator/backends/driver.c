@@ -14,8 +14,8 @@ mleak_alloc_status driver_status(const char *call, CUresult result)
 {
     if (result == DRIVER_SUCCESS)
         return MLEAK_ALLOC_OK;
-    return describe(result == DRIVER_OUT_OF_MEMORY ? MLEAK_ALLOC_OUT_OF_MEMORY : MLEAK_ALLOC_DRIVER_ERROR, call,
-                    result);
+    return describe(result == DRIVER_OUT_OF_MEMORY ? MLEAK_ALLOC_OUT_OF_MEMORY : MLEAK_ALLOC_DRIVER_ERROR,
+                    call, result);
 }
 
 static void *find(void *library, const char *name, const char **missing)
@@ -37,7 +37,8 @@ mleak_alloc_status driver_load(struct driver *driver)
 #define X(symbol, parameters) driver->symbol = (CUresult(*) parameters)find(library, #symbol, &missing);
     BASIC_CALLS(X)
     if (missing)
-        return fail(MLEAK_ALLOC_NO_DEVICE, "the driver lacks %s; one for CUDA 11.3 or later is needed", missing);
+        return fail(MLEAK_ALLOC_NO_DEVICE, "the driver lacks %s; one for CUDA 11.3 or later is needed",
+                    missing);
     VIRTUAL_MEMORY_CALLS(X)
 #undef X
     driver->has_virtual_memory = !missing;

@@ -24,22 +24,24 @@
     X(cuEventRecord, (CUevent event, CUstream stream))                                                   \
     X(cuEventQuery, (CUevent event))                                                                     \
     X(cuEventDestroy_v2, (CUevent event))                                                                \
+    X(cuEventSynchronize, (CUevent event))                                                               \
+    X(cuStreamGetCtx, (CUstream stream, CUcontext * context))                                            \
     X(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode * mode))                                   \
     X(cuStreamGetCaptureInfo_v2, (CUstream stream, CUstreamCaptureStatus * status, cuuint64_t * capture, \
                                   CUgraph * graph, const CUgraphNode **last, size_t *count))
 
-#define VIRTUAL_MEMORY_CALLS(X)                                                                             \
-    X(cuMemGetAllocationGranularity,                                                                        \
-      (size_t * size, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags which))             \
-    X(cuMemAddressReserve,                                                                                  \
-      (CUdeviceptr * start, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags))     \
-    X(cuMemAddressFree, (CUdeviceptr start, size_t size))                                                   \
-    X(cuMemCreate, (CUmemGenericAllocationHandle * handle, size_t size, const CUmemAllocationProp *kind,    \
-                    unsigned long long flags))                                                              \
-    X(cuMemRelease, (CUmemGenericAllocationHandle handle))                                                  \
-    X(cuMemMap, (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle handle,        \
-                 unsigned long long flags))                                                                 \
-    X(cuMemUnmap, (CUdeviceptr start, size_t size))                                                         \
+#define VIRTUAL_MEMORY_CALLS(X)                                                                          \
+    X(cuMemGetAllocationGranularity,                                                                     \
+      (size_t * size, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags which))          \
+    X(cuMemAddressReserve,                                                                               \
+      (CUdeviceptr * start, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags))  \
+    X(cuMemAddressFree, (CUdeviceptr start, size_t size))                                                \
+    X(cuMemCreate, (CUmemGenericAllocationHandle * handle, size_t size, const CUmemAllocationProp *kind, \
+                    unsigned long long flags))                                                           \
+    X(cuMemRelease, (CUmemGenericAllocationHandle handle))                                               \
+    X(cuMemMap, (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle handle,     \
+                 unsigned long long flags))                                                              \
+    X(cuMemUnmap, (CUdeviceptr start, size_t size))                                                      \
     X(cuMemSetAccess, (CUdeviceptr start, size_t size, const CUmemAccessDesc *access, size_t access_count))
 
 struct driver {

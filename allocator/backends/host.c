@@ -17,7 +17,8 @@ static mleak_alloc_status refused(const char *call)
 }
 
 /* Without MAP_NORESERVE, so that the kernel refuses an absurd size in `map` as it would for malloc. */
-static mleak_alloc_status reserve(struct backend *backend, size_t size, bool for_large_blocks, uintptr_t *start)
+static mleak_alloc_status reserve(struct backend *backend, size_t size, bool for_large_blocks,
+                                  uintptr_t *start)
 {
     char *loose = mmap(NULL, size + backend->page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (loose == MAP_FAILED)

@@ -7,8 +7,8 @@ static uint64_t reserved_in_pool[256];
 
 void audit_start(mleak_heap *heap)
 {
-    mleak_pool_id pool =
-        mleak_pool("mleak", heap->device == MLEAK_ALLOC_HOST ? MLEAK_POOL_HOST : MLEAK_POOL_GPU, heap->device);
+    mleak_pool_id pool = mleak_pool(
+        "mleak", heap->device == MLEAK_ALLOC_HOST ? MLEAK_POOL_HOST : MLEAK_POOL_GPU, heap->device);
     heap->audit = pool < sizeof reserved_in_pool / sizeof *reserved_in_pool ? pool : 0;
     audit_reserved(heap, 0);
 }

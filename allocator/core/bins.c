@@ -113,7 +113,8 @@ struct block *bins_best_fit(const struct bins *bins, size_t size)
 {
     unsigned bin = bin_for(size), word = bin / 64;
     struct block *best = NULL;
-    for (struct block *node = bins->roots[bin]; node; node = node->size >= size ? node->smaller : node->larger)
+    for (struct block *node = bins->roots[bin]; node;
+         node = node->size >= size ? node->smaller : node->larger)
         if (node->size >= size)
             best = node;
     if (best)

@@ -9,7 +9,8 @@ void bins_insert(struct bins *bins, struct block *block);
 void bins_remove(struct bins *bins, struct block *block);
 void bins_resize(struct bins *bins, struct block *block, uintptr_t start, size_t size);
 
-/* The smallest block of at least `size`; of equals, the lowest in the oldest region. NULL if there is none. */
+/* The smallest block of at least `size`; of equals, the lowest in the oldest region. NULL if there is none.
+ */
 struct block *bins_best_fit(const struct bins *bins, size_t size);
 
 #endif

@@ -16,8 +16,8 @@
 #define FAST_PATH __attribute__((flatten))
 #define SLOW_PATH __attribute__((noinline))
 
-static SLOW_PATH mleak_alloc_status place_with_care(mleak_heap *heap, size_t size, void *stream, bool watching,
-                                                    struct block **block)
+static SLOW_PATH mleak_alloc_status place_with_care(mleak_heap *heap, size_t size, void *stream,
+                                                    bool watching, struct block **block)
 {
     if (heap->inherited)
         return fail(MLEAK_ALLOC_NO_DEVICE, "CUDA cannot be used after fork; start the process with spawn");
@@ -42,8 +42,8 @@ static inline struct block *take_cached(mleak_heap *heap, size_t size, void *str
     if (heap->open_captures || heap->with_queues || heap->postponed || heap->poison || heap->inherited)
         return NULL;
     struct lane *lane = lane_for(heap, stream_identity(heap, stream), NULL);
-    struct block *hole = lane ? bins_best_fit(size <= LARGEST_SMALL ? &lane->small.bins : &lane->large.bins, size)
-                              : NULL;
+    struct block *hole =
+        lane ? bins_best_fit(size <= LARGEST_SMALL ? &lane->small.bins : &lane->large.bins, size) : NULL;
     if (!hole || !region_is_mapped(heap, hole, size) || !table_has_record(&heap->table))
         return NULL;
     return arena_carve(heap, hole, size);
@@ -54,12 +54,14 @@ static inline mleak_alloc_status allocate(mleak_heap *heap, size_t requested, vo
 {
     *result = NULL;
     if (requested > LARGEST_BLOCK)
-        return fail(MLEAK_ALLOC_SIZE_OVERFLOW, "%zu bytes (%td if signed) are more than an address space holds",
-                    requested, (ptrdiff_t)requested);
+        return fail(MLEAK_ALLOC_SIZE_OVERFLOW,
+                    "%zu bytes (%td if signed) are more than an address space holds", requested,
+                    (ptrdiff_t)requested);
     size_t size = round_up(requested ? requested : 1, heap->backend->alignment);
     lock_acquire(&heap->lock);
     struct block *block = watching ? NULL : take_cached(heap, size, stream);
-    mleak_alloc_status status = block ? MLEAK_ALLOC_OK : place_with_care(heap, size, stream, watching, &block);
+    mleak_alloc_status status =
+        block ? MLEAK_ALLOC_OK : place_with_care(heap, size, stream, watching, &block);
     if (!status) {
         block->requested = requested;
         block->born = heap->epoch;
@@ -88,8 +90,8 @@ mleak_alloc_status allocate_watching_captures(mleak_heap *heap, size_t size, voi
     return allocate(heap, size, stream, true, block);
 }
 
-/* A block that is older than a capture, and is freed during it, was probably one of its inputs. The pool's own
- * blocks are there to be reused by it. `watched` is the pool of an unannounced capture, or NULL. */
+/* A block that is older than a capture, and is freed during it, was probably one of its inputs. The pool's
+ * own blocks are there to be reused by it. `watched` is the pool of an unannounced capture, or NULL. */
 static SLOW_PATH void retire_with_care(mleak_heap *heap, struct block *block, const struct pool *watched)
 {
     const struct pool *pool = lane_of(block)->pool;

@@ -1,5 +1,5 @@
-/* For a framework that does not announce its captures: mleak_alloc_allocate and mleak_alloc_free, but asking the
- * driver each time. What such a graph may touch is kept for good. */
+/* For a framework that does not announce its captures: mleak_alloc_allocate and mleak_alloc_free, but asking
+ * the driver each time. What such a graph may touch is kept for good. */
 #ifndef MLEAK_ALLOCATOR_BLOCKS_H
 #define MLEAK_ALLOCATOR_BLOCKS_H
 

@@ -12,9 +12,9 @@ static void unlock(mleak_heap **heap)
 }
 
 /* Refuses NULL, and holds the lock until the function returns. */
-#define ENTER(heap)                    \
-    if (!(heap))                       \
-        return fail_for_null();        \
+#define ENTER(heap)              \
+    if (!(heap))                 \
+        return fail_for_null();  \
     lock_acquire(&(heap)->lock); \
     mleak_heap *locked __attribute__((cleanup(unlock), unused)) = (heap)
 

@@ -35,7 +35,7 @@ struct size_text size_text(uint64_t bytes)
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     int unit = (63 - __builtin_clzll(bytes | 1)) / 10;
     struct size_text size;
-    snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 2 : 0, (double)bytes / (double)(1ULL << 10 * unit),
-             units[unit]);
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit ? 2 : 0,
+             (double)bytes / (double)(1ULL << 10 * unit), units[unit]);
     return size;
 }

@@ -7,8 +7,8 @@
 enum { MESSAGE_SIZE = 512 };
 
 /* The arguments may include failure_detail(). */
-__attribute__((format(printf, 2, 3), cold)) void describe_failure(mleak_alloc_status status, const char *format,
-                                                                  ...);
+__attribute__((format(printf, 2, 3), cold)) void describe_failure(mleak_alloc_status status,
+                                                                  const char *format, ...);
 
 #define fail(status, ...) (describe_failure(status, __VA_ARGS__), (status))
 #define fail_for_records() fail(MLEAK_ALLOC_OUT_OF_MEMORY, "malloc refused the allocator's own records")

@@ -9,8 +9,8 @@
 static struct pool *find(const mleak_heap *heap, mleak_graph_pool name)
 {
     struct pool *pool = heap->pools;
-    while (pool && (pool->name.high != name.high || pool->name.low != name.low || !pool->graphs ||
-                    pool->unannounced))
+    while (pool &&
+           (pool->name.high != name.high || pool->name.low != name.low || !pool->graphs || pool->unannounced))
         pool = pool->next;
     return pool;
 }
@@ -79,8 +79,8 @@ mleak_alloc_status graphs_release(mleak_heap *heap, mleak_graph_pool name)
     return MLEAK_ALLOC_OK;
 }
 
-/* A capture has no id yet when it is announced, so the two are matched when its stream is first seen: by thread,
- * or else by there being only one candidate. */
+/* A capture has no id yet when it is announced, so the two are matched when its stream is first seen: by
+ * thread, or else by there being only one candidate. */
 static struct pool *match(const mleak_heap *heap, uint64_t capture)
 {
     struct pool *own = NULL, *other = NULL;

@@ -26,8 +26,8 @@ static void make_room(mleak_heap *heap, size_t needed, enum sacrifice sacrifice)
         lanes_shrink(heap, ceiling > needed ? ceiling - needed : 0);
 }
 
-static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t size, enum sacrifice sacrifice,
-                                  struct block **placed)
+static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t size,
+                                  enum sacrifice sacrifice, struct block **placed)
 {
     mleak_alloc_status status;
     struct block *hole = bins_best_fit(&arena->bins, size);
@@ -87,9 +87,9 @@ void growth_explain_refusal(mleak_heap *heap, size_t requested)
     describe_failure(MLEAK_ALLOC_OUT_OF_MEMORY,
                      "%s was asked for on %s, which has %s, and %s. Live: %s in %zu block%s. Cached: %s%s. "
                      "Waiting for streams or graphs: %s.",
-                     size_text(requested).text, place, size_text(heap->backend->capacity).text, failure_detail(),
-                     size_text(heap->stats.live).text, heap->table.count, heap->table.count == 1 ? "" : "s",
-                     size_text(growth_cached_bytes(heap)).text,
+                     size_text(requested).text, place, size_text(heap->backend->capacity).text,
+                     failure_detail(), size_text(heap->stats.live).text, heap->table.count,
+                     heap->table.count == 1 ? "" : "s", size_text(growth_cached_bytes(heap)).text,
                      heap->open_captures ? ", which cannot be given back during a capture" : "",
                      size_text(heap->stats.waiting).text);
 }

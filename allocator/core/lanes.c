@@ -97,7 +97,8 @@ void lanes_drop_empty(mleak_heap *heap)
     }
 }
 
-__attribute__((noinline)) mleak_alloc_status lanes_diagnose(const mleak_heap *heap, uintptr_t address, mleak_alloc_status if_freed)
+__attribute__((noinline)) mleak_alloc_status lanes_diagnose(const mleak_heap *heap, uintptr_t address,
+                                                            mleak_alloc_status if_freed)
 {
     const struct block *block = NULL;
     for (const struct lane *lane = heap->lanes; lane && !block; lane = lane->next)
@@ -106,8 +107,8 @@ __attribute__((noinline)) mleak_alloc_status lanes_diagnose(const mleak_heap *he
     if (!block)
         return fail(MLEAK_ALLOC_FOREIGN_POINTER, "%p is not in this heap's memory", (void *)address);
     if (block->state == BLOCK_LIVE)
-        return fail(MLEAK_ALLOC_INTERIOR_POINTER, "%p is %zu bytes into the block of %zu at %p", (void *)address,
-                    address - block->start, block->requested, (void *)block->start);
+        return fail(MLEAK_ALLOC_INTERIOR_POINTER, "%p is %zu bytes into the block of %zu at %p",
+                    (void *)address, address - block->start, block->requested, (void *)block->start);
     if (address % heap->backend->alignment)
         return fail(MLEAK_ALLOC_INTERIOR_POINTER, "%p is inside freed memory", (void *)address);
     return fail(if_freed, "%p has been freed already", (void *)address);

@@ -18,8 +18,8 @@ void lanes_shrink(mleak_heap *heap, size_t target);
 
 void lanes_drop_empty(mleak_heap *heap);
 
-/* Says what is wrong with an address at which no live block starts. `if_freed` is for one that could have been
- * a block's. */
+/* Says what is wrong with an address at which no live block starts. `if_freed` is for one that could have
+ * been a block's. */
 mleak_alloc_status lanes_diagnose(const mleak_heap *heap, uintptr_t address, mleak_alloc_status if_freed);
 
 #endif

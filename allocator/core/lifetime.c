@@ -52,8 +52,9 @@ mleak_alloc_status mleak_alloc_create(int device, unsigned flags, mleak_heap **c
     if (flags & ~(unsigned)MLEAK_ALLOC_PLAIN)
         return fail(MLEAK_ALLOC_INVALID_ARGUMENT, "the flags %#x are unknown to this version", flags);
     struct backend *backend;
-    mleak_alloc_status status =
-        device == MLEAK_ALLOC_HOST ? host_open(&backend) : cuda_open(device, flags & MLEAK_ALLOC_PLAIN, &backend);
+    mleak_alloc_status status = device == MLEAK_ALLOC_HOST
+                                    ? host_open(&backend)
+                                    : cuda_open(device, flags & MLEAK_ALLOC_PLAIN, &backend);
     if (status)
         return status;
     mleak_heap *heap = calloc(1, sizeof *heap);
@@ -103,8 +104,8 @@ void mleak_alloc_destroy(mleak_heap *heap)
     if (!heap || heap->shared || heap->inherited)
         return;
     unlist(heap);
-    if (heap->backend->streams)
-        heap->backend->streams->synchronize(heap->backend);
+    heap->poison = false;
+    waiting_settle(heap);
     for (const struct lane *lane = heap->lanes; lane; lane = lane->next) {
         abandon_blocks(heap, &lane->small);
         abandon_blocks(heap, &lane->large);

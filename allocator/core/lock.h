@@ -1,5 +1,6 @@
-/* A heap's lock. It takes one atomic instruction where a pthread mutex takes two, which were most of the time of
- * an allocation. The price is that an unlock can miss a thread that is just going to sleep, so sleep is brief. */
+/* A heap's lock. It takes one atomic instruction where a pthread mutex takes two, which were most of the time
+ * of an allocation. The price is that an unlock can miss a thread that is just going to sleep, so sleep is
+ * brief. */
 #ifndef MLEAK_ALLOCATOR_LOCK_H
 #define MLEAK_ALLOCATOR_LOCK_H
 

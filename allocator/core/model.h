@@ -5,11 +5,11 @@
  * splits a large hole. An arena has regions of address space, each tiled by blocks, and backed by pages only
  * where a block has been. Free neighbours are always merged.
  *
- * Where a block goes depends on the other blocks alone, never on which pages are mapped. A program that repeats
- * itself therefore gets the same addresses again, and needs nothing more from the driver.
+ * Where a block goes depends on the other blocks alone, never on which pages are mapped. A program that
+ * repeats itself therefore gets the same addresses again, and needs nothing more from the driver.
  *
- * No record lives in the memory that it describes. The heap's lock covers all of them. Locks are taken in this
- * order: the list of heaps, one heap, the shim's. */
+ * No record lives in the memory that it describes. The heap's lock covers all of them. Locks are taken in
+ * this order: the list of heaps, one heap, the shim's. */
 #ifndef MLEAK_ALLOCATOR_MODEL_H
 #define MLEAK_ALLOCATOR_MODEL_H
 
@@ -43,7 +43,8 @@ struct block {
     uint8_t state;
 };
 
-/* A block's use by a stream that is not its own. From the free on, it is in the queue of that stream's lane. */
+/* A block's use by a stream that is not its own. From the free on, it is in the queue of that stream's lane.
+ */
 struct use {
     struct use *next;
     struct block *block;

@@ -45,7 +45,8 @@ static size_t preferred_size(const mleak_heap *heap, size_t block_size)
     if (backend->plain)
         return block_size > LARGEST_SMALL && block_size <= SHARED_SEGMENT / 2 ? SHARED_SEGMENT : 0;
     bool modest = block_size <= LARGEST_SMALL || heap->address_space / FULL_REGIONS >= backend->region;
-    return round_up(modest && backend->region > MODEST_REGION ? MODEST_REGION : backend->region, backend->page);
+    return round_up(modest && backend->region > MODEST_REGION ? MODEST_REGION : backend->region,
+                    backend->page);
 }
 
 static mleak_alloc_status add_of_size(mleak_heap *heap, struct arena *arena, size_t size)

@@ -42,14 +42,15 @@ static void push(struct block **list, struct block *block)
     *list = block;
 }
 
-/* A graph's memory is left alone: a replay may be running on any stream. And a captured fill would be repeated
- * by every replay, whoever has the memory by then. */
+/* A graph's memory is left alone: a replay may be running on any stream. And a captured fill would be
+ * repeated by every replay, whoever has the memory by then. */
 static void poison_freed(mleak_heap *heap, const struct block *block)
 {
     struct backend *backend = heap->backend;
     void *stream = stream_handle(lane_of(block)->stream);
     uint64_t capture;
-    if (!lane_of(block)->pool && !(backend->streams && backend->streams->is_capturing(backend, stream, &capture)))
+    if (!lane_of(block)->pool &&
+        !(backend->streams && backend->streams->is_capturing(backend, stream, &capture)))
         backend->memory->poison(backend, block->start, block->size, stream);
 }
 
@@ -114,12 +115,12 @@ void waiting_retire(mleak_heap *heap, struct block *block, bool capturing)
 }
 
 /* A stream finishes its events in order, so each queue is read up to the first that has not happened. */
-static void drain_queues(mleak_heap *heap, bool device_is_idle)
+static void drain_queues(mleak_heap *heap, bool wait)
 {
     struct backend *backend = heap->backend;
     for (struct lane **link = &heap->with_queues, *lane; (lane = *link);) {
         for (struct use *use;
-             (use = lane->oldest) && (device_is_idle || backend->streams->has_happened(backend, use->event));) {
+             (use = lane->oldest) && backend->streams->has_happened(backend, use->event, wait);) {
             lane->oldest = use->next;
             if (--use->block->unfinished == 0)
                 put_back(heap, use->block);
@@ -155,7 +156,7 @@ mleak_alloc_status waiting_settle(mleak_heap *heap)
     mleak_alloc_status status = backend->streams->synchronize(backend);
     if (status)
         return status;
-    drain_queues(heap, true);
+    drain_queues(heap, true); /* other devices' streams may not be done yet */
     for (struct block **link = &heap->held, *block; (block = *link);) {
         if (graphs_hold(heap, block)) {
             link = &block->next;

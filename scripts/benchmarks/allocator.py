@@ -17,9 +17,16 @@ MODES = {"default": "expandable_segments:False", "expandable": "expandable_segme
 
 
 def run(*command: object, **variables: str) -> str:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("TEST_DRIVER", "PYTORCH"))}
-    drivers = {"LD_LIBRARY_PATH": f"{BUILD}/tests/cuda/runtime:{BUILD}/tests/cuda", "CUDA_VISIBLE_DEVICES": "0"}
-    done = subprocess.run(list(map(str, command)), env=inherited | drivers | variables, capture_output=True, text=True)
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith(("TEST_DRIVER", "PYTORCH"))
+    }
+    drivers = {
+        "LD_LIBRARY_PATH": f"{BUILD}/tests/cuda/runtime:{BUILD}/tests/cuda",
+        "CUDA_VISIBLE_DEVICES": "0",
+    }
+    done = subprocess.run(
+        list(map(str, command)), env=inherited | drivers | variables, capture_output=True, text=True
+    )
     if done.returncode or "cannot be preloaded" in done.stderr:
         raise RuntimeError(done.stderr.strip() or f"{command[0]} ended with status {done.returncode}")
     return done.stdout
@@ -63,8 +70,13 @@ def print_memory(traces: dict[str, Path], options: list[str], peer: Path | None)
     print(f"{'Trace':24}{titles}  Second pass: driver calls, MiB more")
     for name, trace in traces.items():
         ours = replay(trace, *options)
-        results = [ours, *(replay(trace, "--peer", peer, PYTORCH_CUDA_ALLOC_CONF=mode) for mode in modes.values())]
-        cells = "".join(f"{result['reserved'] >> 20:11}{'*' if result['fits_limit'] else ' '}" for result in results)
+        results = [
+            ours,
+            *(replay(trace, "--peer", peer, PYTORCH_CUDA_ALLOC_CONF=mode) for mode in modes.values()),
+        ]
+        cells = "".join(
+            f"{result['reserved'] >> 20:11}{'*' if result['fits_limit'] else ' '}" for result in results
+        )
         again = f"{ours['second_pass_driver_calls']}, {ours['second_pass_growth'] >> 20}"
         print(f"{name:24}{ours['live'] / 2**20:11.0f} {cells}  {again}", flush=True)
 

@@ -52,7 +52,10 @@ def from_actions(rows: Iterator[dict[str, str]]) -> list[Event]:
 def read_trace(path: Path) -> list[Event]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as text:
         rows = csv.DictReader(text, restval="")
-        for read, columns in ((from_actions, "action addr size stream"), (from_lifetimes, "lower upper size")):
+        for read, columns in (
+            (from_actions, "action addr size stream"),
+            (from_lifetimes, "lower upper size"),
+        ):
             if set(columns.split()) <= set(rows.fieldnames or ()):
                 try:
                     return read(rows)
@@ -169,9 +172,13 @@ def measure(events: list[Event], options: argparse.Namespace) -> dict[str, Any]:
     driver = Driver(Path(os.environ["MLEAK_BUILD"]))
     control = driver.library
     # Without a limit, no shortage may help the figures. PyTorch has no exact limit but the device's size.
-    control.test_driver_set_capacity(0, c_uint64(limit if limit and options.peer else max(4 * live, 80 << 30)))
+    control.test_driver_set_capacity(
+        0, c_uint64(limit if limit and options.peer else max(4 * live, 80 << 30))
+    )
     allocator: Allocator = (
-        PyTorch(options.peer) if options.peer else Mleak(Path(os.environ["MLEAK_PREFIX"]), limit, options.plain)
+        PyTorch(options.peer)
+        if options.peer
+        else Mleak(Path(os.environ["MLEAK_PREFIX"]), limit, options.plain)
     )
     if limit:
         try:
@@ -195,7 +202,9 @@ def measure(events: list[Event], options: argparse.Namespace) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("trace", type=Path)
     parser.add_argument("--limited", action="store_true", help=f"allow {LIMIT} times the live peak")
     parser.add_argument("--plain", action="store_true", help="use cuMemAlloc")

@@ -24,7 +24,9 @@ def test_an_incomplete_installation(mleak, prefix, missing):
 
 
 @pytest.mark.frameworks
-@pytest.mark.parametrize("script", [ROOT / "tests/programs/train_transformer.py", CONVOLUTIONS], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "script", [ROOT / "tests/programs/train_transformer.py", CONVOLUTIONS], ids=lambda path: path.stem
+)
 def test_every_tensor_is_served_and_the_loss_is_the_same(mleak, python_of, script):
     stock = mleak.untraced(python_of("torch"), script, 12).stdout
     done = mleak.command(*CACHING, python_of("torch"), PROGRAMS / "check_tensors.py", script, 12)
@@ -43,7 +45,9 @@ def test_a_tensor_leak_is_blamed_on_its_line(mleak, python_of):
 def test_poison_and_running_out_of_memory(mleak, python_of):
     script = PROGRAMS / "torch_cpu_settings.py"
     done = mleak.command(*CACHING, python_of("torch"), script, MLEAK_ALLOC_LIMIT="64M", MLEAK_ALLOC_POISON=1)
-    assert done.stdout.startswith("DefaultCPUAllocator: can't allocate memory. mleak: out of memory: 40.00 MiB")
+    assert done.stdout.startswith(
+        "DefaultCPUAllocator: can't allocate memory. mleak: out of memory: 40.00 MiB"
+    )
     assert "the limit is 64.00 MiB. Live: 40.00 MiB in 1 block" in done.stdout
 
 

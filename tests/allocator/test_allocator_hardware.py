@@ -11,7 +11,9 @@ pytestmark = pytest.mark.gpu
 @pytest.fixture
 def run(mleak, python_of):
     mleak.variables["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # for results that repeat
-    return lambda script, *arguments, **more: mleak.untraced(python_of("gpu"), PROGRAMS / script, *arguments, **more).stdout
+    return lambda script, *arguments, **more: (
+        mleak.untraced(python_of("gpu"), PROGRAMS / script, *arguments, **more).stdout
+    )
 
 
 @pytest.mark.parametrize("job", ["train", "streams", "graph"])
@@ -22,7 +24,9 @@ def test_results_are_those_of_pytorchs_own_allocator(run, job):
 
 
 def test_holes_are_reused_after_running_out_of_memory(run):
-    assert run("gpu_torch.py", "mleak", "full", MLEAK_ALLOC_LIMIT="2G").startswith("CUDA out of memory. mleak:")
+    assert run("gpu_torch.py", "mleak", "full", MLEAK_ALLOC_LIMIT="2G").startswith(
+        "CUDA out of memory. mleak:"
+    )
 
 
 def test_copying_between_gpus(run):

@@ -62,8 +62,15 @@ def test_a_leak_is_blamed_once_on_its_line(gpu, pool_user, device, resource, pla
     assert blames(finding, PROGRAMS / "pool_user.c")
     (pool,) = (pool for pool in report["pools"] if pool["name"] == "mleak")
     assert (pool["allocations"], pool["peak_live"]) == (2 * STEPS, STEPS * BLOCK + 5 * MIB)
-    assert pool["peak_reserved"] == (30 + (16 if plain else 6)) * MIB + (4 * MIB if plain else 0)
+    assert pool["peak_reserved"] == (50 if plain else 36) * MIB
     assert gpu.trace(pool_user, device, "fixed", MLEAK_ALLOC_PLAIN=plain).stderr.startswith("mleak: no leak")
+
+
+def test_pytorchs_hooks_without_pytorch(gpu, build, prefix, link_driver):
+    flags = (f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmleak_alloc", *link_driver)
+    done = gpu.untraced(build(PROGRAMS / "hook_caller.cpp", *flags))
+    assert done.stdout.startswith("CUDA out of memory. mleak: out of memory: 1.00 TiB was asked for on GPU 1")
+    assert re.fullmatch("mleak: double free: 0x[0-9a-f]+ has been freed already\n", done.stderr)
 
 
 def test_a_refusal_reaches_the_report(gpu, pool_user):

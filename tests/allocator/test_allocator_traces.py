@@ -8,14 +8,20 @@ import pytest
 from harness import MIB, ROOT
 
 # Peak MiB of the better of PyTorch 2.10's two modes, from `scripts/bench allocator`.
-PYTORCH = {"serving_on_four_streams": 3190, "varying_lengths_streams": 32792, "varying_lengths_training": 20948}
+PYTORCH = {
+    "serving_on_four_streams": 3190,
+    "varying_lengths_streams": 32792,
+    "varying_lengths_training": 20948,
+}
 
 
 @pytest.fixture
 def bench(request, mleak, prefix):
     places = {"MLEAK_BUILD": request.config.option.build.resolve(), "MLEAK_PREFIX": prefix}
     script = ROOT / "scripts/benchmarks/allocator.py"
-    return lambda *arguments, **more: mleak.untraced(sys.executable, script, "--json", *arguments, **places, **more)
+    return lambda *arguments, **more: mleak.untraced(
+        sys.executable, script, "--json", *arguments, **places, **more
+    )
 
 
 def test_our_own_traces(bench):
@@ -29,7 +35,9 @@ def test_our_own_traces(bench):
 
 def test_both_formats_in_subfolders(mleak, bench):
     (mleak.folder / "a/b").mkdir(parents=True)
-    (mleak.folder / "a/b/model_2.6B.csv").write_text(f"id,lower,upper,size\n0,5,9,{4 * MIB}\n1,0,5,{4 * MIB}\n")
+    (mleak.folder / "a/b/model_2.6B.csv").write_text(
+        f"id,lower,upper,size\n0,5,9,{4 * MIB}\n1,0,5,{4 * MIB}\n"
+    )
     (mleak.folder / "a/tiny.csv").write_text(
         "action,addr,size,stream\nfree,0x9,1,0\npreexisting,0x1,7,0\nsegment_alloc,0x5,999,0\nalloc,0x2,3,0\n"
     )

@@ -89,12 +89,17 @@ static CUresult refuse(void)
     return noted(DRIVER_NOT_SUPPORTED);
 }
 
-/* PyTorch insists on finding functions that it then never calls. */
+static CUresult refuse_as_driver(void)
+{
+    return DRIVER_NOT_SUPPORTED;
+}
+
+/* PyTorch insists on finding functions that it can do without. */
 CUresult cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
                                           unsigned long long flags, unsigned *status)
 {
     CUresult result = cuGetProcAddress_v2(name, function, (int)version, flags, NULL);
-    *function = *function ? *function : (void *)refuse;
+    *function = *function ? *function : (void *)refuse_as_driver;
     *status = 0;
     return noted(result);
 }

@@ -15,17 +15,17 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 /* X(name, value, message) */
-#define MLEAK_ALLOC_STATUSES(X)                  \
-    X(OK, 0, "success")                          \
-    X(OUT_OF_MEMORY, 1, "out of memory")         \
-    X(SIZE_OVERFLOW, 2, "size overflow")         \
-    X(DOUBLE_FREE, 3, "double free")             \
-    X(FOREIGN_POINTER, 4, "foreign pointer")     \
-    X(INTERIOR_POINTER, 5, "interior pointer")   \
-    X(USE_AFTER_FREE, 6, "use after free")       \
-    X(INVALID_ARGUMENT, 7, "invalid argument")   \
-    X(NO_DEVICE, 8, "no device")                 \
-    X(DRIVER_ERROR, 9, "driver error")           \
+#define MLEAK_ALLOC_STATUSES(X)                \
+    X(OK, 0, "success")                        \
+    X(OUT_OF_MEMORY, 1, "out of memory")       \
+    X(SIZE_OVERFLOW, 2, "size overflow")       \
+    X(DOUBLE_FREE, 3, "double free")           \
+    X(FOREIGN_POINTER, 4, "foreign pointer")   \
+    X(INTERIOR_POINTER, 5, "interior pointer") \
+    X(USE_AFTER_FREE, 6, "use after free")     \
+    X(INVALID_ARGUMENT, 7, "invalid argument") \
+    X(NO_DEVICE, 8, "no device")               \
+    X(DRIVER_ERROR, 9, "driver error")         \
     X(CAPTURING, 10, "not possible in a capture")
 
 typedef enum {
@@ -49,15 +49,16 @@ enum { MLEAK_ALLOC_PLAIN = 1 };
  * context is never changed. */
 mleak_alloc_status mleak_alloc_create(int device, unsigned flags, mleak_heap **heap);
 
-/* Waits for the device, and releases everything, live blocks too. Ignores NULL and shared heaps. */
+/* Waits for the device, and releases everything, live blocks too. Ignores NULL, shared heaps, and in a forked
+ * child the parent's GPU heaps. */
 void mleak_alloc_destroy(mleak_heap *heap);
 
-/* The process's own heap for a device, which PyTorch, CuPy and NumPy are served from. It is made on first use,
- * as MLEAK_ALLOC_LIMIT, MLEAK_ALLOC_POISON and MLEAK_ALLOC_PLAIN in the environment say. */
+/* The process's own heap for a device, which PyTorch, CuPy and NumPy are served from. It is made on first
+ * use, as MLEAK_ALLOC_LIMIT, MLEAK_ALLOC_POISON and MLEAK_ALLOC_PLAIN in the environment say. */
 mleak_alloc_status mleak_alloc_shared(int device, mleak_heap **heap);
 
-/* Gives a block for work on `stream`, a CUstream or cudaStream_t, which the host ignores. It is aligned to 512
- * bytes on a GPU and 64 on the host. A size of 0 gets a block of its own. On failure *block is NULL.
+/* Gives a block for work on `stream`, a CUstream or cudaStream_t, which the host ignores. It is aligned to
+ * 512 bytes on a GPU and 64 on the host. A size of 0 gets a block of its own. On failure *block is NULL.
  *
  * When memory or the limit runs out, this waits for the device, gives back cached pages, and tries again. */
 mleak_alloc_status mleak_alloc_allocate(mleak_heap *heap, size_t size, void *stream, void **block);
@@ -66,14 +67,16 @@ mleak_alloc_status mleak_alloc_allocate(mleak_heap *heap, size_t size, void *str
  * stream can get it. Ignores NULL. */
 mleak_alloc_status mleak_alloc_free(mleak_heap *heap, void *block);
 
-/* Says that another stream of this device uses the block. Once freed, it is not reused until that stream has
- * finished what was queued at the time of the free. The stream must exist until then. Ignores NULL. */
+/* Says that another stream, of any device, uses the block. Once freed, it is not reused until that stream has
+ * finished what was queued at the time of the free. The stream must exist until that free. A default stream
+ * is taken to be this heap's device's. Ignores NULL. */
 mleak_alloc_status mleak_alloc_record_stream(mleak_heap *heap, void *block, void *stream);
 
 /* The size that a live block was asked for with. */
 mleak_alloc_status mleak_alloc_size(mleak_heap *heap, const void *block, size_t *size);
 
-/* Names the memory of one CUDA graph, or of several that are always replayed in the order of their capture. */
+/* Names the memory of one CUDA graph, or of several that are always replayed in the order of their capture.
+ */
 typedef struct {
     uint64_t high, low;
 } mleak_graph_pool;

@@ -51,7 +51,9 @@ def use_for_cupy(
         device, stream, address = cuda.runtime.getDevice(), cuda.get_current_stream(), ctypes.c_size_t()
         arguments = (device, size, stream.ptr, ctypes.byref(address))
         status = try_to_allocate(*arguments)
-        if status == OUT_OF_MEMORY:  # arrays in reference cycles may hold enough, and CuPy's own pool tries this
+        if (
+            status == OUT_OF_MEMORY
+        ):  # arrays in reference cycles may hold enough, and CuPy's own pool tries this
             gc.collect()
             status = try_to_allocate(*arguments)
         if status == OUT_OF_MEMORY:

@@ -29,7 +29,9 @@ def _install() -> None:
             "for CPU tensors, start the program with `mleak run --allocator caching --`"
         )
     if torch.cuda.is_initialized():
-        raise RuntimeError("PyTorch has started its own allocator; call use_for_torch() before any use of CUDA")
+        raise RuntimeError(
+            "PyTorch has started its own allocator; call use_for_torch() before any use of CUDA"
+        )
     allocator = torch.cuda.memory.CUDAPluggableAllocator(PATH, "mleak_torch_allocate", "mleak_torch_free")
     for setter, function in HOOKS.items():
         if not hasattr(allocator.allocator(), setter):

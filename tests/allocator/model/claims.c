@@ -68,7 +68,8 @@ static void displace(const struct claim *range, int stream, const struct graphs 
 struct claim *claims_add(const struct gpu *gpu, uint64_t start, uint64_t size, int stream,
                          const struct graphs *pool)
 {
-    struct claim claim = {start, start + (size ? size : 1), gpu, .graphs = pool, .in_pool = pool, .live = true};
+    struct claim claim = {start,          start + (size ? size : 1), gpu,
+                          .graphs = pool, .in_pool = pool,           .live = true};
     CHECK(start % 512 == 0 && test_driver_reaches(gpu->ordinal, start, claim.end - start));
     pthread_mutex_lock(&lock);
     displace(&claim, stream, pool);
@@ -80,9 +81,9 @@ struct claim *claims_add(const struct gpu *gpu, uint64_t start, uint64_t size, i
     return added;
 }
 
-#define LOCKED(statement)            \
-    pthread_mutex_lock(&lock);       \
-    statement;                       \
+#define LOCKED(statement)      \
+    pthread_mutex_lock(&lock); \
+    statement;                 \
     pthread_mutex_unlock(&lock)
 
 void claims_touch(struct claim *claim, int stream)

@@ -1,5 +1,5 @@
-/* The model: who may still touch each byte that the allocator has ever handed out. It knows nothing of how the
- * allocator works. A broken rule ends the process. Any thread may call these. */
+/* The model: who may still touch each byte that the allocator has ever handed out. It knows nothing of how
+ * the allocator works. A broken rule ends the process. Any thread may call these. */
 #ifndef MLEAK_TESTS_MODEL_CLAIMS_H
 #define MLEAK_TESTS_MODEL_CLAIMS_H
 
@@ -35,12 +35,12 @@ struct claim {
     bool in_pool, live;
 };
 
-#define CHECK(condition)                                                          \
-    do {                                                                          \
-        if (!(condition)) {                                                       \
+#define CHECK(condition)                                                            \
+    do {                                                                            \
+        if (!(condition)) {                                                         \
             fprintf(stderr, "%s:%d: broken: %s\n", __FILE__, __LINE__, #condition); \
-            abort();                                                              \
-        }                                                                         \
+            abort();                                                                \
+        }                                                                           \
     } while (0)
 
 /* A new block for one of the streams, or for a capture into `pool`. */

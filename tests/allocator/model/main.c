@@ -1,5 +1,5 @@
-/* Random operations on GPUs that are too small, and whose streams finish late and out of order, checked against
- * a model. Two threads share each GPU. Usage: alloc_model SEED OPERATIONS THREADS [plain] */
+/* Random operations on GPUs that are too small, and whose streams finish late and out of order, checked
+ * against a model. Two threads share each GPU. Usage: alloc_model SEED OPERATIONS THREADS [plain] */
 #include "tests/allocator/model/actor.h"
 #include "tests/allocator/model/invariants.h"
 #include "tests/cuda/driver/api.h"

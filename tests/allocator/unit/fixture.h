@@ -13,11 +13,11 @@
 #define CAPACITY (256 * MIB)
 
 #define OK(call) assert_int_equal((call), 0)
-#define FAILS(call, status, words)                     \
-    do {                                               \
+#define FAILS(call, status, words)                      \
+    do {                                                \
         assert_int_equal((call), MLEAK_ALLOC_##status); \
-        if (!strstr(mleak_alloc_error(), (words)))     \
-            fail_msg("%s", mleak_alloc_error());       \
+        if (!strstr(mleak_alloc_error(), (words)))      \
+            fail_msg("%s", mleak_alloc_error());        \
     } while (0)
 
 static mleak_heap *heap;

@@ -97,7 +97,8 @@ TEST(nothing_waits_for_the_device_during_a_capture)
 {
     give(take(200 * MIB, first));
     begin(pool, first);
-    FAILS(try_to_take(100 * MIB, first), OUT_OF_MEMORY, "Cached: 200.00 MiB, which cannot be given back during");
+    FAILS(try_to_take(100 * MIB, first), OUT_OF_MEMORY,
+          "Cached: 200.00 MiB, which cannot be given back during");
     FAILS(mleak_alloc_trim(heap), CAPTURING, "invalidate the graph");
     FAILS(mleak_alloc_begin_capture(heap, pool), INVALID_ARGUMENT, "(1, 0) is in a capture already");
     end(pool, first);

@@ -11,7 +11,8 @@
 static bool is_resident(char *address)
 {
     unsigned char resident = 0;
-    return mincore(address - (uintptr_t)address % (uintptr_t)getpagesize(), 1, &resident) == 0 && resident & 1;
+    return mincore(address - (uintptr_t)address % (uintptr_t)getpagesize(), 1, &resident) == 0 &&
+           resident & 1;
 }
 
 TEST(a_trim_returns_holes_and_keeps_contents)
@@ -68,7 +69,8 @@ static void *churn(void *tag)
             return heap;
         sizes[slot] = 1 + i * 7919 % 100000;
         if (mleak_alloc_free(heap, blocks[slot]) ||
-            mleak_alloc_allocate(heap, sizes[slot], NULL, (void **)&blocks[slot]) || (uintptr_t)blocks[slot] % 64)
+            mleak_alloc_allocate(heap, sizes[slot], NULL, (void **)&blocks[slot]) ||
+            (uintptr_t)blocks[slot] % 64)
             return heap;
         blocks[slot][0] = blocks[slot][sizes[slot] - 1] = mark;
     }

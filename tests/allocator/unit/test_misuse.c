@@ -63,7 +63,8 @@ TEST(bad_arguments_are_refused)
     FAILS(mleak_alloc_create(0, 64, &other), INVALID_ARGUMENT, "0x40");
     FAILS(mleak_alloc_create(7, 0, &other), NO_DEVICE, "GPU 7 was asked for, and this process sees 2");
     FAILS(mleak_alloc_shared(1000, &other), NO_DEVICE, "GPU 1000");
-    FAILS(mleak_alloc_allocate(NULL, 1, NULL, &block), INVALID_ARGUMENT, "mleak_alloc_allocate was given NULL");
+    FAILS(mleak_alloc_allocate(NULL, 1, NULL, &block), INVALID_ARGUMENT,
+          "mleak_alloc_allocate was given NULL");
     assert_null(block);
     FAILS(mleak_alloc_allocate(heap, 1, NULL, NULL), INVALID_ARGUMENT, "NULL");
     FAILS(mleak_alloc_trim(NULL), INVALID_ARGUMENT, "mleak_alloc_trim");

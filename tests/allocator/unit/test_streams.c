@@ -32,6 +32,22 @@ TEST(a_block_waits_for_every_other_stream)
     assert_ptr_equal(take(4 * MIB, NULL), block);
 }
 
+TEST(a_block_waits_for_another_devices_stream)
+{
+    CUcontext other;
+    CUstream remote;
+    OK(cuDevicePrimaryCtxRetain(&other, 1) || cuCtxSetCurrent(other) || cuStreamCreate(&remote, 1));
+    CUstream users[] = {second, remote, second};
+    for (int i = 0; i < 3; i++) {
+        char *block = take(200 * MIB, first);
+        OK(mleak_alloc_record_stream(heap, block, users[i]));
+        uint64_t work = test_driver_submit(users[i]);
+        give(block);
+        give(take(200 * MIB, first));
+        assert_int_equal(test_driver_finished(users[i]), work);
+    }
+}
+
 TEST(a_block_without_an_event_waits_for_the_device)
 {
     char *block = take(200 * MIB, first);
@@ -75,7 +91,8 @@ TEST(poison_follows_the_streams)
     OK(mleak_alloc_set_poison(heap, true));
     char *block = take(1000, first);
     struct test_fill fill = test_driver_fills();
-    assert_true(fill.address == (uintptr_t)block && fill.size == 1024 && fill.stream == first && fill.value == 255);
+    assert_true(fill.address == (uintptr_t)block && fill.size == 1024 && fill.stream == first &&
+                fill.value == 255);
     OK(mleak_alloc_record_stream(heap, block, second));
     test_driver_submit(second);
     give(block);
@@ -101,7 +118,8 @@ TEST(a_forked_child_stays_away_from_the_driver)
     pid_t child = fork();
     if (child == 0) {
         bool refused = try_to_take(1, first) == MLEAK_ALLOC_NO_DEVICE && strstr(mleak_alloc_error(), "fork");
-        _exit(!refused || mleak_alloc_free(heap, block) || mleak_alloc_trim(heap) || test_driver_calls() != calls);
+        _exit(!refused || mleak_alloc_free(heap, block) || mleak_alloc_trim(heap) ||
+              test_driver_calls() != calls);
     }
     int status;
     assert_true(waitpid(child, &status, 0) == child && status == 0);
@@ -111,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {ON_GPU(a_stream_reuses_its_own_block_without_the_driver),
                                        ON_GPU(a_block_waits_for_every_other_stream),
+                                       ON_GPU(a_block_waits_for_another_devices_stream),
                                        ON_GPU(a_block_without_an_event_waits_for_the_device),
                                        ON_GPU(each_thread_has_its_own_default_stream_and_keeps_its_context),
                                        ON_GPU(a_stream_may_be_destroyed_with_blocks_cached),

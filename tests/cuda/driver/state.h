@@ -65,11 +65,12 @@ CUresult misuse(const char *call, const char *complaint);
 #define CALL_ANY_TIME \
     LOCKED;           \
     count_call()
-#define CALL           \
-    CALL_ANY_TIME;     \
+#define CALL                                      \
+    CALL_ANY_TIME;                                \
     CUresult planned = planned_failure(__func__); \
-    if (planned) return planned; \
-    if (!device_count) \
+    if (planned)                                  \
+        return planned;                           \
+    if (!device_count)                            \
     return DRIVER_NOT_INITIALIZED
 #define CALL_IN_CONTEXT                     \
     CALL;                                   \

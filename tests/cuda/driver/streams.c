@@ -123,6 +123,14 @@ CUresult cuStreamDestroy_v2(CUstream stream)
     return release(__func__, STREAM, (uintptr_t)stream);
 }
 
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context)
+{
+    CALL;
+    REQUIRE(is_stream(stream));
+    *context = (uintptr_t)stream <= 2 ? current : stream->context;
+    return *context ? DRIVER_SUCCESS : DRIVER_INVALID_CONTEXT;
+}
+
 CUresult cuStreamSynchronize(CUstream stream)
 {
     CALL;

@@ -1,0 +1,41 @@
+/* What the two halves of the CUDA backend share. */
+#ifndef MLEAK_ALLOCATOR_CUDA_H
+#define MLEAK_ALLOCATOR_CUDA_H
+
+#include "allocator/backends/backend.h"
+#include "allocator/backends/driver.h"
+
+enum { MOST_PEERS = 64 };
+
+struct cuda {
+    struct backend backend;
+    struct driver driver;
+    CUdevice device;
+    CUcontext context;
+    CUmemAllocationProp kind;
+    CUmemAccessDesc access[MOST_PEERS]; /* this device first */
+    size_t access_count;
+};
+
+struct visit {
+    struct cuda *cuda;
+    CUstreamCaptureMode mode;
+    bool pushed;
+};
+
+struct visit cuda_enter(struct cuda *cuda, CUcontext context);
+void cuda_leave(struct visit *visit);
+
+/* Each declares `driver`, and is in a context until the function returns. */
+#define ENTER_CONTEXT(backend, context)                                                                      \
+    struct visit visit __attribute__((cleanup(cuda_leave))) = cuda_enter((struct cuda *)(backend), context); \
+    const struct driver *driver = &visit.cuda->driver
+#define ENTER(backend) ENTER_CONTEXT(backend, ((struct cuda *)(backend))->context)
+
+mleak_alloc_status cuda_synchronize(struct backend *backend);
+mleak_alloc_status cuda_record(struct backend *backend, void **slot, void *stream);
+bool cuda_has_happened(struct backend *backend, void *recorded, bool wait);
+void cuda_destroy_event(struct backend *backend, void *recorded);
+bool cuda_is_capturing(struct backend *backend, void *stream, uint64_t *capture);
+
+#endif
