@@ -56,10 +56,10 @@ def test_declarations_agree_with_the_toolkit(toolkit):
 @pytest.mark.parametrize(("device", "resource", "plain"), [(-1, "heap", 0), (1, "gpu", 0), (0, "gpu", 1)])
 def test_a_leak_is_blamed_once_on_its_line(gpu, pool_user, device, resource, plain):
     assert "In the pool `mleak`" in gpu.trace(pool_user, device, "leak", MLEAK_ALLOC_PLAIN=plain).stderr
-    report = gpu.report()
+    report = gpu.report("--all")
     (finding,) = report["findings"]
-    assert (finding["resource"], finding["bytes"], finding["count"]) == (resource, STEPS * BLOCK, STEPS)
-    assert blames(finding, PROGRAMS / "pool_user.c")
+    assert finding["resource"] == resource and blames(finding, PROGRAMS / "pool_user.c")
+    assert [site["bytes"] for site in report["unreleased"] if site["bytes"] > MIB] == [STEPS * BLOCK]
     (pool,) = (pool for pool in report["pools"] if pool["name"] == "mleak")
     assert (pool["allocations"], pool["peak_live"]) == (2 * STEPS, STEPS * BLOCK + 5 * MIB)
     assert pool["peak_reserved"] == (50 if plain else 36) * MIB

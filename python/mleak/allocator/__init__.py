@@ -1,8 +1,8 @@
 """A caching allocator for PyTorch, CuPy and NumPy. Frameworks on one device share one cache.
 
-Each `use_for_` function takes `limit`, the most to reserve on each device, as bytes or as text such as "20GiB"
-(0 for none), and `poison`, which fills new and freed blocks with NaN. What is not given stays as it was, or as
-MLEAK_ALLOC_LIMIT, MLEAK_ALLOC_POISON and MLEAK_ALLOC_PLAIN say.
+Each `use_for_` function takes `limit`, the most to reserve on each device, as bytes or as text such as
+"20GiB" (0 for none), and `poison`, which fills new and freed blocks with NaN. What is not given stays as it
+was, or as MLEAK_ALLOC_LIMIT, MLEAK_ALLOC_POISON and MLEAK_ALLOC_PLAIN say.
 """
 
 from mleak.allocator._cupy import use_for_cupy

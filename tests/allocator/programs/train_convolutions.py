@@ -1,4 +1,4 @@
-"""Trains a convolutional net on CPU, fed by two forked workers. Usage: train_convolutions.py [STEPS] [leak]"""
+"""Trains a convolutional net, fed by two forked workers. Usage: train_convolutions.py [STEPS] [leak]"""
 
 import sys
 
