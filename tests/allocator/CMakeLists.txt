@@ -18,6 +18,7 @@ function(add_sanitized_library name sanitizers)
     target_compile_options(${name} PUBLIC -O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
     target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
     target_link_libraries(${name} PRIVATE marks mleak_common)
+    set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # or the linter reads each file thrice
 endfunction()
 
 add_sanitized_library(alloc_asan address,undefined)

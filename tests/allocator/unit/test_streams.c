@@ -35,7 +35,7 @@ TEST(a_block_waits_for_every_other_stream)
 TEST(a_block_waits_for_another_devices_stream)
 {
     CUcontext other;
-    CUstream remote;
+    CUstream remote = NULL;
     OK(cuDevicePrimaryCtxRetain(&other, 1) || cuCtxSetCurrent(other) || cuStreamCreate(&remote, 1));
     CUstream users[] = {second, remote, second};
     for (int i = 0; i < 3; i++) {
