@@ -12,7 +12,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ["MLEAK_PREFIX"])
-JOBS = ("tests/programs/train_transformer.py", "tests/allocator/programs/train_convolutions.py")
+JOBS = {
+    "transformer": "tests/programs/train_transformer.py",
+    "convolutions": "tests/allocator/programs/train_convolutions.py",
+}
 WAYS = {
     "stock": [],
     "caching": ["env", f"LD_PRELOAD={PREFIX}/lib/libmleak_torch_cpu.so"],
@@ -36,13 +39,14 @@ def measure(command: list[str]) -> tuple[float, int, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=f"{os.environ['MLEAK_TEST_CACHE']}/torch/bin/python")
+    parser.add_argument("--only", choices=JOBS)
     parser.add_argument("--steps", default="300")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     options = parser.parse_args()
     if not os.access(options.python, os.X_OK):
         sys.exit("There is no PyTorch; run scripts/test --frameworks, or give --python.")
     print(f"{'':18}{'CPU s: least':>13}{'median':>8}{'MiB':>6}")
-    for job in JOBS:
+    for job in [JOBS[options.only]] if options.only else JOBS.values():
         runs: dict[str, list[tuple[float, int, str]]] = {way: [] for way in WAYS}
         for _ in range(max(options.rounds, 1)):
             for way, launcher in WAYS.items():
