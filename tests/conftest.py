@@ -1,4 +1,5 @@
 import functools
+import os
 import shutil
 import signal
 import subprocess
@@ -14,12 +15,23 @@ OPT_IN = {
     "large": "needs PyTorch's CUDA libraries, which take a gigabyte",
     "gpu": "needs real hardware",
 }
+NOT_EMULATED = {
+    "bare_fork": "qemu-user ignores MADV_WIPEONFORK",
+    "no_space": "qemu-user's own files pass the size limit",
+    **dict.fromkeys(
+        ["lost_once", "lost_ring", "lost_in_thread", "freed_without_member", "never_joined", "past_libc"],
+        "under qemu-user, /proc describes the emulator's memory",
+    ),
+}
 
 
 def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
     parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
     parser.addoption("--build", type=Path, default=ROOT / "build", help="where mleak was built")
+    parser.addoption("--compiler-prefix", default="", help="for another target; see scripts/portability")
+    parser.addoption("--compiler-flags", default="", help="likewise")
+    parser.addoption("--emulator", default="", help="likewise")
     for marker in OPT_IN:
         parser.addoption(f"--{marker}", action="store_true", help=f"also run the tests marked {marker}")
 
@@ -27,6 +39,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     for marker, need in OPT_IN.items():
         config.addinivalue_line("markers", f"{marker}: {need}")
+    config.addinivalue_line("markers", "portable: scripts/portability runs it on other targets")
     # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -35,13 +48,19 @@ def pytest_runtest_setup(item):
     for marker, need in OPT_IN.items():
         if item.get_closest_marker(marker) and not item.config.getoption(marker):
             pytest.skip(f"{need}; see scripts/test --{marker}")
+    for name, reason in NOT_EMULATED.items():
+        if item.config.option.emulator and name in item.name:
+            pytest.skip(reason)
     if item.get_closest_marker("gpu") and not Path("/dev/nvidiactl").exists():
         pytest.skip("this machine has no NVIDIA GPU")
 
 
 @pytest.fixture
 def mleak(request, tmp_path):
-    installation = Mleak(request.config.option.prefix.resolve(), tmp_path)
+    option = request.config.option
+    installation = Mleak(option.prefix.resolve(), tmp_path)
+    installation.emulator = option.emulator.split()
+    installation.is_another_target = bool(option.emulator or option.compiler_flags)
     yield installation
     installation.close()
 
@@ -54,6 +73,8 @@ def python_of(request):
     def find(name):
         if name == "python":
             return sys.executable
+        if name == "gpu" and os.environ.get("MLEAK_TEST_GPU_PYTHON"):
+            return os.environ["MLEAK_TEST_GPU_PYTHON"]
         for candidate in (request.config.option.environments / name / "bin/python", shutil.which(name)):
             if candidate and Path(candidate).exists():
                 asked = [candidate, "-c", "import sys; print(sys.executable)"]
@@ -79,10 +100,14 @@ def build(request, tmp_path_factory):
         source = PROGRAMS / source
         output = folder / (output or source.stem)
         output.parent.mkdir(exist_ok=True)
-        compiler = ["c++", "-std=c++17"] if source.suffix == ".cpp" else ["cc"]
+        compiler = ["g++", "-std=c++17"] if source.suffix == ".cpp" else ["gcc"]
+        compiler[0] = request.config.option.compiler_prefix + compiler[0]
+        compiler += request.config.option.compiler_flags.split()
         includes = [f"-I{path}" for path in (PROGRAMS, ROOT, request.config.option.prefix / "include")]
         options = ["-O1", "-g", "-Wall", "-Werror", "-pthread", "-D_GNU_SOURCE"]
-        subprocess.run([*compiler, *options, *includes, source, *flags, "-ldl", "-o", output], check=True)
+        subprocess.run(
+            [*compiler, *options, *includes, source, *flags, "-ldl", "-lrt", "-o", output], check=True
+        )
         return output
 
     return compile_program
