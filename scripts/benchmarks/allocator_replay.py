@@ -2,7 +2,7 @@
 
 A trace is CSV, perhaps gzipped, with either of two headers:
   action,addr,size,stream  in order. Actions are alloc, preexisting, free, record_stream, and finish, at which
-                           all work queued so far on that stream completes. Others are ignored.
+                           all work queued so far on that stream completes. Any segment_* is ignored.
   id,lower,upper,size      buffers that live over [lower, upper)
 """
 
@@ -41,26 +41,38 @@ def from_lifetimes(rows: Iterator[dict[str, str]]) -> list[Event]:
 
 
 def from_actions(rows: Iterator[dict[str, str]]) -> list[Event]:
-    known = {name: name for name in ("alloc", "free", "record_stream", "finish")} | {"preexisting": "alloc"}
-    return [
-        Event(known[row["action"]], row["addr"], int(row["size"] or 0), row["stream"] or "0")
-        for row in rows
-        if row["action"] in known
-    ]
+    events = []
+    for row in rows:
+        action, stream = row["action"].lower(), row["stream"] or "0"
+        if action in ("alloc", "preexisting"):
+            events.append(Event("alloc", row["addr"], int(row["size"]), stream))
+        elif action in ("free", "record_stream", "finish"):
+            events.append(Event(action, row["addr"], 0, stream))
+        elif not action.startswith("segment_"):
+            raise ValueError(f"{action!r} is not an action")
+    return events
 
 
 def read_trace(path: Path) -> list[Event]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as text:
-        rows = csv.DictReader(text, restval="")
+        header = text.readline().lower()
+        separator = max(",;\t", key=header.count)
+        names = [name.strip().strip('"') for name in header.split(separator)]
+        lines = csv.reader(text, delimiter=separator)
+        padded = ([cell.strip() for cell in line] + [""] * len(names) for line in lines)
+        rows = (dict(zip(names, cells)) for cells in padded if any(cells))
         for read, columns in (
             (from_actions, "action addr size stream"),
             (from_lifetimes, "lower upper size"),
         ):
-            if set(columns.split()) <= set(rows.fieldnames or ()):
+            if set(columns.split()) <= set(names):
                 try:
-                    return read(rows)
+                    events = read(rows)
                 except ValueError as error:
-                    raise ValueError(f"line {rows.line_num}: {error}") from None
+                    raise ValueError(f"line {lines.line_num + 1}: {error}") from None
+                if not any(event.action == "alloc" for event in events):
+                    raise ValueError("nothing is allocated")
+                return events
     raise ValueError("the header is neither action,addr,size,stream nor id,lower,upper,size")
 
 

@@ -52,6 +52,8 @@ def test_both_formats_in_subfolders(mleak, bench):
     ("text", "message"),
     [
         (None, "there is no .csv or .csv.gz trace in"),
+        ("id,lower,upper,size\n", "bad.csv: nothing is allocated"),
+        (" Action; addr ;size;stream\n \naloc;1;5;0\n", "bad.csv: line 3: 'aloc' is not an action"),
         ("a,b\n1,2\n", "bad.csv: the header is neither"),
         ("action,addr,size,stream\nalloc,1,big,0\n", "bad.csv: line 2: "),
         ("action,addr,size,stream\nalloc,1,5,0\nalloc,1,5,0\n", "bad.csv: 1 is allocated twice"),
