@@ -12,7 +12,7 @@ from harness import PROGRAMS, ROOT, Mleak
 VERSIONS = [f"3.{minor}" for minor in range(6, 15)]
 OPT_IN = {
     "frameworks": "needs real PyTorch, TensorFlow, Arrow or h5py",
-    "large": "needs PyTorch's CUDA libraries, which take a gigabyte",
+    "large": "needs PyTorch's CUDA libraries, which take gigabytes",
     "gpu": "needs real hardware",
 }
 NOT_EMULATED = {
@@ -145,3 +145,17 @@ def toolkit():
     if not (home / "include/cudaTypedefs.h").exists():
         pytest.skip("there is no CUDA toolkit here")
     return home
+
+
+@pytest.fixture
+def stand_ins(gpu, python_of, toolkit, build, link_driver):
+    """The libraries to preload in front of PyTorch's CUDA runtime."""
+    asked = gpu.untraced(python_of("gpu"), "-c", "import torch; print(torch.version.cuda)")
+    if (
+        not asked.stdout.startswith("13.")
+        or "CUDA_VERSION 13" not in (toolkit / "include/cuda.h").read_text()
+    ):
+        pytest.skip("the stand-in runtime is for CUDA 13")
+    sources = (ROOT / "tests/allocator/programs/idle_kernels.c", ROOT / "tests/cuda/runtime.c")
+    flags = ("-shared", "-fPIC", f"-isystem{toolkit}/include", *link_driver)
+    return ":".join(str(build(source, *flags)) for source in sources)

@@ -105,3 +105,15 @@ def test_pytorch_running_out_of_memory(gpu, run_torch_cache):
     assert (refusal["requested"], refusal["live"]) == (100 << 30, 40 * MIB + 200 * BLOCK)
     assert [holder["bytes"] for holder in refusal["holders"]] == [200 * BLOCK, 40 * MIB]
     assert {refusal["holders"][0]["stack"][0]["line"]} == marked_lines(PROGRAMS / "cuda/torch_cache.py")
+
+
+@pytest.mark.large
+def test_pytorchs_wheel_from_python(gpu, python_of, stand_ins):
+    script, preload = PROGRAMS / "cuda/torch_tensors.py", f"{gpu.shim}:{stand_ins}"
+    done = gpu.trace(python_of("gpu"), script, LD_PRELOAD=preload)
+    report = gpu.report()
+    (finding,), pool = report["findings"], pool_named(report, "pytorch")
+    assert (finding["resource"], finding["bytes"]) == ("gpu", 300 * BLOCK)
+    assert blames(finding, script)
+    assert done.stdout.split() == [str(pool["peak_live"]), str(pool["peak_reserved"])]
+    assert "mleak: no leak in" in gpu.trace(python_of("gpu"), script, "fixed", LD_PRELOAD=preload).stderr

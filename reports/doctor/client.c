@@ -14,7 +14,7 @@ static const char survey_script[] =
     "'/nvidia/*/lib')]:\n"
     "    print('folder', folder)\n"
     "for name in 'torch tensorflow jaxlib jax_cuda12_plugin jax_cuda13_plugin jax_plugins cupy "
-    "cupy_backends'.split():\n"
+    "'.split():\n"
     "    spec = importlib.util.find_spec(name)\n"
     "    for home in list(spec and spec.submodule_search_locations or [])[:1]:\n"
     "        found = glob.glob(glob.escape(home) + '*-*.*-info')\n"
@@ -54,11 +54,21 @@ static struct client *add_client(GPtrArray *clients, const char *name)
     return client;
 }
 
-/* A library that any of the client's files finds is then there for the others. */
-static void add_need(GHashTable *needs, const char *name, const char *path)
+static size_t shared_length(const char *one, const char *other)
 {
-    if (!g_hash_table_lookup(needs, name))
-        g_hash_table_insert(needs, g_strdup(name), g_strdup(path));
+    size_t length = 0;
+    while (one[length] && one[length] == other[length])
+        length++;
+    return length;
+}
+
+/* A library that any of the client's files finds is then there for the others. Of two copies, the one nearer
+ * to `file` is the client's own. */
+static void add_need(GHashTable *needs, const char *name, const char *path, const char *file)
+{
+    const char *known = g_hash_table_lookup(needs, name);
+    if (!known || (path && shared_length(path, file) > shared_length(known, file)))
+        g_hash_table_insert(needs, g_strdup(name), path ? g_canonicalize_filename(path, NULL) : NULL);
 }
 
 static void add_linked(struct client *client, const char *file, bool with_their_code)
@@ -68,7 +78,7 @@ static void add_linked(struct client *client, const char *file, bool with_their_
     for (GList *name = names; name; name = name->next) {
         const char *path = g_hash_table_lookup(loaded, name->data);
         if (family_of(name->data) != FAMILY_NONE)
-            add_need(client->linked, name->data, path);
+            add_need(client->linked, name->data, path, file);
         else if (path && with_their_code)
             read_binary(path, &client->code, ignored, &(bool){false});
     }
@@ -85,7 +95,7 @@ static bool add_file(struct client *client, const char *file, bool alone)
     g_autoptr(GList) names = sorted_names(mentioned);
     for (GList *name = names; name; name = name->next) {
         g_autoptr(GHashTable) loaded = trace_loading(file, name->data);
-        add_need(client->on_demand, name->data, g_hash_table_lookup(loaded, name->data));
+        add_need(client->on_demand, name->data, g_hash_table_lookup(loaded, name->data), file);
     }
     return true;
 }
@@ -127,7 +137,7 @@ static void fill_in(GHashTable *needs, GHashTable *available)
     g_autoptr(GList) names = sorted_names(available);
     for (GList *name = names; name; name = name->next)
         if (g_hash_table_contains(needs, name->data))
-            add_need(needs, name->data, g_hash_table_lookup(available, name->data));
+            add_need(needs, name->data, g_hash_table_lookup(available, name->data), "");
 }
 
 /* The runtime's name gives the toolkit's version exactly before 11, and only its first number since. */

@@ -71,7 +71,7 @@ static void add_holder(struct mleak_shortage *shortage, const struct mleak_site 
 static bool competes_with(const struct mleak_site *site, const struct mleak_pool *pool)
 {
     return site->bytes && site->resource == pool->resource && !(site->flags & MLEAK_SITE_SEGMENTS) &&
-           (!site->pool || RECORD(pool, site->pool)->device == pool->device);
+           site->pool && RECORD(pool, site->pool)->device == pool->device;
 }
 
 void failures_note_shortage(const struct mleak_pool *pool, uint64_t requested)

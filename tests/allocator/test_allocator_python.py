@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import MIB, ROOT, blames
+from harness import MIB, blames
 
 PROGRAMS = Path(__file__).parent / "programs"
 
@@ -53,20 +53,6 @@ def test_bad_arguments(mleak, call, message):
         message
         in mleak.untraced(sys.executable, "-c", f"from mleak.allocator import *; {call}", status=1).stderr
     )
-
-
-@pytest.fixture
-def stand_ins(gpu, python_of, toolkit, build, link_driver):
-    """The libraries to preload in front of PyTorch's CUDA runtime."""
-    asked = gpu.untraced(python_of("gpu"), "-c", "import torch; print(torch.version.cuda)")
-    if (
-        not asked.stdout.startswith("13.")
-        or "CUDA_VERSION 13" not in (toolkit / "include/cuda.h").read_text()
-    ):
-        pytest.skip("the stand-in runtime is for CUDA 13")
-    sources = (PROGRAMS / "idle_kernels.c", ROOT / "tests/cuda/runtime.c")
-    flags = ("-shared", "-fPIC", f"-isystem{toolkit}/include", *link_driver)
-    return ":".join(str(build(source, *flags)) for source in sources)
 
 
 @pytest.mark.large
