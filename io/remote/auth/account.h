@@ -1,0 +1,52 @@
+/* Where a provider's store is and who we are to it: found once, kept, and renewed before it expires. */
+#ifndef MLEAK_IO_REMOTE_ACCOUNT_H
+#define MLEAK_IO_REMOTE_ACCOUNT_H
+
+#include "io/remote/http/request.h"
+
+enum provider { PROVIDER_AWS, PROVIDER_GOOGLE, PROVIDERS };
+
+enum { KEY_SIZE = 256, TOKEN_SIZE = 12288 + 1, ADDRESS_SIZE = 512 };
+
+struct account {
+    char endpoint[ADDRESS_SIZE]; /* with no final slash; empty for the provider's own */
+    char region[REGION_SIZE];
+    char certificates[ADDRESS_SIZE];
+    char key_id[KEY_SIZE], secret[KEY_SIZE];
+    char token[TOKEN_SIZE]; /* AWS's session token, or Google's bearer token */
+    time_t expires;         /* 0 for never */
+    bool from_metadata;
+    uint64_t serial; /* differs after each renewal */
+};
+
+/* On whose behalf credentials are looked for. */
+struct inquiry {
+    const char *path;
+    struct patience patience;
+    bool metadata_known; /* the metadata server has answered before, so its silence is a fault */
+    bool cleans_up;
+    struct mleak_io_error *error;
+};
+
+static inline bool account_is_anonymous(const struct account *account)
+{
+    return !account->key_id[0] && !account->token[0];
+}
+
+mleak_io_code account_get(enum provider provider, struct inquiry inquiry, struct account *account);
+
+/* The store has refused these credentials. True if the next account_get may have others. */
+bool account_refused(enum provider provider, uint64_t serial);
+
+/* Removes the provider's current secrets from words that a server has sent. */
+void account_redact(enum provider provider, char *words);
+void redact(char *words, const char *secret);
+
+/* Each fills in a zeroed account. Finding no credentials is no failure. */
+mleak_io_code aws_find_account(const struct inquiry *inquiry, struct account *account);
+mleak_io_code google_find_account(const struct inquiry *inquiry, struct account *account);
+
+/* The variables on which each of those depends, until NULL. */
+extern const char *const aws_variables[], *const google_variables[];
+
+#endif

@@ -1,0 +1,43 @@
+/* The parts of using an AWS account that need neither files nor the network. */
+#ifndef MLEAK_IO_REMOTE_AWS_H
+#define MLEAK_IO_REMOTE_AWS_H
+
+#include "io/remote/auth/sources.h"
+
+#define PROFILE_KEYS(X) \
+    X(aws_access_key_id) X(aws_secret_access_key) X(aws_session_token) X(region) X(endpoint_url) X(ca_bundle)
+
+/* The values lie within the files that were read. */
+struct profile {
+#define MEMBER(key) const char *key;
+    PROFILE_KEYS(MEMBER)
+#undef MEMBER
+    const char *unsupported; /* a key that asks for a way of signing in which we lack */
+    bool found;
+};
+
+/* Adds one profile's values from a credentials or config file, which this changes. Returns a bad line, or 0.
+ */
+int aws_read_profile(char *content, const char *name, bool is_config, struct profile *profile);
+
+/* False if they cannot be keys. `token` may be NULL. */
+bool aws_set_keys(struct account *account, const char *key_id, const char *secret, const char *token);
+
+/* The JSON in which the metadata service gives a role's keys. */
+bool aws_read_role(const struct text *answer, struct account *account);
+
+struct header {
+    const char *name, *value;
+};
+
+struct message {
+    const char *method, *path, *query; /* encoded, and the query sorted */
+    const struct header *headers;      /* lower case and sorted; all are signed */
+    size_t header_count;
+    const char *payload_hash, *time, *region;
+};
+
+/* Adds the value of the Authorization header, by Signature Version 4. */
+bool aws_sign(const struct account *account, const struct message *message, struct text *authorization);
+
+#endif

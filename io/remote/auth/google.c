@@ -1,0 +1,98 @@
+/* Google's order: the named credentials file, gcloud's, the metadata server, and then nobody. */
+#include "io/remote/auth/google.h"
+
+/* The address behind metadata.google.internal. Elsewhere, looking that name up can hang. */
+#define DEFAULT_METADATA_HOST "169.254.169.254"
+
+const char *const google_variables[] = {
+    "STORAGE_EMULATOR_HOST",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+    "CLOUDSDK_CONFIG",
+    "GCE_METADATA_HOST",
+    "NO_GCE_CHECK",
+    "HOME",
+    NULL,
+};
+
+static mleak_io_code ask_for_token(const struct inquiry *inquiry, struct question *question,
+                                   struct account *account)
+{
+    mleak_io_code code = ask(inquiry, question);
+    if (code == MLEAK_IO_OK && question->status == 200 && !google_read_token(&question->answer, account))
+        code = io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path,
+                       "%s: the answer holds no access token", question->purpose);
+    text_free(&question->answer);
+    return code;
+}
+
+static mleak_io_code from_file(const struct inquiry *inquiry, const char *name, bool *missing,
+                               struct account *account)
+{
+    struct text content = {0}, purpose = {0};
+    struct grant grant = {0};
+    mleak_io_code code = read_credentials_file(inquiry, name, &content, missing);
+    bool present = !missing || !*missing;
+    if (code == MLEAK_IO_OK && present)
+        code = google_read_grant(inquiry, name, &content, &grant);
+    if (code == MLEAK_IO_OK && present) {
+        text_format(&purpose, "getting a token for %s", name);
+        struct question question = {.purpose = text_string(&purpose),
+                                    .method = "POST",
+                                    .url = grant.url,
+                                    .form = &grant.form,
+                                    .secrets = {grant.secrets[0], grant.secrets[1]}};
+        code = ask_for_token(inquiry, &question, account);
+    }
+    google_free_grant(&grant);
+    text_free(&content);
+    text_free(&purpose);
+    return code;
+}
+
+static mleak_io_code from_gcloud(const struct inquiry *inquiry, bool *missing, struct account *account)
+{
+    struct text name = {0};
+    const char *folder = variable("CLOUDSDK_CONFIG");
+    *missing = !folder && !add_home(&name);
+    if (*missing)
+        return MLEAK_IO_OK;
+    text_format(&name, "%s/application_default_credentials.json", folder ? folder : "/.config/gcloud");
+    mleak_io_code code = name.failed ? io_fail_memory(inquiry->error, inquiry->path)
+                                     : from_file(inquiry, name.data, missing, account);
+    text_free(&name);
+    return code;
+}
+
+static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
+{
+    const char *host = variable("GCE_METADATA_HOST");
+    char address[ADDRESS_SIZE], url[ADDRESS_SIZE + 64];
+    IO_TRY(set_address(inquiry, address, host ? host : DEFAULT_METADATA_HOST, "GCE_METADATA_HOST"));
+    snprintf(url, sizeof url, "%s/computeMetadata/v1/instance/service-accounts/default/token", address);
+    struct question question = {.purpose = "getting a token from the metadata server",
+                                .method = "GET",
+                                .url = url,
+                                .header = "Metadata-Flavor",
+                                .header_value = "Google",
+                                .to_metadata = true};
+    IO_TRY(ask_for_token(inquiry, &question, account));
+    account->from_metadata = question.status == 200;
+    return MLEAK_IO_OK;
+}
+
+mleak_io_code google_find_account(const struct inquiry *inquiry, struct account *account)
+{
+    const char *emulator = variable("STORAGE_EMULATOR_HOST");
+    if (emulator) {
+        IO_TRY(set_address(inquiry, account->endpoint, emulator, "STORAGE_EMULATOR_HOST"));
+        /* Whoever sees a bearer token can use it. */
+        if (!url_is_private(account->endpoint))
+            return MLEAK_IO_OK;
+    }
+    const char *named = variable("GOOGLE_APPLICATION_CREDENTIALS");
+    if (named)
+        return from_file(inquiry, named, NULL, account);
+    bool missing = false;
+    IO_TRY(from_gcloud(inquiry, &missing, account));
+    return missing && !variable_is_true("NO_GCE_CHECK") ? from_metadata(inquiry, account) : MLEAK_IO_OK;
+}

@@ -1,0 +1,167 @@
+/* Looking names up, listing them and making directories. */
+#include "io/remote/files/names.h"
+
+#include "io/remote/store/pages.h"
+#include "io/remote/store/upload.h"
+
+#include <string.h>
+
+enum content { NOTHING, MARKER_ONLY, CHILDREN };
+
+static mleak_io_code look_inside(const struct location *at, enum content enough, enum content *content,
+                                 struct mleak_io_error *error)
+{
+    struct prefix prefix = prefix_of(at);
+    struct page page = {0};
+    mleak_io_code code = MLEAK_IO_OK;
+    *content = NOTHING;
+    for (page.has_more = strlen(prefix.text) <= LONGEST_KEY; !code && page.has_more && *content < enough;) {
+        code = page_next(&page, at, prefix.text, LIST_ONE, error);
+        for (size_t i = 0; !code && i < page.count && *content != CHILDREN; i++)
+            *content = strcmp(page.entries[i].key, prefix.text) == 0 ? MARKER_ONLY : CHILDREN;
+    }
+    page_free(&page);
+    return code;
+}
+
+mleak_io_code has_children(const struct location *at, bool *found, struct mleak_io_error *error)
+{
+    enum content content;
+    IO_TRY(look_inside(at, CHILDREN, &content, error));
+    *found = content == CHILDREN;
+    return MLEAK_IO_OK;
+}
+
+static mleak_io_code find_directory(const struct location *at, struct mleak_io_error *error)
+{
+    enum content content;
+    IO_TRY(look_inside(at, MARKER_ONLY, &content, error));
+    return content != NOTHING || !at->key[0] ? MLEAK_IO_OK : io_fail_system(error, at->path, ENOENT);
+}
+
+/* Leave to list and leave to read are given apart, so a refusal of the second question settles nothing. */
+static mleak_io_code find_directory_instead(const struct location *at, mleak_io_code as_file,
+                                            struct mleak_io_error *error)
+{
+    struct mleak_io_error own;
+    mleak_io_code code = find_directory(at, &own);
+    bool is_absent = code == MLEAK_IO_NOT_FOUND;
+    if (code == MLEAK_IO_PERMISSION_DENIED || code == MLEAK_IO_UNAUTHENTICATED ||
+        (is_absent && as_file != MLEAK_IO_NOT_FOUND))
+        return as_file;
+    if (code != MLEAK_IO_OK && error)
+        *error = own;
+    return code;
+}
+
+mleak_io_code fail_as_missing_file(const struct location *at, struct mleak_io_error *error)
+{
+    IO_TRY(find_directory_instead(at, MLEAK_IO_NOT_FOUND, error));
+    return io_fail_system(error, at->path, EISDIR);
+}
+
+mleak_io_code look_up(const struct location *at, struct version *version, struct mleak_io_error *error)
+{
+    *version = (struct version){0};
+    if (at->names_directory)
+        return find_directory(at, error);
+    mleak_io_code code = object_head(at, at->key, version, error);
+    if (code == MLEAK_IO_NOT_FOUND || code == MLEAK_IO_PERMISSION_DENIED)
+        return find_directory_instead(at, code, error);
+    return code;
+}
+
+mleak_io_code object_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error)
+{
+    struct location at;
+    struct version version;
+    IO_TRY(locate(path, &at, error));
+    IO_TRY(look_up(&at, &version, error));
+    stat->size = version.size;
+    stat->is_directory = !version.known;
+    if (version.modified <= 0 || __builtin_mul_overflow(version.modified, 1000000000, &stat->mtime_nsec))
+        stat->mtime_nsec = 0;
+    return MLEAK_IO_OK;
+}
+
+static mleak_io_code visit_page(struct page *page, size_t skipped, entry_visitor visit, void *context,
+                                struct mleak_io_error *error)
+{
+    for (size_t i = 0; i < page->count; i++) {
+        char *name = page->entries[i].key + skipped, *slash = strchr(name, '/');
+        if (slash)
+            *slash = '\0';
+        /* Joined to a local folder, such a name would lead out of it. */
+        if (*name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            IO_TRY(visit(context, name, slash, false, error));
+    }
+    return MLEAK_IO_OK;
+}
+
+mleak_io_code object_list(const char *path, const char *prefix, entry_visitor visit, void *context,
+                          struct mleak_io_error *error)
+{
+    struct location at;
+    IO_TRY(locate(path, &at, error));
+    struct prefix start = prefix_of(&at);
+    size_t directory_length = strlen(start.text);
+    struct page page = {.has_more = directory_length + strlen(prefix) <= LONGEST_KEY};
+    if (page.has_more)
+        copy_string(start.text + directory_length, sizeof start.text - directory_length, prefix);
+    bool exists = *prefix || !at.key[0];
+    mleak_io_code code = MLEAK_IO_OK;
+    while (code == MLEAK_IO_OK && page.has_more) {
+        code = page_next(&page, &at, start.text, LIST_CHILDREN, error);
+        exists |= page.count > 0;
+        if (code == MLEAK_IO_OK)
+            code = visit_page(&page, directory_length, visit, context, error);
+    }
+    page_free(&page);
+    return code != MLEAK_IO_OK || exists ? code : io_fail_system(error, path, ENOENT);
+}
+
+/* Finds where, in the key, the first part starts that is not there yet. */
+static mleak_io_code find_first_missing(const struct location *at, size_t *start,
+                                        struct mleak_io_error *error)
+{
+    struct location parent = *at;
+    for (char *slash; (slash = strrchr(parent.key, '/'));) {
+        *start = (size_t)(slash + 1 - parent.key);
+        *slash = '\0';
+        struct version version;
+        mleak_io_code code = parent.key[0] ? look_up(&parent, &version, error) : MLEAK_IO_NOT_FOUND;
+        if (code == MLEAK_IO_OK && version.known)
+            return io_fail_not_directory(error, at->path);
+        /* Many users may see only their own part of a bucket. */
+        if (code != MLEAK_IO_NOT_FOUND)
+            return code == MLEAK_IO_PERMISSION_DENIED ? MLEAK_IO_OK : code;
+    }
+    *start = 0;
+    return MLEAK_IO_OK;
+}
+
+mleak_io_code object_mkdir(const char *path, bool parents, struct mleak_io_error *error)
+{
+    struct location at;
+    struct version version;
+    IO_TRY(locate(path, &at, error));
+    at.names_directory = !at.key[0];
+    mleak_io_code code = look_up(&at, &version, error);
+    if (code == MLEAK_IO_OK && !parents)
+        return io_fail_system(error, path, EEXIST);
+    if (code == MLEAK_IO_OK && version.known)
+        return io_fail_not_directory(error, path);
+    if ((code != MLEAK_IO_NOT_FOUND && code != MLEAK_IO_PERMISSION_DENIED) || !at.key[0])
+        return code;
+
+    size_t start;
+    IO_TRY(find_first_missing(&at, &start, error));
+    struct prefix whole = prefix_of(&at);
+    for (const char *slash = whole.text + start; (slash = strchr(slash, '/')); slash++) {
+        struct prefix marker = whole;
+        marker.text[slash + 1 - whole.text] = '\0';
+        struct upload upload = {.at = &at, .key = marker.text};
+        IO_TRY(upload_commit(&upload, (struct payload){0}, &version, error));
+    }
+    return MLEAK_IO_OK;
+}

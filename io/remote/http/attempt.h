@@ -1,0 +1,28 @@
+/* One try of one request, on one libcurl handle. */
+#ifndef MLEAK_IO_REMOTE_ATTEMPT_H
+#define MLEAK_IO_REMOTE_ATTEMPT_H
+
+#include "io/remote/http/connections.h"
+#include "io/remote/http/request.h"
+
+struct attempt {
+    struct request *request;
+    CURL *easy; /* NULL unless it is in flight */
+    struct curl_slist *headers;
+    uint64_t sent, received;
+    int64_t active_at; /* when a byte last moved */
+    int pending_status, read_error;
+    bool had_enough, too_long;
+    char reason[CURL_ERROR_SIZE];
+};
+
+mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int lane,
+                            struct mleak_io_error *error);
+
+/* Judges an attempt that libcurl has ended with `result`. */
+enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mleak_io_error *error);
+
+/* Ends it, finished or not. */
+void attempt_stop(struct attempt *attempt, struct session *session);
+
+#endif

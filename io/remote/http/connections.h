@@ -1,0 +1,34 @@
+/* A pool of libcurl sessions. Each keeps its connections open between calls, and serves one thread at a time.
+ */
+#ifndef MLEAK_IO_REMOTE_CONNECTIONS_H
+#define MLEAK_IO_REMOTE_CONNECTIONS_H
+
+#include "io/remote/base/libraries.h"
+
+#include <poll.h>
+#include <stdbool.h>
+
+enum { LANES = 8, MOST_WATCHED = 4 * LANES };
+
+struct session {
+    CURLM *multi;
+    CURL *easy[LANES];
+    struct pollfd watched[MOST_WATCHED];
+    nfds_t watched_count;
+    bool busy, inherited;
+    struct session *next;
+};
+
+struct session *session_take(void); /* NULL without memory */
+void session_return(struct session *session);
+
+/* The handle of a lane, with no options but those of the pool. NULL without memory. */
+CURL *session_lane(struct session *session, int lane);
+
+/* Waits for the network, then lets libcurl work. False if a signal ended the wait. */
+bool session_advance(struct session *session, int longest_wait_ms);
+
+/* For the child of a fork. */
+void connections_disown(void);
+
+#endif

@@ -1,0 +1,96 @@
+/*
+ * HTTP requests that are tried until they succeed or their patience ends. Nothing is in flight between calls,
+ * and there is no thread of ours. Redirects are never followed, so credentials reach one host only.
+ */
+#ifndef MLEAK_IO_REMOTE_REQUEST_H
+#define MLEAK_IO_REMOTE_REQUEST_H
+
+#include "io/remote/base/settings.h"
+#include "io/remote/base/text.h"
+
+#include <time.h>
+
+/* Bytes to send: in memory, or else in a file. */
+struct payload {
+    const char *data;
+    int fd;
+    uint64_t offset, length;
+};
+
+struct payload payload_slice(struct payload whole, uint64_t offset, uint64_t length);
+bool payload_read(const struct payload *payload, uint64_t offset, void *to, size_t size); /* sets errno */
+
+enum { ETAG_SIZE = 128, REGION_SIZE = 64, STAMP_SIZE = 40 };
+#define UNKNOWN_SIZE UINT64_MAX
+
+struct reply {
+    int status;                      /* 0 until the headers are complete */
+    uint64_t first_byte, total_size; /* from Content-Range, or else 0 and Content-Length */
+    time_t modified;
+    int64_t retry_after_ms;
+    char etag[ETAG_SIZE], region[REGION_SIZE], stamp[STAMP_SIZE];
+    struct text body;
+};
+
+/* `line` is one line of a reply's head, which this may change. */
+void reply_read_header(struct reply *reply, int *pending_status, char *line);
+
+/* Where one attempt goes. */
+struct outgoing {
+    struct text url;
+    struct text headers; /* each ends in a NUL */
+    struct text certificates;
+    bool bypass_proxy;
+};
+
+void outgoing_header(struct outgoing *outgoing, const char *name, const char *value);
+
+enum verdict {
+    VERDICT_DONE,
+    VERDICT_AGAIN, /* at once, because something has been put right */
+    VERDICT_RETRY, /* after a pause */
+    VERDICT_FAILED,
+};
+
+enum intake {
+    INTAKE_COLLECT, /* into the reply's body */
+    INTAKE_TAKEN,
+    INTAKE_ENOUGH, /* end the attempt here, and judge it */
+};
+
+struct request {
+    const char *method, *path; /* the path is the user's, for messages */
+    const char *purpose;       /* optional, for messages: "getting a token" */
+    struct payload payload;
+    struct patience patience;
+    int64_t thinking_ms; /* how much longer than usual the server may be silent */
+    bool bulky;          /* much data will arrive */
+    bool probes;         /* the server may not exist, so a refused connection is final */
+    bool cleans_up;      /* it ignores Ctrl-C */
+
+    /* Before each attempt. */
+    mleak_io_code (*prepare)(struct request *request, struct outgoing *outgoing,
+                             struct mleak_io_error *error);
+    /* Optional. For each piece of a body; `position` counts from the body's start. */
+    enum intake (*receive)(struct request *request, uint64_t position, const char *data, size_t size);
+    /* After each whole reply. Describes the reason in `error` for RETRY and FAILED. */
+    enum verdict (*judge)(struct request *request, struct mleak_io_error *error);
+
+    struct request *next; /* one that may run at the same time */
+
+    struct reply reply; /* its body lasts only until `judge` returns */
+    unsigned failures;
+    bool advanced; /* set by `receive` when it keeps something, which renews the patience */
+    bool answered; /* some attempt got a status */
+};
+
+/* Runs the list, several at a time, until all are done or one has failed. */
+mleak_io_code requests_run(struct request *first, struct mleak_io_error *error);
+
+bool status_is_transient(int status);
+
+/* Whether a URL is https, or plain http that stays on this machine. */
+bool url_is_private(const char *url);
+bool url_is_loopback(const char *url);
+
+#endif

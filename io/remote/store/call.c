@@ -1,0 +1,168 @@
+/* Turns a call into a URL and signed headers. */
+#include "io/remote/store/call.h"
+
+#include "io/remote/auth/aws.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_HEADERS = 20, SLOWEST_COPY_BYTES_PER_MS = 20000 };
+
+struct headers {
+    struct header list[MOST_HEADERS];
+    size_t count;
+};
+
+void call_init(struct call *call, const struct location *at, const char *key, const char *method)
+{
+    *call = (struct call){.at = at, .key = key, .query = ""};
+    call->request = (struct request){.method = method,
+                                     .path = at->path,
+                                     .patience = at->patience,
+                                     .prepare = call_prepare,
+                                     .judge = call_judge};
+}
+
+void set_range(char range[RANGE_SIZE], uint64_t offset, uint64_t length)
+{
+    snprintf(range, RANGE_SIZE, "bytes=%" PRIu64 "-%" PRIu64, offset, offset + length - 1);
+}
+
+int64_t thinking_time_for(uint64_t bytes)
+{
+    return (int64_t)(bytes / SLOWEST_COPY_BYTES_PER_MS);
+}
+
+static void add(struct headers *headers, const char *name, const char *value)
+{
+    if (value && *value)
+        headers->list[headers->count++] = (struct header){name, value};
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct header *)a)->name, ((const struct header *)b)->name);
+}
+
+static void add_dialect(struct headers *headers, const struct call *call, const struct account *account,
+                        const char *source)
+{
+    bool google = call->at->provider == PROVIDER_GOOGLE;
+    if (google) {
+        add(headers, "x-goog-copy-source", source);
+        add(headers, "x-goog-copy-source-if-match", call->source.etag);
+        add(headers, "x-goog-meta-mleak-upload", call->stamp);
+        add(headers, "x-goog-if-generation-match", call->only_if_absent && !*call->query ? "0" : NULL);
+        /* Otherwise an object stored with Content-Encoding: gzip is sent unpacked, whatever the range. */
+        add(headers, "accept-encoding",
+            call->range[0] || !strcmp(call->request.method, "HEAD") ? "gzip" : NULL);
+    }
+    /* What stands in for Google's store is often an S3 server, which would take a copy for an empty upload.
+     */
+    if (!google || account->endpoint[0]) {
+        add(headers, "x-amz-copy-source", source);
+        add(headers, "x-amz-copy-source-if-match", call->source.etag);
+        add(headers, "x-amz-copy-source-range", call->source.range);
+        add(headers, "x-amz-meta-mleak-upload", call->stamp);
+        add(headers, "if-none-match", call->only_if_absent ? "*" : NULL);
+    }
+}
+
+/* The store checks either digest, so a payload that was damaged on its way is refused and sent again. */
+static bool add_digest(struct headers *headers, struct call *call, bool is_signed)
+{
+    const struct payload *payload = &call->request.payload;
+    bool is_hex = strlen(call->digest) == DIGEST_TEXT_SIZE - 1;
+    if (!is_signed && !payload->length)
+        return true;
+    if ((!call->digest[0] || is_hex != is_signed) &&
+        !(is_signed ? sha256_in_hex : md5_in_base64)(payload, call->digest))
+        return false;
+    add(headers, is_signed ? "x-amz-content-sha256" : "content-md5", call->digest);
+    return true;
+}
+
+static bool add_signature(struct headers *headers, const struct call *call, const struct account *account,
+                          const char *path, struct outgoing *outgoing)
+{
+    char now[32];
+    struct tm parts;
+    strftime(now, sizeof now, "%Y%m%dT%H%M%SZ", gmtime_r(&(time_t){time(NULL)}, &parts));
+    struct headers all = *headers;
+    add(&all, "x-amz-date", now);
+    add(&all, "x-amz-security-token", account->token);
+    qsort(all.list, all.count, sizeof *all.list, by_name);
+    struct message message = {call->request.method, path, call->query, all.list, all.count,
+                              call->digest,         now,  call->region};
+    struct text authorization = {0};
+    bool good = aws_sign(account, &message, &authorization);
+    outgoing_header(outgoing, "x-amz-date", now);
+    if (account->token[0])
+        outgoing_header(outgoing, "x-amz-security-token", account->token);
+    outgoing_header(outgoing, "authorization", text_string(&authorization));
+    text_free(&authorization);
+    return good;
+}
+
+static bool address(struct call *call, const struct account *account, const char *source,
+                    struct outgoing *outgoing)
+{
+    size_t host_start, path_start;
+    add_url(&outgoing->url, call->at, call->key, account->endpoint, call->region, &host_start, &path_start);
+    if (outgoing->url.failed)
+        return false;
+    char host[ADDRESS_SIZE];
+    snprintf(host, sizeof host, "%.*s", (int)(path_start - host_start), outgoing->url.data + host_start);
+
+    struct headers headers = {0};
+    add(&headers, "host", host);
+    add(&headers, "range", call->range);
+    add(&headers, "if-match", call->if_match);
+    add_dialect(&headers, call, account, source);
+    bool is_signed = account->key_id[0];
+    if (!add_digest(&headers, call, is_signed) ||
+        (is_signed && !add_signature(&headers, call, account, outgoing->url.data + path_start, outgoing)))
+        return false;
+    if (!is_signed && account->token[0]) {
+        text_format(&outgoing->headers, "authorization: Bearer %s", account->token);
+        text_append(&outgoing->headers, "", 1);
+    }
+    for (size_t i = 0; i < headers.count; i++)
+        outgoing_header(outgoing, headers.list[i].name, headers.list[i].value);
+    if (*call->query)
+        text_format(&outgoing->url, "?%s", call->query);
+    if (account->certificates[0])
+        text_add(&outgoing->certificates, account->certificates);
+    return true;
+}
+
+mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error)
+{
+    struct call *call = (struct call *)request;
+    struct inquiry inquiry = {.path = request->path,
+                              .patience = request->patience,
+                              .cleans_up = request->cleans_up,
+                              .error = error};
+    /* Too large for the stack of a small thread. */
+    struct account *account = malloc(sizeof *account);
+    if (!account)
+        return io_fail_memory(error, request->path);
+    struct text source = {0};
+    if (call->source.at) {
+        text_format(&source, "/%s/", call->source.at->bucket);
+        text_add_encoded(&source, call->source.key, "/");
+    }
+    mleak_io_code code = account_get(call->at->provider, inquiry, account);
+    if (code == MLEAK_IO_OK) {
+        call->account_serial = account->serial;
+        call->anonymous = account_is_anonymous(account);
+        copy_string(call->region, sizeof call->region, account->region);
+        region_recall(call->at, call->region);
+        if (source.failed || !address(call, account, source.data, outgoing))
+            code = io_fail(error, MLEAK_IO_RESOURCE_EXHAUSTED, request->path,
+                           "cannot hash and sign the request; memory may be short");
+    }
+    text_free(&source);
+    free(account);
+    return code;
+}

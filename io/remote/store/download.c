@@ -1,0 +1,160 @@
+/* Ranged reads, each tied to one version of the object and resumed from its last byte after a fault. */
+#include "io/remote/store/download.h"
+
+#include "io/remote/http/connections.h"
+#include "io/remote/store/call.h"
+
+#include <string.h>
+
+enum { SMALLEST_PIECE = 4 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20 };
+
+struct piece {
+    struct call call;
+    struct version *version;
+    uint64_t offset;
+    char *to;
+    size_t wanted, received, received_before;
+};
+
+static bool describes_object(const struct reply *reply)
+{
+    return (reply->status == 200 || reply->status == 206) && reply->etag[0] &&
+           reply->total_size != UNKNOWN_SIZE && reply->first_byte != UNKNOWN_SIZE;
+}
+
+/* Not every server heeds If-Match, so each reply is compared too. */
+static bool is_same_version(struct version *version, const struct reply *reply)
+{
+    if (!version->known) {
+        *version = (struct version){.known = true, .size = reply->total_size, .modified = reply->modified};
+        copy_string(version->etag, sizeof version->etag, reply->etag);
+        copy_string(version->stamp, sizeof version->stamp, reply->stamp);
+    }
+    return version->size == reply->total_size && strcmp(version->etag, reply->etag) == 0;
+}
+
+static mleak_io_code prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error)
+{
+    struct piece *piece = (struct piece *)request;
+    /* A reply can break off after its last byte, and a range cannot be empty. */
+    if (piece->version->known && piece->received &&
+        piece->received >= at_most(piece->version->size - piece->offset, piece->wanted))
+        piece->received--;
+    piece->received_before = piece->received;
+    if (piece->wanted)
+        set_range(piece->call.range, piece->offset + piece->received, piece->wanted - piece->received);
+    if (piece->version->known && !has_prefix(piece->version->etag, "W/"))
+        piece->call.if_match = piece->version->etag;
+    return call_prepare(request, outgoing, error);
+}
+
+static enum intake receive(struct request *request, uint64_t position, const char *data, size_t size)
+{
+    struct piece *piece = (struct piece *)request;
+    if (!describes_object(&request->reply))
+        return INTAKE_COLLECT;
+    /* A server that ignores the range starts at 0. */
+    uint64_t first = request->reply.first_byte + position, needed = piece->offset + piece->received;
+    if (!is_same_version(piece->version, &request->reply) || first > needed)
+        return INTAKE_ENOUGH;
+    size_t skipped = at_most(needed - first, size);
+    size_t kept =
+        at_most(piece->version->size - needed, at_most(size - skipped, piece->wanted - piece->received));
+    memcpy(piece->to + piece->received, data + skipped, kept);
+    piece->received += kept;
+    request->advanced |= piece->received > piece->received_before + 1;
+    return skipped + kept < size ? INTAKE_ENOUGH : INTAKE_TAKEN;
+}
+
+static enum verdict replaced(const struct request *request, struct mleak_io_error *error)
+{
+    io_describe(error, MLEAK_IO_ABORTED, request->path, "the object was %s while it was open; open it again",
+                request->reply.status == 404 ? "removed" : "replaced");
+    return VERDICT_FAILED;
+}
+
+static enum verdict judge_other_reply(struct piece *piece, struct mleak_io_error *error)
+{
+    struct request *request = &piece->call.request;
+    int status = request->reply.status;
+    if (piece->version->known && (status == 404 || status == 412 || status == 416))
+        return replaced(request, error);
+    /* Not even the first byte is there. */
+    if (status == 416) {
+        *piece->version = (struct version){.known = true};
+        return VERDICT_DONE;
+    }
+    /* A reply to HEAD has no body to give the reason in, so ask for one byte. */
+    if (!piece->wanted && status != 404 && status != 429 && status < 500) {
+        request->method = "GET";
+        piece->wanted = 1;
+        return VERDICT_AGAIN;
+    }
+    enum verdict verdict = call_judge(request, error);
+    if (verdict == VERDICT_DONE)
+        return call_judge_nonsense(&piece->call, "the reply lacks the object's ETag or size", error);
+    return verdict;
+}
+
+static enum verdict judge(struct request *request, struct mleak_io_error *error)
+{
+    struct piece *piece = (struct piece *)request;
+    if (!describes_object(&request->reply))
+        return judge_other_reply(piece, error);
+    if (!is_same_version(piece->version, &request->reply))
+        return replaced(request, error);
+    if (piece->received == at_most(piece->version->size - piece->offset, piece->wanted))
+        return VERDICT_DONE;
+    if (piece->received > piece->received_before)
+        return VERDICT_AGAIN;
+    return call_judge_nonsense(&piece->call, "the reply lacks the bytes that were asked for", error);
+}
+
+static void init_piece(struct piece *piece, const struct location *at, const char *key,
+                       struct version *version, uint64_t offset, char *to, size_t wanted)
+{
+    *piece = (struct piece){.version = version, .offset = offset, .to = to, .wanted = wanted};
+    call_init(&piece->call, at, key, wanted ? "GET" : "HEAD");
+    struct request *request = &piece->call.request;
+    request->bulky = wanted >= BULKY;
+    request->prepare = prepare;
+    request->receive = receive;
+    request->judge = judge;
+}
+
+mleak_io_code object_head(const struct location *at, const char *key, struct version *version,
+                          struct mleak_io_error *error)
+{
+    struct piece piece;
+    char byte;
+    *version = (struct version){0};
+    init_piece(&piece, at, key, version, 0, &byte, 0);
+    return requests_run(&piece.call.request, error);
+}
+
+mleak_io_code object_fetch(const struct location *at, struct version *version, uint64_t offset, char *to,
+                           size_t size, size_t *count, struct mleak_io_error *error)
+{
+    *count = 0;
+    if (version->known)
+        size = at_most(offset < version->size ? version->size - offset : 0, size);
+    size = at_most((uint64_t)LANES * LARGEST_PIECE, size);
+    if (size == 0)
+        return MLEAK_IO_OK;
+    size_t piece_count = version->known && size > SMALLEST_PIECE ? at_most(size / SMALLEST_PIECE, LANES) : 1;
+    struct piece *pieces = malloc(piece_count * sizeof *pieces);
+    if (!pieces)
+        return io_fail_memory(error, at->path);
+    for (size_t i = 0; i < piece_count; i++) {
+        size_t start = size / piece_count * i,
+               end = i + 1 < piece_count ? size / piece_count * (i + 1) : size;
+        init_piece(&pieces[i], at, at->key, version, offset + start, to + start, end - start);
+        if (i)
+            pieces[i - 1].call.request.next = &pieces[i].call.request;
+    }
+    mleak_io_code code = requests_run(&pieces->call.request, error);
+    for (size_t i = 0; i < piece_count && code == MLEAK_IO_OK; i++)
+        *count += pieces[i].received;
+    free(pieces);
+    return code;
+}

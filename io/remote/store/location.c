@@ -1,0 +1,126 @@
+#include "io/remote/store/location.h"
+
+#include "io/filesystem.h"
+#include "io/remote/base/budget.h"
+#include "io/remote/base/locks.h"
+#include "io/remote/http/connections.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <strings.h>
+
+enum { REMEMBERED_REGIONS = 32 };
+
+static void guard_forks(void)
+{
+    locks_guard_forks(connections_disown);
+}
+
+static mleak_io_code start(struct location *at, struct mleak_io_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, guard_forks);
+    libraries_enter();
+    const char *problem = load_libraries();
+    libraries_leave();
+    if (problem)
+        return io_fail(error, MLEAK_IO_UNIMPLEMENTED, at->path, "%s", problem);
+    struct settings settings;
+    IO_TRY(read_settings(&settings, at->path, error));
+    budget_set(settings.memory);
+    at->patience = settings.patience;
+    return MLEAK_IO_OK;
+}
+
+mleak_io_code locate(const char *path, struct location *at, struct mleak_io_error *error)
+{
+    *at = (struct location){.path = path};
+    at->provider = strncasecmp(path, "gs:", 3) == 0 ? PROVIDER_GOOGLE : PROVIDER_AWS;
+    const char *bucket = path + scheme_length(path);
+    size_t bucket_length = strcspn(bucket, "/");
+    if (bucket_length < sizeof at->bucket)
+        memcpy(at->bucket, bucket, bucket_length);
+    /* It may become part of a host name. */
+    if (!consists_of(at->bucket, "-._") || at->bucket[0] == '.')
+        return io_fail(error, MLEAK_IO_INVALID_ARGUMENT, path,
+                       "the path must start with a bucket's name, of letters, digits, '-', '.' and '_'");
+
+    const char *key = bucket + bucket_length + (bucket[bucket_length] == '/');
+    size_t length = strlen(key);
+    at->names_directory = length == 0 || key[length - 1] == '/';
+    while (length && key[length - 1] == '/')
+        length--;
+    if (length > LONGEST_KEY)
+        return io_fail_system(error, path, ENAMETOOLONG);
+    memcpy(at->key, key, length);
+    return start(at, error);
+}
+
+struct prefix prefix_of(const struct location *at)
+{
+    struct prefix prefix;
+    stpcpy(stpcpy(prefix.text, at->key), at->key[0] ? "/" : "");
+    return prefix;
+}
+
+bool same_bucket(const struct location *a, const struct location *b)
+{
+    return a->provider == b->provider && strcmp(a->bucket, b->bucket) == 0;
+}
+
+void add_url(struct text *url, const struct location *at, const char *key, const char *endpoint,
+             const char *region, size_t *host_start, size_t *path_start)
+{
+    /* A bucket with a dot in the host's name would not match the certificate. */
+    bool in_host = !*endpoint && at->provider == PROVIDER_AWS &&
+                   !at->bucket[strspn(at->bucket, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    if (*endpoint)
+        text_add(url, endpoint);
+    else if (at->provider == PROVIDER_GOOGLE)
+        text_add(url, "https://storage.googleapis.com");
+    else
+        text_format(url, "https://%s%ss3.%s.amazonaws.com%s", in_host ? at->bucket : "", in_host ? "." : "",
+                    region, has_prefix(region, "cn-") ? ".cn" : "");
+    const char *start = text_string(url), *scheme_end = strstr(start, "://");
+    *host_start = scheme_end ? (size_t)(scheme_end + 3 - start) : 0;
+    *path_start = *host_start + strcspn(start + *host_start, "/");
+    if (!in_host)
+        text_format(url, "/%s", at->bucket);
+    if (in_host || *key)
+        text_add(url, "/");
+    text_add_encoded(url, key, "/");
+}
+
+/* Covered by the state lock. The oldest is overwritten, which costs its bucket one more request. */
+static struct known_region {
+    char bucket[BUCKET_SIZE], region[REGION_SIZE];
+} regions[REMEMBERED_REGIONS];
+static size_t regions_added;
+
+static struct known_region *find_region(const struct location *at)
+{
+    for (size_t i = 0; i < REMEMBERED_REGIONS && i < regions_added; i++)
+        if (strcmp(regions[i].bucket, at->bucket) == 0)
+            return &regions[i];
+    return NULL;
+}
+
+void region_recall(const struct location *at, char region[REGION_SIZE])
+{
+    state_lock();
+    const struct known_region *known = find_region(at);
+    if (known)
+        copy_string(region, REGION_SIZE, known->region);
+    state_unlock();
+}
+
+void region_remember(const struct location *at, const char *region)
+{
+    state_lock();
+    struct known_region *known = find_region(at);
+    if (!known)
+        known = &regions[regions_added++ % REMEMBERED_REGIONS];
+    copy_string(known->bucket, sizeof known->bucket, at->bucket);
+    copy_string(known->region, sizeof known->region, region);
+    state_unlock();
+}

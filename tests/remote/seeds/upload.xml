@@ -1,0 +1,1 @@
+<InitiateMultipartUploadResult><Key/><UploadId>abc.def</UploadId></InitiateMultipartUploadResult>
