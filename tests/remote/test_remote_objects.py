@@ -169,7 +169,7 @@ def test_directories_are_prefixes_and_markers(gfile, store):
     gfile.makedirs(store / "made/empty")
     assert store.keys() == ["implied/deep/f", "made/", "made/empty/"]
     assert gfile.isdir(store / "implied") and gfile.isdir(store / "made/empty/") and gfile.isdir(store.root)
-    assert not gfile.exists(store / "impl") and not gfile.exists(f"{store.scheme}://no-such-bucket/f")
+    assert not gfile.exists(store / "impl") and not gfile.exists("s3://no-such-bucket/f")
     assert gfile.listdir(store / "made/empty") == []
     gfile.rename(store / "made", store / "implied/moved")
     gfile.rmtree(store / "implied/deep")
