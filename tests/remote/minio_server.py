@@ -39,7 +39,7 @@ def free_port():
 
 
 class Minio:
-    def __init__(self, program, folder, region=""):
+    def __init__(self, program, folder):
         self.folder = folder
         self.log = folder / "minio.log"
         # Another process may take the port between our choosing it and MinIO's binding it.
@@ -48,13 +48,13 @@ class Minio:
             self.url = f"http://127.0.0.1:{self.port}"
             self.variables = loopback_variables(self.url, folder)
             self.variables |= {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
-            if self.start(program, region):
+            if self.start(program):
                 return
         raise RuntimeError(f"MinIO did not start:\n{self.log.read_text()}")
 
-    def start(self, program, region):
+    def start(self, program):
         settings = {"UPDATE": "off", "BROWSER": "off", "CALLHOME_ENABLE": "off", "SCANNER_SPEED": "slowest"}
-        settings |= {"ROOT_USER": KEY_ID, "ROOT_PASSWORD": SECRET, "SITE_REGION": region}
+        settings |= {"ROOT_USER": KEY_ID, "ROOT_PASSWORD": SECRET}
         variables = loopback_variables(self.url, self.folder) | {f"MINIO_{k}": v for k, v in settings.items()}
         command = [program, "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.folder / "data"]
         with self.log.open("w") as log:

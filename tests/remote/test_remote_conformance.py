@@ -19,7 +19,7 @@ def adopt(path, wanted):
     specification.loader.exec_module(module)
     for name, value in vars(module).items():
         if name in DIFFERENCES:
-            value = pytest.mark.xfail(reason=DIFFERENCES[name], strict=True, raises=Exception)(value)
+            value = pytest.mark.xfail(reason=DIFFERENCES[name], strict=True)(value)
         if not name.startswith("_") and not inspect.ismodule(value) and wanted(name):
             globals()[name] = value
 

@@ -274,6 +274,15 @@ def test_a_token_is_renewed_before_it_expires(gfile, gs, google):
     assert [r.headers["Authorization"][-1] for r in gs.proxy.requests] == ["0", "1"]
 
 
+def test_a_token_serves_on_while_renewing_it_fails(gfile, gs, google):
+    google.lifetime = 8
+    read(gfile, gs / "f")
+    google.answer = lambda request: Reply(400)
+    while len(google.requests) == 1:
+        time.sleep(0.2)
+        assert read(gfile, gs / "f") == b"x"
+
+
 def test_a_revoked_token_is_replaced_and_the_token_server_is_retried(gfile, gs, google):
     read(gfile, gs / "f")
     google.issued.append("someone else's")

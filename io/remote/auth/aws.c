@@ -90,10 +90,9 @@ static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *ses
     return code;
 }
 
-static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
+static mleak_io_code ask_in_session(const struct inquiry *inquiry, bool needs_session,
+                                    struct account *account)
 {
-    /* Version 1 has no sessions, and their answers do not reach a container that is a hop too far. */
-    bool needs_session = variable_is_true("AWS_EC2_METADATA_V1_DISABLED");
     struct inquiry tentative = *inquiry;
     tentative.metadata_known &= needs_session;
     struct question question = {
@@ -103,6 +102,17 @@ static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account
     if (code == MLEAK_IO_OK && (session || !needs_session))
         code = ask_for_role(inquiry, session, account);
     text_free(&question.answer);
+    return code;
+}
+
+static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
+{
+    /* Version 1 has no sessions, and their answers do not reach a container that is a hop too far. */
+    bool needs_session = variable_is_true("AWS_EC2_METADATA_V1_DISABLED");
+    mleak_io_code code = ask_in_session(inquiry, needs_session, account);
+    /* A service that wants a session may have been silent just while one was asked for. */
+    if (code == MLEAK_IO_UNAUTHENTICATED && inquiry->metadata_known && !needs_session)
+        code = ask_in_session(inquiry, true, account);
     return code;
 }
 

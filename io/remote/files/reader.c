@@ -141,7 +141,10 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
     if (offset >= version.size)
         return MLEAK_IO_OK;
     reader->window_size = next_window_size(reader, offset);
-    size_t ahead = at_most(version.size - offset, reader->window_size), length;
+    size_t ahead = reader->window_size, length;
+    if (ahead > STORE_BLOCK)
+        ahead -= (offset + ahead) % STORE_BLOCK;
+    ahead = at_most(version.size - offset, ahead);
     if (size < ahead) {
         IO_TRY(fill(reader, &version, offset, ahead, &length, error));
         if ((*count = window_copy(&reader->window, offset, to, size)))

@@ -91,7 +91,7 @@ static struct session *create_session(void)
     }
     lib.curl_multi_setopt(session->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     lib.curl_multi_setopt(session->multi, CURLMOPT_SOCKETDATA, session);
-    lib.curl_multi_setopt(session->multi, CURLMOPT_MAXCONNECTS, 2L * LANES);
+    lib.curl_multi_setopt(session->multi, CURLMOPT_MAXCONNECTS, LANES + 2L);
     session->busy = true;
     state_lock();
     session->next = sessions;

@@ -79,8 +79,9 @@ struct request {
     struct request *next; /* one that may run at the same time */
 
     struct reply reply; /* its body lasts only until `judge` returns */
-    unsigned failures;
+
     bool advanced; /* set by `receive` when it keeps something, which renews the patience */
+    bool has_all;  /* set by `receive` when a fault can no longer matter */
     bool answered; /* some attempt got a status */
 };
 

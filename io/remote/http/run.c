@@ -71,7 +71,7 @@ static bool schedule_retry(struct lane *lane, struct mleak_io_error *error)
     request->advanced = false;
     if (!lane->failing_since)
         lane->failing_since = lane->attempt.active_at;
-    request->failures++;
+
     int64_t now = now_ms(), pause = pause_after(++lane->failures_in_a_row);
     if (pause < request->reply.retry_after_ms)
         pause = request->reply.retry_after_ms;
@@ -89,7 +89,7 @@ static bool schedule_retry(struct lane *lane, struct mleak_io_error *error)
 static mleak_io_code settle(struct run *run, struct lane *lane, enum verdict verdict)
 {
     attempt_stop(&lane->attempt, run->session);
-    if (verdict == VERDICT_DONE)
+    if (verdict == VERDICT_DONE || (verdict == VERDICT_RETRY && lane->attempt.request->has_all))
         *lane = (struct lane){0};
     else if (verdict == VERDICT_FAILED || (verdict == VERDICT_RETRY && !schedule_retry(lane, &run->error)))
         return run->error.code;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SMALLEST_PIECE = 4 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20 };
+enum { SMALLEST_PIECE = 8 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20 };
 
 struct piece {
     struct call call;
@@ -36,16 +36,18 @@ static bool is_same_version(struct version *version, const struct reply *reply)
 static mleak_io_code prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error)
 {
     struct piece *piece = (struct piece *)request;
-    /* A reply can break off after its last byte, and a range cannot be empty. */
-    if (piece->version->known && piece->received &&
-        piece->received >= at_most(piece->version->size - piece->offset, piece->wanted))
-        piece->received--;
+
     piece->received_before = piece->received;
     if (piece->wanted)
         set_range(piece->call.range, piece->offset + piece->received, piece->wanted - piece->received);
     if (piece->version->known && !has_prefix(piece->version->etag, "W/"))
         piece->call.if_match = piece->version->etag;
     return call_prepare(request, outgoing, error);
+}
+
+static bool is_complete(const struct piece *piece)
+{
+    return piece->received == at_most(piece->version->size - piece->offset, piece->wanted);
 }
 
 static enum intake receive(struct request *request, uint64_t position, const char *data, size_t size)
@@ -62,7 +64,8 @@ static enum intake receive(struct request *request, uint64_t position, const cha
         at_most(piece->version->size - needed, at_most(size - skipped, piece->wanted - piece->received));
     memcpy(piece->to + piece->received, data + skipped, kept);
     piece->received += kept;
-    request->advanced |= piece->received > piece->received_before + 1;
+    request->advanced |= kept > 0;
+    request->has_all = is_complete(piece);
     return skipped + kept < size ? INTAKE_ENOUGH : INTAKE_TAKEN;
 }
 
@@ -85,7 +88,7 @@ static enum verdict judge_other_reply(struct piece *piece, struct mleak_io_error
         return VERDICT_DONE;
     }
     /* A reply to HEAD has no body to give the reason in, so ask for one byte. */
-    if (!piece->wanted && status != 404 && status != 429 && status < 500) {
+    if (!piece->wanted && status / 100 != 3 && status != 404 && status != 429 && status < 500) {
         request->method = "GET";
         piece->wanted = 1;
         return VERDICT_AGAIN;
@@ -103,7 +106,7 @@ static enum verdict judge(struct request *request, struct mleak_io_error *error)
         return judge_other_reply(piece, error);
     if (!is_same_version(piece->version, &request->reply))
         return replaced(request, error);
-    if (piece->received == at_most(piece->version->size - piece->offset, piece->wanted))
+    if (is_complete(piece))
         return VERDICT_DONE;
     if (piece->received > piece->received_before)
         return VERDICT_AGAIN;
@@ -141,13 +144,13 @@ mleak_io_code object_fetch(const struct location *at, struct version *version, u
     size = at_most((uint64_t)LANES * LARGEST_PIECE, size);
     if (size == 0)
         return MLEAK_IO_OK;
-    size_t piece_count = version->known && size > SMALLEST_PIECE ? at_most(size / SMALLEST_PIECE, LANES) : 1;
+    size_t piece_count = version->known ? at_most((size - 1) / SMALLEST_PIECE + 1, LANES) : 1;
     struct piece *pieces = malloc(piece_count * sizeof *pieces);
     if (!pieces)
         return io_fail_memory(error, at->path);
-    for (size_t i = 0; i < piece_count; i++) {
-        size_t start = size / piece_count * i,
-               end = i + 1 < piece_count ? size / piece_count * (i + 1) : size;
+    for (size_t i = 0, start = 0, end; i < piece_count; i++, start = end) {
+        end = size / piece_count * (i + 1);
+        end = i + 1 < piece_count ? end - (offset + end) % STORE_BLOCK : size;
         init_piece(&pieces[i], at, at->key, version, offset + start, to + start, end - start);
         if (i)
             pieces[i - 1].call.request.next = &pieces[i].call.request;

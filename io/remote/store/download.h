@@ -8,6 +8,9 @@ static inline size_t at_most(uint64_t a, size_t b)
     return a < b ? (size_t)a : b;
 }
 
+/* Servers check their data in blocks of about this size, and read whole ones whatever the range. */
+enum { STORE_BLOCK = 1 << 20 };
+
 /* One version of an object. A zeroed one is not known yet. */
 struct version {
     bool known;
