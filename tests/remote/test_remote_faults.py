@@ -139,6 +139,26 @@ def test_a_failed_upload_is_aborted_and_leaves_the_old_object(gfile, store, step
     assert store.unfinished_uploads("f") == []
 
 
+def test_the_abort_waits_for_parts_that_the_store_already_has(gfile, s3):
+    arrived, events = threading.Event(), []
+
+    def rule(request):
+        if request.query.get("partNumber") == "1":
+            arrived.set()
+            time.sleep(0.3)
+            events.append("part")
+            return Reply(headers={"ETag": "e"})
+        if request.query.get("partNumber") == "2" and arrived.wait(60):
+            return error_reply(403, "AccessDenied")
+        if request.method == "DELETE":
+            events.append("abort")
+
+    s3.proxy.rule = rule
+    with pytest.raises(gfile.errors.PermissionDeniedError):
+        write(gfile, s3 / "f", DATA)
+    assert events == ["part", "abort"]
+
+
 def test_a_commit_whose_reply_was_lost_is_recognised(gfile, store):
     lose = lambda request: dataclasses.replace(store.proxy.forward(request), fault="close")  # noqa: E731
     store.proxy.rule = first_times(1, lose, when=is_commit)
@@ -195,7 +215,7 @@ def test_a_listing_that_loops_or_strays_is_an_error(gfile, s3, page):
 
 def test_no_room_for_a_temporary_file(gfile, s3, tmp_path):
     s3.set(MLEAK_REMOTE_MEMORY="1M", TMPDIR=tmp_path / "missing")
-    with pytest.raises(gfile.errors.ResourceExhaustedError, match="missing .* raise MLEAK_REMOTE_MEMORY"):
+    with pytest.raises(gfile.errors.ResourceExhaustedError, match=r"missing .* raise MLEAK_REMOTE_MEMORY"):
         write(gfile, s3.put("f", b"old"), DATA[:MIB])
     assert s3.get("f") == b"old"
 

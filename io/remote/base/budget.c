@@ -129,7 +129,7 @@ static char *reallocate(struct block *block, size_t capacity, size_t kept)
     }
     data = mapped ? mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                   : malloc(capacity);
-    if (!data || data == MAP_FAILED)
+    if (mapped ? data == MAP_FAILED : !data)
         return NULL;
     if (kept)
         memcpy(data, block->data, kept);

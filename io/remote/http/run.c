@@ -1,26 +1,16 @@
-/* Runs requests in lanes, and decides when to try again and when to give up. */
+/* Runs requests side by side, each in a lane. */
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
-#include "io/remote/http/attempt.h"
+#include "io/remote/http/retry.h"
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/random.h>
 
 enum {
-    FIRST_PAUSE_MS = 50,
-    LONGEST_PAUSE_MS = 8000,
     INTERRUPT_EVERY_MS = 100,
+    WIND_DOWN_MS = 3000,
+    WIND_DOWN_WHEN_INTERRUPTED_MS = 300,
     LANE_MEMORY = 256 << 10, /* libcurl's and OpenSSL's buffers for one transfer */
-};
-
-struct lane {
-    struct attempt attempt; /* the lane is free if this has no request */
-    int64_t resume_at;
-    int64_t failing_since; /* or 0 */
-    unsigned failures_in_a_row, stalls;
 };
 
 struct run {
@@ -30,61 +20,6 @@ struct run {
     int lane_count;
     struct mleak_io_error error;
 };
-
-static int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static int64_t give_up_at(const struct lane *lane)
-{
-    const struct request *request = lane->attempt.request;
-    int64_t since = lane->failing_since && !request->advanced ? lane->failing_since : lane->attempt.active_at;
-    return since + request->patience.give_up_ms + request->thinking_ms;
-}
-
-/* The allowance doubles with each stall, so that a server which is merely slow gets through in the end. */
-static int64_t stalled_at(const struct lane *lane)
-{
-    const struct request *request = lane->attempt.request;
-    int64_t allowed = (request->patience.stall_ms + request->thinking_ms) << lesser(lane->stalls, 16);
-    int64_t least = lesser(request->patience.stall_ms, 1000), active_at = lane->attempt.active_at;
-    int64_t at = lesser(active_at + allowed, give_up_at(lane));
-    return at > active_at + least ? at : active_at + least;
-}
-
-/* Random, from the kernel, so that forked workers do not come back in step. */
-static int64_t pause_after(unsigned failures)
-{
-    int64_t longest = lesser((int64_t)FIRST_PAUSE_MS << lesser(failures - 1, 16), LONGEST_PAUSE_MS);
-    uint32_t random;
-    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
-        random = (uint32_t)now_ms();
-    return longest / 4 + random % (longest - longest / 4);
-}
-
-static bool schedule_retry(struct lane *lane, struct mleak_io_error *error)
-{
-    struct request *request = lane->attempt.request;
-    if (request->advanced)
-        lane->failing_since = lane->failures_in_a_row = 0;
-    request->advanced = false;
-    if (!lane->failing_since)
-        lane->failing_since = lane->attempt.active_at;
-
-    int64_t now = now_ms(), pause = pause_after(++lane->failures_in_a_row);
-    if (pause < request->reply.retry_after_ms)
-        pause = request->reply.retry_after_ms;
-    lane->resume_at = now + pause;
-    if (lane->resume_at < give_up_at(lane))
-        return true;
-    size_t used = strlen(error->message);
-    int64_t tenths = (now - lane->failing_since + 50) / 100;
-    snprintf(error->message + used, sizeof error->message - used, " (gave up after %u attempt%s in %d.%d s)",
-             lane->failures_in_a_row, lane->failures_in_a_row == 1 ? "" : "s", (int)(tenths / 10),
-             (int)(tenths % 10));
-    return false;
-}
 
 static mleak_io_code settle(struct run *run, struct lane *lane, enum verdict verdict)
 {
@@ -125,15 +60,24 @@ static mleak_io_code start_attempts(struct run *run)
     return MLEAK_IO_OK;
 }
 
-static mleak_io_code settle_attempts(struct run *run)
+static struct lane *next_finished(struct run *run, CURLcode *result)
 {
     int left;
-    for (CURLMsg *message; (message = lib.curl_multi_info_read(run->session->multi, &left));) {
-        struct lane *lane = run->lanes;
-        while (lane->attempt.easy != message->easy_handle)
-            lane++;
-        IO_TRY(settle(run, lane, attempt_judge(&lane->attempt, message->data.result, &run->error)));
-    }
+    CURLMsg *message = lib.curl_multi_info_read(run->session->multi, &left);
+    if (!message)
+        return NULL;
+    struct lane *lane = run->lanes;
+    while (lane->attempt.easy != message->easy_handle)
+        lane++;
+    *result = message->data.result;
+    return lane;
+}
+
+static mleak_io_code settle_attempts(struct run *run)
+{
+    CURLcode result;
+    for (struct lane *lane; (lane = next_finished(run, &result));)
+        IO_TRY(settle(run, lane, attempt_judge(&lane->attempt, result, &run->error)));
     int64_t now = now_ms();
     for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++)
         if (lane->attempt.easy && now >= stalled_at(lane))
@@ -189,6 +133,27 @@ static mleak_io_code drive(struct run *run, const struct request *first)
     }
 }
 
+/* The server acts on a request that it has in full, and a part that landed after its upload's abort would
+ * stay. */
+static void wind_down(struct run *run, int64_t longest_ms)
+{
+    for (int64_t until = now_ms() + longest_ms;; session_advance(run->session, INTERRUPT_EVERY_MS)) {
+        for (struct lane *lane; !run->session->inherited && (lane = next_finished(run, &(CURLcode){0}));)
+            attempt_stop(&lane->attempt, run->session);
+        bool waits = false, may_wait = now_ms() < until && !run->session->inherited;
+        for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
+            struct attempt *attempt = &lane->attempt;
+            if (may_wait && attempt->easy && attempt->sent &&
+                attempt->sent == attempt->request->payload.length)
+                waits = true;
+            else if (attempt->request)
+                attempt_stop(attempt, run->session);
+        }
+        if (!waits)
+            return;
+    }
+}
+
 static mleak_io_code run_in_session(struct run *run, struct request *first)
 {
     run->session = session_take();
@@ -198,9 +163,9 @@ static mleak_io_code run_in_session(struct run *run, struct request *first)
     for (struct request *more = first->next; more && run->lane_count < LANES; more = more->next)
         run->lane_count += budget_take(LANE_MEMORY);
     mleak_io_code code = drive(run, first);
-    for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++)
-        if (lane->attempt.request)
-            attempt_stop(&lane->attempt, run->session);
+    if (code != MLEAK_IO_OK)
+        wind_down(run, code == MLEAK_IO_CANCELLED ? WIND_DOWN_WHEN_INTERRUPTED_MS
+                                                  : lesser(WIND_DOWN_MS, first->patience.stall_ms));
     if (run->lane_count > 1)
         budget_return((size_t)(run->lane_count - 1) * LANE_MEMORY);
     session_return(run->session);

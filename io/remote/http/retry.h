@@ -1,0 +1,26 @@
+/* When to try a request again, and when to give up. */
+#ifndef MLEAK_IO_REMOTE_RETRY_H
+#define MLEAK_IO_REMOTE_RETRY_H
+
+#include "io/remote/http/attempt.h"
+
+struct lane {
+    struct attempt attempt; /* the lane is free if this has no request */
+    int64_t resume_at;
+    int64_t failing_since; /* or 0 */
+    unsigned failures_in_a_row, stalls;
+};
+
+static inline int64_t lesser(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* When the attempt in flight will have been silent for too long. */
+int64_t stalled_at(const struct lane *lane);
+
+/* After a failure that `error` describes: sets `resume_at`, or else adds that it gave up and returns false.
+ */
+bool schedule_retry(struct lane *lane, struct mleak_io_error *error);
+
+#endif
