@@ -89,6 +89,7 @@ def test_half_a_key_pair_is_an_error(gfile, s3):
     [
         f"[default]\n{PROFILE}[other]\naws_secret_access_key = wrong\n",
         f"\ufeff; saved by Notepad\n[default]\n{PROFILE}".replace("\n", "\r\n"),
+        f"[default]\raws_access_key_id\xa0= '{KEY_ID}'\raws_secret_access_key = \"{SECRET}\"\xa0\r",
         f"[ default ] # mine\n  AWS_ACCESS_KEY_ID:{KEY_ID} \n  aws_secret_access_key\t={SECRET}  # rotate",
     ],
 )

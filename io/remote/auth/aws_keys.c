@@ -27,6 +27,11 @@ static void set_value(struct profile *profile, const char *key, char *value)
         if ((*c == ' ' || *c == '\t') && (c[1] == '#' || c[1] == ';'))
             c[1] = '\0';
     value = trim(value);
+    size_t length = strlen(value);
+    if (length >= 2 && strchr("\"'", *value) && value[length - 1] == *value) {
+        value[length - 1] = '\0';
+        value++;
+    }
     if (!*value)
         return;
 #define MATCH(name)                  \
@@ -39,8 +44,20 @@ static void set_value(struct profile *profile, const char *key, char *value)
             profile->unsupported = unsupported[i];
 }
 
+/* Lines may end in a lone CR, and text pasted from a web page has no-break spaces. */
+static void make_plain(char *content)
+{
+    for (char *c = content; c && *c; c++) {
+        if (*c == '\r' && c[1] != '\n')
+            *c = '\n';
+        else if (has_prefix(c, "\xc2\xa0"))
+            c[0] = c[1] = ' ';
+    }
+}
+
 int aws_read_profile(char *content, const char *name, bool is_config, struct profile *profile)
 {
+    make_plain(content);
     bool inside = false;
     /* Lines that are indented further than the key before them belong to it, as under "s3 =". */
     size_t key_indent = SIZE_MAX;

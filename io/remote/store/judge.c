@@ -74,7 +74,8 @@ static void describe(const struct call *call, struct complaint *complaint, mleak
     else if (status / 100 == 3)
         advice = " (redirects are not followed; set the endpoint or the region)";
     /* In a tree, the path is the top's. */
-    bool elsewhere = call->key[0] && strcmp(call->key, call->at->key) != 0;
+    bool elsewhere = call->key[0] && strcmp(call->key, call->at->key) != 0 &&
+                     strcmp(call->key, prefix_of(call->at).text) != 0;
     io_describe(error, code, call->request.path, "%.200s%sHTTP %d%s%s%s%.300s%s", elsewhere ? call->key : "",
                 elsewhere ? ": " : "", status, complaint->code[0] ? " " : "", complaint->code,
                 *words ? ": " : "", words, advice);
