@@ -51,8 +51,10 @@ def compare(title: str, ours: Work, theirs: list[Work], rounds: int, count: int 
     """Prints medians. Where boto3 has several ways, each figure is that of its best."""
     cpu: list[list[float]] = [[] for _ in range(1 + len(theirs))]
     wall: list[list[float]] = [[] for _ in cpu]
+    order = list(enumerate([ours, *theirs]))
     for _ in range(rounds):
-        for index, work in enumerate([ours, *theirs]):
+        order.reverse()
+        for index, work in order:
             cpu_before, wall_before = time.process_time(), time.perf_counter()
             work()
             cpu[index].append(time.process_time() - cpu_before)

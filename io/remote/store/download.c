@@ -5,15 +5,21 @@
 #include "io/remote/store/call.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { SMALLEST_PIECE = 8 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20 };
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+enum { SMALLEST_PIECE = 8 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20, POPULATED_AT_ONCE = 256 << 10 };
 
 struct piece {
     struct call call;
     struct version *version;
     uint64_t offset;
     char *to;
-    size_t wanted, received, received_before;
+    size_t wanted, received, received_before, populated;
 };
 
 static bool describes_object(const struct reply *reply)
@@ -45,6 +51,18 @@ static mleak_io_code prepare(struct request *request, struct outgoing *outgoing,
     return call_prepare(request, outgoing, error);
 }
 
+/* Fresh memory costs less by the batch than one fault at a time. Kernels before 5.14 refuse, harmlessly. */
+static void populate_ahead(struct piece *piece)
+{
+    if (piece->received < piece->populated)
+        return;
+    char *next = piece->to + piece->received;
+    size_t into_page = (uintptr_t)next % (size_t)getpagesize();
+    size_t size = at_most(piece->wanted - piece->received, POPULATED_AT_ONCE);
+    madvise(next - into_page, into_page + size, MADV_POPULATE_WRITE);
+    piece->populated = piece->received + size;
+}
+
 static bool is_complete(const struct piece *piece)
 {
     return piece->received == at_most(piece->version->size - piece->offset, piece->wanted);
@@ -62,6 +80,8 @@ static enum intake receive(struct request *request, uint64_t position, const cha
     size_t skipped = at_most(needed - first, size);
     size_t kept =
         at_most(piece->version->size - needed, at_most(size - skipped, piece->wanted - piece->received));
+    if (kept && request->bulky)
+        populate_ahead(piece);
     memcpy(piece->to + piece->received, data + skipped, kept);
     piece->received += kept;
     request->advanced |= kept > 0;
