@@ -7,7 +7,7 @@ prefix=$build/install
 cache=${MLEAK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mleak-tests}
 
 libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev
-    libcurl4-openssl-dev libcmocka-dev)
+    libcurl4-openssl-dev libexpat1-dev libssl-dev libcmocka-dev)
 build_packages=(build-essential cmake pkg-config python3 python3-dev "${libraries[@]}")
 
 install_packages() {

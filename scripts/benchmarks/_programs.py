@@ -34,16 +34,21 @@ def habits(rng: random.Random, steps: int) -> list[tuple[str, str]]:
     count = max(int(rng.uniform(2, 12) * MIB / (size + 33)), 20)
     warm_up = max(int(steps * rng.uniform(0.05, 0.4)), 1)
     rate, epoch = count // warm_up + 1, steps // rng.randint(3, 10)
+
+    def blocks(number: object) -> str:
+        return f"[bytes({size}) for _ in range({number})]"
+
+    draws = count * 12 // steps + 1
     return [
         (f"lru = collections.deque(maxlen={count})", f"lru.extend(bytes({size}) for _ in range({rate}))"),
-        ("memo = {}", f"memo.update((rng.randrange({count}), bytes({size})) for _ in range({count * 12 // steps + 1}))"),
-        (f"data = [bytes({size}) for _ in range({count})]", "sample = rng.choice(data)"),
-        ("shards = []", f"shards += [bytes({size}) for _ in range({rate} * (step < {warm_up}))]"),
-        ("outputs = []", f"outputs = (outputs if step % {epoch} else []) + [[bytes({size}) for _ in range({count // epoch + 1})]]"),
-        ("queue = []", f"queue = queue[rng.randrange(5):] + [[bytes({size}) for _ in range({count // 40 + 1})]]"),
-        ("", f"held = [bytes({size}) for _ in range({count})] if step % {epoch} == {epoch - 1} else None"),
-        ("", f"checkpoint = [bytes({size}) for _ in range({count} * (step == {steps - 2}))]"),
-    ]  # fmt: skip
+        ("memo = {}", f"memo.update((rng.randrange({count}), bytes({size})) for _ in range({draws}))"),
+        (f"data = {blocks(count)}", "sample = rng.choice(data)"),
+        ("shards = []", "shards += " + blocks(f"{rate} * (step < {warm_up})")),
+        ("outputs = []", f"outputs = (outputs if step % {epoch} else []) + [{blocks(count // epoch + 1)}]"),
+        ("queue = []", f"queue = queue[rng.randrange(5):] + [{blocks(count // 40 + 1)}]"),
+        ("", f"held = {blocks(count)} if step % {epoch} == {epoch - 1} else None"),
+        ("", "checkpoint = " + blocks(f"{count} * (step == {steps - 2})")),
+    ]
 
 
 def leak(rng: random.Random, steps: int, mib: float) -> str:

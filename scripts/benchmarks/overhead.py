@@ -1,7 +1,7 @@
 """What tracking costs, beside heaptrack, memray, LeakSanitizer and jemalloc's profiler.
 
-Every run with a tool is paired with a plain run next to it, in alternating order. Closing reports are left out,
-and timed apart.
+Every run with a tool is paired with a plain run next to it, in alternating order. Closing reports are left
+out, and timed apart.
 """
 
 from __future__ import annotations
@@ -98,9 +98,8 @@ def compare(name: str, command: list[str], tools: list[Tool], options: argparse.
 
 def time_the_ends(python: str) -> None:
     pairs = paired(["/bin/true"], Tool("mleak", SHIM), 300)
-    print(
-        f"\nAdded to a process's start and exit: {spread([(b.cpu - a.cpu) * 1e3 for a, b in pairs], '.1f')} ms"
-    )
+    added = [(traced.cpu - plain.cpu) * 1000 for plain, traced in pairs]
+    print(f"\nAdded to a process's start and exit: {spread(added, '.1f')} ms")
     for label, script in [("clean", "train_transformer.py"), ("leaking", "verdict/torch_loss_graph.py")]:
         with tempfile.TemporaryDirectory() as folder:
             measure([python, str(PROGRAMS / script)], SHIM, Path(folder))
