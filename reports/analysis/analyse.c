@@ -4,20 +4,48 @@
 #include "reports/analysis/failures.h"
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
+#include "reports/analysis/pictures.h"
 #include "reports/analysis/roles.h"
+#include "reports/gate/budgets.h"
+#include "reports/support/progress.h"
 
 #include <math.h>
 
 /* Enough to pass the test for growth 19 times in 20; see tests/unit/test_growth.c. */
 enum { SAMPLES_TO_BE_SEEN = 40 };
 
-static void judge_image(const struct image *image, struct symbols *symbols, struct report *report,
-                        GPtrArray *findings)
+/* What is gathered over all images. */
+struct analysis {
+    const struct analysis_settings *settings;
+    struct symbols *symbols;
+    struct report *report;
+    GPtrArray *findings;
+    GHashTable *calls, *outlook;
+};
+
+static void add_extras(const struct judge *judge, const struct analysis *analysis)
 {
+    unsigned extras = analysis->settings->extras;
+    struct report *report = analysis->report;
+    list_failures(judge->image, judge->symbols, !(extras & WITH_FAILURES), report);
+    FOR_EACH (struct pool, pool, judge->image->pools)
+        if (pool->record->allocations)
+            g_ptr_array_add(report->pools, pool);
+    if (extras & WITH_CALLS)
+        add_calls(judge, analysis->calls, report);
+    if (extras & WITH_TIMELINES)
+        add_timelines(judge, report);
+    if (extras & WITH_OUTLOOK)
+        add_outlook(judge, analysis->outlook, report);
+}
+
+static void judge_image(const struct image *image, const struct analysis *analysis)
+{
+    struct report *report = analysis->report;
     g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) found = g_ptr_array_new();
     struct judge judge = {image,
-                          symbols,
+                          analysis->symbols,
                           .floor_bytes = report->floor_bytes,
                           .floor_count = report->floor_count,
                           .blamed = blamed,
@@ -28,9 +56,13 @@ static void judge_image(const struct image *image, struct symbols *symbols, stru
     find_growing_pools(&judge);
     find_swelling_caches(&judge);
     find_other_causes(&judge);
+    if (analysis->settings->suppressions)
+        apply_suppressions(&judge, analysis->settings->suppressions);
     add_holders(&judge, report);
+    add_extras(&judge, analysis);
     FOR_EACH (struct finding, finding, found)
-        g_ptr_array_add(findings, finding);
+        g_ptr_array_add(analysis->findings, finding);
+    report->has_steps |= judge.axis.in_steps;
     const struct mleak_header *header = image->header;
     if (header->sampled_bytes > report->floor_bytes)
         report->sampled_floor =
@@ -86,14 +118,15 @@ static void note_gaps(struct report *report, GPtrArray *judged)
     }
 }
 
-static void choose_floors(struct report *report, const struct analysis_settings *settings)
+static void choose_floors(struct report *report, const struct analysis_settings *settings, GPtrArray *judged)
 {
     const struct image *first = report->run->images->len ? report->run->images->pdata[0] : NULL;
     uint64_t bytes = first ? first->header->floor_bytes : DEFAULT_FLOOR_BYTES;
     uint64_t count = first ? first->header->floor_count : DEFAULT_FLOOR_COUNT;
-    report->floor_bytes = (double)(settings->floor_bytes ? settings->floor_bytes : bytes);
+    report->floor_bytes = settings->floor_bytes ? (double)settings->floor_bytes
+                                                : floor_for_budgets((double)bytes, settings->budgets, judged);
     report->floor_count = (double)(settings->floor_count ? settings->floor_count : count);
-    if (report->floor_bytes < (double)bytes)
+    if (report->floor_bytes < (double)bytes && (settings->floor_bytes || settings->budgets[BUDGET_GROWTH]))
         g_ptr_array_add(report->notes,
                         g_strdup("lost blocks were sought only above the floor that the run was recorded "
                                  "with; to lower that, set MLEAK_FLOOR or give --floor to mleak run"));
@@ -102,24 +135,29 @@ static void choose_floors(struct report *report, const struct analysis_settings 
 struct report *analyse(struct run *run, struct symbols *symbols, const struct analysis_settings *settings)
 {
     struct report *report = report_new(run);
-    g_autoptr(GPtrArray) judged = g_ptr_array_new();
-    g_autoptr(GPtrArray) findings = g_ptr_array_new();
+    g_autoptr(GPtrArray) judged = g_ptr_array_new(), findings = g_ptr_array_new();
+    g_autoptr(GHashTable) calls = call_index_new();
+    g_autoptr(GHashTable) outlook = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     report->helpers_judged = settings->judge_helpers;
-    choose_floors(report, settings);
     assign_roles(run);
-    FOR_EACH (struct image, image, run->images) {
-        if (is_part_of_job(image) || settings->judge_helpers) {
+    FOR_EACH (struct image, image, run->images)
+        if (is_part_of_job(image) || settings->judge_helpers)
             g_ptr_array_add(judged, image);
-            judge_image(image, symbols, report, findings);
-            list_failures(image, symbols, settings->only_notable, report);
-            FOR_EACH (struct pool, pool, image->pools)
-                if (pool->record->allocations)
-                    g_ptr_array_add(report->pools, pool);
-        }
+    choose_floors(report, settings, judged);
+    progress_stage(judged->len > 1 ? "judging process" : "judging", judged->len);
+    FOR_EACH (struct image, image, judged) {
+        judge_image(image, &(struct analysis){settings, symbols, report, findings, calls, outlook});
+        progress_advance();
     }
-    merge_findings(findings, report);
-    if (settings->list_unreleased)
+    merge_findings(findings, settings->baseline, report);
+    apply_budgets(settings->budgets, judged, report);
+    finish_outlook(report);
+    if (settings->suppressions)
+        suppressions_add_unused(settings->suppressions, report->unused_suppressions);
+    if (settings->list_unreleased) {
+        progress_stage("naming what was held", 0);
         list_unreleased(symbols, report);
+    }
     note_gaps(report, judged);
     symbols_add_notes(symbols, report->notes);
     bool leaks = report->findings->len && ((struct finding *)report->findings->pdata[0])->kind == KIND_LEAK;

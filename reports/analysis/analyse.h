@@ -1,13 +1,20 @@
 #ifndef MLEAK_ANALYSIS_ANALYSE_H
 #define MLEAK_ANALYSIS_ANALYSE_H
 
+#include "reports/gate/suppressions.h"
 #include "reports/symbols/symbols.h"
+
+/* The costly parts of a report, which only some formats show. */
+enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_OUTLOOK = 8 };
 
 struct analysis_settings {
     uint64_t floor_bytes, floor_count; /* 0 for those that the run was recorded with */
     gboolean judge_helpers;
     gboolean list_unreleased;
-    bool only_notable; /* of the failures, which is all that a short text shows */
+    unsigned extras;                   /* without WITH_FAILURES, only the notable ones are listed */
+    struct suppressions *suppressions; /* or NULL */
+    GPtrArray *baseline;               /* of ids, or NULL */
+    double budgets[BUDGET_COUNT];
 };
 
 /* The report must be freed before the run and the symbols. */

@@ -8,8 +8,7 @@ struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum ml
     return finding;
 }
 
-/* The user's Python line if there is one, then any Python line, then the user's native line, then any. */
-static const struct location *choose_culprit(GPtrArray *stack)
+const struct location *choose_culprit(GPtrArray *stack)
 {
     const struct location *best = NULL;
     int best_rank = -1;
@@ -28,8 +27,15 @@ void trace_stack(struct symbols *symbols, const struct image *image, const struc
 {
     symbols_add_stack(symbols, stack, trace->stack);
     trace->culprit = choose_culprit(trace->stack);
-    if (trace->culprit)
-        trace->source = source_line(trace->culprit, image->header->started_ns);
+    const struct source_file *file = trace->culprit ? symbols_source(symbols, trace->culprit->path) : NULL;
+    /* A file that was edited since the process started may have another line there by now. */
+    if (!file || file->modified_ns > image->header->started_ns)
+        return;
+    const char *line = g_hash_table_lookup(file->lines, GUINT_TO_POINTER(trace->culprit->line));
+    if (line && *line) {
+        trace->source = line + strspn(line, " \t");
+        trace->file = file;
+    }
 }
 
 static void describe_names(struct finding *finding, const struct mleak_names *names)

@@ -3,6 +3,7 @@
 #define MLEAK_ANALYSIS_JUDGE_H
 
 #include "reports/analysis/axis.h"
+#include "reports/gate/suppressions.h"
 #include "reports/symbols/symbols.h"
 
 /* Totals and pools drift for many innocent reasons, so they must grow by this many floors. */
@@ -24,6 +25,9 @@ void find_growing_pools(struct judge *judge);
 void find_swelling_caches(struct judge *judge);
 void find_other_causes(struct judge *judge);
 
+/* Marks the findings that are suppressed, after splitting those that are so only in part. */
+void apply_suppressions(struct judge *judge, struct suppressions *suppressions);
+
 /* The heap sites of the line that grew most steadily, however little; with `through`, only of stacks that
  * pass through that module. NULL if there is none. The caller frees the array. */
 GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through);
@@ -32,6 +36,9 @@ GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through
 void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total);
 
 struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum mleak_resource resource);
+
+/* The user's Python line if there is one, then any Python line, then the user's native line, then any. */
+const struct location *choose_culprit(GPtrArray *stack);
 
 void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
                  struct trace *trace);

@@ -1,5 +1,8 @@
 #include "reports/analysis/merge.h"
 
+#include "reports/gate/baseline.h"
+#include "reports/gate/identity.h"
+
 #include <math.h>
 
 /* Two or three lines that share native code may well be separate mistakes. */
@@ -17,10 +20,11 @@ static char *identity(const struct finding *finding, const struct location *loca
 {
     const struct frame *frame = location ? location->frame : NULL;
     if (location && location->path)
-        return g_strdup_printf("%d %d %s:%u", finding->kind, finding->resource, location->path,
-                               location->line);
-    return g_strdup_printf("%d %d %s+%" G_GINT64_MODIFIER "x", finding->kind, finding->resource,
-                           frame && frame->module ? frame->module->path : "", frame ? frame->address : 0);
+        return g_strdup_printf("%d %d %d %s:%u", finding->excuse, finding->kind, finding->resource,
+                               location->path, location->line);
+    return g_strdup_printf("%d %d %d %s+%" G_GINT64_MODIFIER "x", finding->excuse, finding->kind,
+                           finding->resource, frame && frame->module ? frame->module->path : "",
+                           frame ? frame->address : 0);
 }
 
 static char *by_culprit(const struct finding *finding)
@@ -39,14 +43,15 @@ static char *by_native_origin(const struct finding *finding)
     return NULL;
 }
 
-static void absorb(struct finding *worse, struct finding *other)
+/* `processes` is the set of the worse one's. */
+static void absorb(struct finding *worse, GHashTable *processes, struct finding *other)
 {
     bool same_process = false;
     FOR_EACH (struct process, process, other->processes) {
-        if (g_ptr_array_find(worse->processes, process, NULL))
-            same_process = true;
-        else
+        if (g_hash_table_add(processes, process))
             g_ptr_array_add(worse->processes, process);
+        else
+            same_process = true;
     }
     if (same_process && worse->by_count == other->by_count) {
         worse->per_step += other->per_step;
@@ -60,6 +65,23 @@ static void absorb(struct finding *worse, struct finding *other)
     worse->severity += other->severity;
     worse->estimated |= other->estimated;
     finding_free(other);
+}
+
+static void join(GPtrArray *group, bool of_many_lines)
+{
+    struct finding *worst = group->pdata[0];
+    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    FOR_EACH (struct process, process, worst->processes)
+        g_hash_table_add(processes, process);
+    for (guint i = 1; i < group->len; i++) {
+        struct finding *finding = group->pdata[i];
+        if (of_many_lines) {
+            g_ptr_array_add(worst->related, (void *)finding->trace.culprit);
+            g_ptr_array_add(worst->ids, g_strdup(finding->ids->pdata[0]));
+        }
+        absorb(worst, processes, finding);
+    }
+    g_ptr_array_set_size(group, 1);
 }
 
 static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *), guint fewest)
@@ -82,16 +104,10 @@ static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *
     }
     g_ptr_array_set_size(findings, 0);
     FOR_EACH (GPtrArray, group, in_order) {
-        struct finding *worst = group->pdata[0];
-        FOR_EACH (struct finding, finding, group) {
-            if (finding == worst || group->len < fewest) {
-                g_ptr_array_add(findings, finding);
-                continue;
-            }
-            if (key_of != by_culprit)
-                g_ptr_array_add(worst->related, (void *)finding->trace.culprit);
-            absorb(worst, finding);
-        }
+        if (group->len >= fewest)
+            join(group, key_of != by_culprit);
+        FOR_EACH (struct finding, finding, group)
+            g_ptr_array_add(findings, finding);
     }
     g_ptr_array_sort(findings, compare_severity);
 }
@@ -104,22 +120,30 @@ static void rate_severity(GPtrArray *findings, const struct report *report)
             fmax(finding->bytes / report->floor_bytes, counted ? finding->count / report->floor_count : 0);
     }
     /* What leaked threads hold shows as leaks of its own, but the threads are the cause. */
-    FOR_EACH (struct finding, threads, findings) {
-        if (threads->resource != MLEAK_THREAD)
-            continue;
-        FOR_EACH (struct finding, other, findings)
-            if (other->resource != MLEAK_THREAD && other->off_main &&
-                other->processes->pdata[0] == threads->processes->pdata[0])
-                threads->severity += other->severity;
+    g_autoptr(GHashTable) off_main =
+        g_hash_table_new_full(NULL, NULL, NULL, g_free); /* process -> severity */
+    FOR_EACH (struct finding, finding, findings) {
+        double *sum = g_hash_table_lookup(off_main, finding->processes->pdata[0]);
+        if (!sum)
+            g_hash_table_insert(off_main, finding->processes->pdata[0], sum = g_new0(double, 1));
+        *sum += finding->resource != MLEAK_THREAD && finding->off_main ? finding->severity : 0;
     }
+    FOR_EACH (struct finding, finding, findings)
+        if (finding->resource == MLEAK_THREAD)
+            finding->severity += *(double *)g_hash_table_lookup(off_main, finding->processes->pdata[0]);
 }
 
-void merge_findings(GPtrArray *findings, struct report *report)
+void merge_findings(GPtrArray *findings, GPtrArray *baseline, struct report *report)
 {
     rate_severity(findings, report);
     g_ptr_array_sort(findings, compare_severity);
     merge_by(findings, by_culprit, 2);
+    FOR_EACH (struct finding, finding, findings)
+        g_ptr_array_add(finding->ids, identify(finding));
+    /* Line by line, before a new one can be joined to those that are known. */
+    if (baseline)
+        apply_baseline(baseline, findings, report);
     merge_by(findings, by_native_origin, MANY_LINES);
     FOR_EACH (struct finding, finding, findings)
-        g_ptr_array_add(report->findings, finding);
+        g_ptr_array_add(finding->excuse ? report->excused : report->findings, finding);
 }

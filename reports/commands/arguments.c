@@ -1,6 +1,7 @@
 #include "common/values.h"
 #include "reports/commands/commands.h"
 #include "reports/render/words.h"
+#include "reports/support/progress.h"
 
 int complain(const char *format, ...)
 {
@@ -10,8 +11,15 @@ int complain(const char *format, ...)
     va_end(arguments);
     g_autoptr(GString) line = g_string_new("mleak: ");
     put_untrusted(line, message);
+    progress_stop();
     fprintf(stderr, "%s\n", line->str);
     return STATUS_BAD_INPUT;
+}
+
+bool is_one_run(const char *command, char **operands)
+{
+    return !operands[0] || !operands[1] ||
+           !complain("`mleak %s` takes one directory, but was also given %s", command, operands[1]);
 }
 
 static void list_options(GString *list, const GOptionEntry *options)

@@ -14,6 +14,9 @@ enum status { STATUS_CLEAN, STATUS_LEAK, STATUS_BAD_INPUT, STATUS_INCONCLUSIVE }
     X(run, "Run a command under mleak, and report even if it is killed")                             \
     X(report, "Report on the newest run, finished or still running")                                 \
     X(check, "Report, and exit with 0 for clean, 1 for a leak, 2 for bad input, 3 for inconclusive") \
+    X(diff, "Show what grows in only one of two runs, and how their environments differ")            \
+    X(watch, "Follow a running job: what grows fastest, and how long its memory will last")          \
+    X(pack, "Turn a run into one file that every command opens on any machine")                      \
     X(doctor, "Examine this machine's CUDA set-up, and what a Python or a library needs of it")
 
 #define X(name, summary) int command_##name(char **arguments);
@@ -33,15 +36,7 @@ struct usage {
  * operands, for the caller to free, or NULL after complaining. */
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings);
 
-struct delivery {
-    renderer *render;
-    FILE *stream;
-    const char *file; /* instead of the stream */
-};
-
-/* Loads, judges and writes the newest run at `path`, or in the usual place if that is NULL.
- * Returns `mleak check`'s status. */
-enum status deliver_report(const char *path, const struct analysis_settings *settings,
-                           const struct delivery *delivery);
+/* Complains if there is more than one operand. */
+bool is_one_run(const char *command, char **operands);
 
 #endif

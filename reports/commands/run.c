@@ -1,8 +1,10 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
 #include "common/folder.h"
-#include "reports/commands/commands.h"
+#include "common/values.h"
+#include "reports/commands/delivery.h"
 #include "reports/commands/preload.h"
 #include "reports/load/directory.h"
+#include "reports/support/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -108,7 +110,7 @@ static int end_as(int status)
     return 128 + WTERMSIG(status);
 }
 
-static int run_and_report(char **command, const struct analysis_settings *settings, bool check)
+static int run_and_report(char **command, const struct request *request, bool check)
 {
     char folder[PATH_MAX];
     if (!create_tree_folder(variable("MLEAK_DIR"), folder)) {
@@ -124,26 +126,46 @@ static int run_and_report(char **command, const struct analysis_settings *settin
         return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
     }
     enum status verdict = STATUS_INCONCLUSIVE;
-    if (folder[0])
-        verdict = deliver_report(folder, settings, &(struct delivery){render_text, stderr, NULL});
+    if (folder[0]) {
+        progress_start();
+        verdict = deliver(open_run(folder), request);
+    }
     prune_default_directory(folder);
     return check && status == 0 ? (int)verdict : end_as(status);
 }
 
-int command_run(char **arguments)
+/* The shim seeks lost blocks only above its floor, so it must know of a budget that is lower. */
+static uint64_t floor_to_record(const struct analysis_settings *settings)
 {
-    struct analysis_settings settings = {0};
+    uint64_t usual = DEFAULT_FLOOR_BYTES, budget = (uint64_t)settings->budgets[BUDGET_GROWTH];
+    if (variable("MLEAK_FLOOR"))
+        parse_size(variable("MLEAK_FLOOR"), &usual);
+    return settings->floor_bytes ? settings->floor_bytes : budget < usual ? budget : 0;
+}
+
+static bool sets_a_limit(const struct analysis_settings *settings)
+{
+    for (int kind = 0; kind < BUDGET_COUNT; kind++)
+        if (settings->budgets[kind])
+            return true;
+    return false;
+}
+
+static int run_as_asked(char **arguments, struct request *request)
+{
     gboolean exact = false, check = false;
     g_autofree char *directory = NULL, *allocator = NULL;
     const GOptionEntry options[] = {
         {"exact", 0, 0, G_OPTION_ARG_NONE, &exact,
          "Record every allocation, and not a sample of the small ones", NULL},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &directory, "Keep the captures in DIR", "DIR"},
-        {"check", 0, 0, G_OPTION_ARG_NONE, &check, "If CMD succeeds, exit as mleak check would", NULL},
+        {"check", 0, 0, G_OPTION_ARG_NONE, &check,
+         "If CMD succeeds, exit as mleak check would; a budget implies it", NULL},
         {"allocator", 0, 0, G_OPTION_ARG_FILENAME, &allocator, "Run on one of " ALLOCATOR_CHOICES, "NAME"},
         {0}};
     struct usage usage = {"run", "-- CMD...", "mleak run --check -- python train.py", options, true};
-    g_auto(GStrv) command = parse_arguments(&usage, arguments, &settings);
+    g_auto(GStrv) command = parse_request(&usage, arguments, request);
+    progress_stop();
     if (command && !command[0])
         return complain("`mleak run` needs a command, as in: %s", usage.example);
     g_autofree char *preload = command ? preload_list(allocator) : NULL;
@@ -152,9 +174,17 @@ int command_run(char **arguments)
     g_setenv("LD_PRELOAD", preload, true);
     g_setenv("MLEAK_REPORT", "0", true);
     set_number("MLEAK_EXACT", (uint64_t)exact);
-    set_number("MLEAK_FLOOR", settings.floor_bytes);
-    set_number("MLEAK_HANDLE_FLOOR", settings.floor_count);
+    set_number("MLEAK_FLOOR", floor_to_record(&request->analysis));
+    set_number("MLEAK_HANDLE_FLOOR", request->analysis.floor_count);
     if (directory)
         g_setenv("MLEAK_DIR", directory, true);
-    return run_and_report(command, &settings, check);
+    return run_and_report(command, request, check || sets_a_limit(&request->analysis));
+}
+
+int command_run(char **arguments)
+{
+    struct request request = {.stream = stderr};
+    int status = run_as_asked(arguments, &request);
+    request_clear(&request);
+    return status;
 }

@@ -1,5 +1,6 @@
 #include "reports/load/capture.h"
 
+#include "reports/load/processes.h"
 #include "reports/load/records.h"
 
 #include <errno.h>
@@ -75,7 +76,7 @@ char *read_capture_header(const char *path, struct mleak_header *header)
 }
 
 /* The header is read before the records, so a running process may have added more by the time they are. */
-static char *read_whole(struct image *image, size_t *length)
+static char *read_whole(struct image *image)
 {
     enum { ROOM_TO_GROW = 4 << 20 };
     struct mleak_header first = {0};
@@ -83,33 +84,55 @@ static char *read_whole(struct image *image, size_t *length)
     char *problem = read_capture_header(image->path, &first);
     if (problem)
         return problem;
-    size_t room =
-        (stat(image->path, &file) == 0 ? MIN((uint64_t)file.st_size, first.length) : 0) + ROOM_TO_GROW;
+    size_t room = (stat(image->path, &file) == 0 ? MIN((uint64_t)file.st_size, first.length) : 0) +
+                  (first.checksum ? 0 : ROOM_TO_GROW);
     image->header = g_malloc(room);
-    if ((problem = read_start(image->path, image->header, room, length)) ||
-        (problem = check_header(image->header, *length)))
+    if ((problem = read_start(image->path, image->header, room, &image->length)))
         return problem;
-    image->header = g_realloc(image->header, *length);
-    if (*length < image->header->length)
-        return g_strdup_printf("truncated: %zu of %" G_GUINT64_FORMAT " bytes", *length,
+    image->header = g_realloc(image->header, image->length);
+    return NULL;
+}
+
+static char *check_whole(const struct image *image)
+{
+    char *problem = check_header(image->header, image->length);
+    if (problem)
+        return problem;
+    if (image->length < image->header->length)
+        return g_strdup_printf("truncated: %zu of %" G_GUINT64_FORMAT " bytes", image->length,
                                image->header->length);
     if (image->header->checksum && image->header->checksum != mleak_checksum(image->header))
         return g_strdup("corrupt: its checksum does not match");
     return NULL;
 }
 
+/* Takes the image, and `problem` if reading it has failed already. */
+static char *add_image(struct run *run, struct image *image, char *problem)
+{
+    if (problem || (problem = check_whole(image)) || (problem = read_records(run, image, image->length))) {
+        image_free(image);
+        return problem;
+    }
+    if (!image->packed)
+        image->running = is_running(image->header);
+    g_ptr_array_add(run->images, image);
+    return NULL;
+}
+
 static char *try_loading(struct run *run, const char *path)
 {
     struct image *image = image_new(path);
-    size_t length = 0;
-    char *problem = read_whole(image, &length);
-    if (!problem)
-        problem = read_records(run, image, length);
-    if (problem)
-        image_free(image);
-    else
-        g_ptr_array_add(run->images, image);
-    return problem;
+    return add_image(run, image, read_whole(image));
+}
+
+char *load_packed_capture(struct run *run, const char *name, const void *bytes, size_t length, bool running)
+{
+    struct image *image = image_new(name);
+    image->header = length ? memcpy(g_malloc(length), bytes, length) : NULL;
+    image->length = length;
+    image->running = running;
+    image->packed = true;
+    return add_image(run, image, NULL);
 }
 
 char *load_capture(struct run *run, const char *path)

@@ -16,7 +16,7 @@ enum { TREES_KEPT = 20, LONGEST_STAGGER_SECONDS = 60 };
 struct tree {
     char *folder;
     GPtrArray *files;
-    GPtrArray *members; /* the ranks that it holds, or else its host */
+    GHashTable *members; /* the ranks that it holds, or else its host */
     char name[MLEAK_RUN_SIZE];
     uint64_t started, ended;
     bool readable, running;
@@ -26,13 +26,8 @@ static void tree_free(struct tree *tree)
 {
     g_free(tree->folder);
     g_ptr_array_unref(tree->files);
-    g_ptr_array_unref(tree->members);
+    g_hash_table_unref(tree->members);
     g_free(tree);
-}
-
-static bool has_member(GPtrArray *members, const char *member)
-{
-    return g_ptr_array_find_with_equal_func(members, member, g_str_equal, NULL);
 }
 
 static void note_header(struct tree *tree, const struct mleak_header *header)
@@ -49,8 +44,8 @@ static void note_header(struct tree *tree, const struct mleak_header *header)
         g_strlcpy(tree->name, header->run, sizeof tree->name);
     g_autofree char *member =
         header->rank >= 0 ? g_strdup_printf("rank %d", header->rank) : g_strdup(header->host);
-    if ((header->rank >= 0 || header->flags & MLEAK_IMAGE_ROOT) && !has_member(tree->members, member))
-        g_ptr_array_add(tree->members, g_steal_pointer(&member));
+    if (header->rank >= 0 || header->flags & MLEAK_IMAGE_ROOT)
+        g_hash_table_add(tree->members, g_steal_pointer(&member));
 }
 
 static int compare_paths(gconstpointer first, gconstpointer second)
@@ -63,7 +58,7 @@ static struct tree *survey(const char *folder)
     struct tree *tree = g_new(struct tree, 1);
     *tree = (struct tree){.folder = g_strdup(folder),
                           .files = g_ptr_array_new_with_free_func(g_free),
-                          .members = g_ptr_array_new_with_free_func(g_free)};
+                          .members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     g_autofree char *name = g_path_get_basename(folder);
     if (g_str_has_prefix(name, TREE_PREFIX)) /* which dates a tree whose captures cannot */
         tree->started = g_ascii_strtoull(name + strlen(TREE_PREFIX), NULL, 10) * 1000;
@@ -109,8 +104,9 @@ static bool continues(const struct tree *tree, uint64_t run_ended, GHashTable *r
 {
     if (tree->started <= run_ended)
         return true;
-    FOR_EACH (char, member, tree->members)
-        if (g_hash_table_contains(run_members, member))
+    g_autofree void **members = g_hash_table_get_keys_as_array(tree->members, NULL);
+    for (void **member = members; *member; member++)
+        if (g_hash_table_contains(run_members, *member))
             return false;
     return tree->started - run_ended < LONGEST_STAGGER_SECONDS * NS_PER_SECOND;
 }
@@ -134,8 +130,9 @@ static void add_newest_run(GPtrArray *files, GPtrArray *trees)
             g_hash_table_remove_all(members);
         }
         add_files(files, tree);
-        FOR_EACH (char, member, tree->members)
-            g_hash_table_add(members, member);
+        g_autofree void **own = g_hash_table_get_keys_as_array(tree->members, NULL);
+        for (void **member = own; *member; member++)
+            g_hash_table_add(members, *member);
         ended = MAX(ended, tree->ended);
     }
 }

@@ -4,6 +4,8 @@
 #include "reports/load/capture.h"
 #include "reports/load/directory.h"
 #include "reports/load/processes.h"
+#include "reports/pack/pack.h"
+#include "reports/support/progress.h"
 
 #include <stdlib.h>
 
@@ -41,23 +43,41 @@ static void note_draft(struct run *run, const char *path)
                             pid));
 }
 
-struct run *load_run(const char *path, char **problem)
+static char *load_directory(struct run *run, const char *path)
 {
-    g_autoptr(GPtrArray) files = find_newest_run(path, problem);
+    char *problem = NULL;
+    progress_stage("looking for the newest run", 0);
+    g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
     if (!files)
-        return NULL;
-    struct run *run = run_new();
-    g_autoptr(GArray) deaths = g_array_new(false, false, sizeof(struct mleak_death));
+        return problem;
+    progress_stage("reading capture", files->len);
     FOR_EACH (char, file, files) {
         g_autofree char *cause = NULL;
         if (g_str_has_suffix(file, MLEAK_UNFINISHED_SUFFIX))
             note_draft(run, file);
         else
-            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(deaths, file)
+            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(run->deaths, file)
                                                                : load_capture(run, file);
         if (cause)
             g_ptr_array_add(run->unreadable, g_strdup_printf("%s: %s", file, cause));
+        progress_advance();
     }
-    build_processes(run, deaths);
+    return NULL;
+}
+
+static char *load_pack(struct run *run, const char *path)
+{
+    g_autofree char *cause = unpack_run(run, path);
+    return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
+}
+
+struct run *load_run(const char *path, char **problem)
+{
+    struct run *run = run_new();
+    if ((*problem = is_pack(path) ? load_pack(run, path) : load_directory(run, path))) {
+        run_free(run);
+        return NULL;
+    }
+    build_processes(run);
     return run;
 }

@@ -63,20 +63,33 @@ static void place_image(struct run *run, struct image *image, GHashTable *latest
     process->duration_ns = header->started_ns + header->now.wall_ns - process->started_ns;
 }
 
-static const struct mleak_death *death_of(const struct mleak_header *header, const GArray *deaths)
+/* Maps a pid to the deaths of its users. */
+static GHashTable *index_deaths(const GArray *deaths)
+{
+    GHashTable *by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
+    for (guint i = 0; i < deaths->len; i++) {
+        struct mleak_death *death = &g_array_index(deaths, struct mleak_death, i);
+        void *key = key_for(death->machine, death->pid);
+        GSList *others = g_hash_table_lookup(by_pid, key);
+        g_hash_table_steal(by_pid, key);
+        g_hash_table_insert(by_pid, key, g_slist_prepend(others, death));
+    }
+    return by_pid;
+}
+
+static const struct mleak_death *death_of(const struct mleak_header *header, GHashTable *deaths)
 {
     const struct mleak_death *earliest = NULL;
-    for (guint i = 0; i < deaths->len; i++) {
-        const struct mleak_death *death = &g_array_index(deaths, struct mleak_death, i);
-        if (death->pid == header->pid && death->machine == header->machine &&
-            death->noticed_ns >= header->started_ns &&
+    for (GSList *at = g_hash_table_lookup(deaths, key_for(header->machine, header->pid)); at; at = at->next) {
+        const struct mleak_death *death = at->data;
+        if (death->noticed_ns >= header->started_ns &&
             (!earliest || death->noticed_ns < earliest->noticed_ns))
             earliest = death;
     }
     return earliest;
 }
 
-static void settle_end(struct process *process, const GArray *deaths)
+static void settle_end(struct process *process, GHashTable *deaths)
 {
     const struct mleak_header *header = process->image->header;
     const struct mleak_death *death = header->end == MLEAK_END_EXITED ? NULL : death_of(header, deaths);
@@ -86,7 +99,7 @@ static void settle_end(struct process *process, const GArray *deaths)
         process->signal = death->signal;
         process->out_of_memory =
             death->signal == SIGKILL && header->oom_kills >= 0 && death->oom_kills > header->oom_kills;
-    } else if (is_running(header)) {
+    } else if (process->image->running) {
         process->end = END_RUNNING;
     } else {
         process->end = header->end == MLEAK_END_EXITED || process->untraced_exec ? END_EXITED : END_KILLED;
@@ -94,12 +107,14 @@ static void settle_end(struct process *process, const GArray *deaths)
     }
 }
 
-void build_processes(struct run *run, const GArray *deaths)
+void build_processes(struct run *run)
 {
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL), deaths = index_deaths(run->deaths);
     g_ptr_array_sort(run->images, compare_starts);
     FOR_EACH (struct image, image, run->images)
         place_image(run, image, latest);
-    FOR_EACH (struct process, process, run->processes)
+    FOR_EACH (struct process, process, run->processes) {
         settle_end(process, deaths);
+        run->running |= process->end == END_RUNNING;
+    }
 }

@@ -6,7 +6,6 @@
 
 bool is_running(const struct mleak_header *header);
 
-/* `deaths` holds struct mleak_death. */
-void build_processes(struct run *run, const GArray *deaths);
+void build_processes(struct run *run);
 
 #endif

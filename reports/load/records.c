@@ -179,7 +179,7 @@ static bool read_identity(struct reader *reader)
     if ((header->command && !command) || (header->executable && !executable) ||
         (header->directory && !directory))
         return false;
-    reader->directory = directory ? directory->text : "";
+    reader->directory = reader->image->directory = directory ? directory->text : "";
     reader->image->executable = executable ? executable->text : "";
     GPtrArray *arguments = g_ptr_array_new();
     for (size_t at = 0; command && at < command->length; at += strlen(command->text + at) + 1)

@@ -1,5 +1,7 @@
 #include "reports/model/report.h"
 
+#include <math.h>
+
 struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
                             const struct process *process)
 {
@@ -9,6 +11,7 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
                                 .processes = g_ptr_array_new(),
                                 .trace.stack = g_ptr_array_new(),
                                 .related = g_ptr_array_new(),
+                                .ids = g_ptr_array_new_with_free_func(g_free),
                                 .examples = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(finding->processes, (void *)process);
     return finding;
@@ -17,7 +20,6 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
 static void trace_clear(struct trace *trace)
 {
     g_ptr_array_unref(trace->stack);
-    g_free(trace->source);
 }
 
 void finding_free(struct finding *finding)
@@ -25,6 +27,7 @@ void finding_free(struct finding *finding)
     g_ptr_array_unref(finding->processes);
     trace_clear(&finding->trace);
     g_ptr_array_unref(finding->related);
+    g_ptr_array_unref(finding->ids);
     g_ptr_array_unref(finding->examples);
     g_free(finding->pattern);
     g_free(finding);
@@ -64,32 +67,61 @@ static void failure_free(struct failure *failure)
     g_free(failure);
 }
 
+/* X(list, what frees its items) */
+#define REPORT_LISTS(X)          \
+    X(findings, finding_free)    \
+    X(excused, finding_free)     \
+    X(holders, holding_free)     \
+    X(pools, NULL)               \
+    X(shortages, shortage_free)  \
+    X(failures, failure_free)    \
+    X(losses, g_free)            \
+    X(notes, g_free)             \
+    X(unused_suppressions, NULL) \
+    X(calls, g_free)             \
+    X(timelines, g_free)         \
+    X(gauges, g_free)            \
+    X(trends, g_free)
+
 struct report *report_new(const struct run *run)
 {
-    struct report *report = g_new(struct report, 1);
-    *report = (struct report){.run = run,
-                              .findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
-                              .holders = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free),
-                              .pools = g_ptr_array_new(),
-                              .shortages = g_ptr_array_new_with_free_func((GDestroyNotify)shortage_free),
-                              .failures = g_ptr_array_new_with_free_func((GDestroyNotify)failure_free),
-                              .losses = g_ptr_array_new_with_free_func(g_free),
-                              .notes = g_ptr_array_new_with_free_func(g_free)};
+    struct report *report = g_new0(struct report, 1);
+    report->run = run;
+#define X(list, free_item) report->list = g_ptr_array_new_with_free_func((GDestroyNotify)free_item);
+    REPORT_LISTS(X)
+#undef X
     return report;
 }
 
 void report_free(struct report *report)
 {
-    g_ptr_array_unref(report->findings);
-    g_ptr_array_unref(report->holders);
-    g_ptr_array_unref(report->pools);
-    g_ptr_array_unref(report->shortages);
-    g_ptr_array_unref(report->failures);
-    g_ptr_array_unref(report->losses);
-    g_ptr_array_unref(report->notes);
+#define X(list, free_item) g_ptr_array_unref(report->list);
+    REPORT_LISTS(X)
+#undef X
     if (report->unreleased)
         g_ptr_array_unref(report->unreleased);
     g_free(report);
+}
+
+bool is_over_budget(const struct report *report)
+{
+    for (int kind = 0; kind < BUDGET_COUNT; kind++)
+        if (is_exceeded(&report->budgets[kind]))
+            return true;
+    return false;
+}
+
+double seconds_left(const struct gauge *gauge)
+{
+    return gauge->limit && gauge->per_second > 0 ? fmax(gauge->limit - gauge->used, 0) / gauge->per_second
+                                                 : INFINITY;
+}
+
+const char *excuse_name(enum excuse excuse)
+{
+    static const char *const names[] = {
+        [EXCUSE_SUPPRESSION] = "suppression", [EXCUSE_BASELINE] = "baseline", [EXCUSE_BUDGET] = "budget"};
+    return names[excuse];
 }
 
 const char *finding_kind_name(enum finding_kind kind)

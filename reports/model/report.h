@@ -2,23 +2,11 @@
 #ifndef MLEAK_MODEL_REPORT_H
 #define MLEAK_MODEL_REPORT_H
 
+#include "reports/model/budget.h"
+#include "reports/model/pictures.h"
 #include "reports/model/resource.h"
-#include "reports/model/run.h"
 
-enum code_kind {
-    CODE_USERS, /* Python outside installed packages, or native code whose source is not the system's */
-    CODE_LIBRARY,
-    CODE_PLUMBING /* interpreters, dispatchers, allocators' wrappers: on every stack, and never the cause */
-};
-
-/* A frame with its names. A native frame becomes several where functions were inlined. */
-struct location {
-    const struct frame *frame;
-    const char *function, *file, *path; /* NULL where unknown */
-    unsigned line;
-    bool inlined;
-    enum code_kind kind;
-};
+enum { REPORT_SCHEMA = 1, BASELINE_VERSION = 1 };
 
 /* X(id, JSON name) */
 #define FINDING_KINDS(X)              \
@@ -39,7 +27,17 @@ enum { CURVE_POINTS = 16 };
 struct trace {
     GPtrArray *stack;               /* of struct location, innermost first; may be empty */
     const struct location *culprit; /* or NULL */
-    char *source;                   /* its text, or NULL */
+    const char *source;             /* its text, or NULL */
+    const struct source_file *file; /* which has the lines around it, if there is a `source` */
+};
+
+/* Why a finding does not count. */
+enum excuse { EXCUSE_NONE, EXCUSE_SUPPRESSION, EXCUSE_BASELINE, EXCUSE_BUDGET };
+
+struct suppression {
+    char *file;
+    unsigned line;
+    char *text;
 };
 
 struct finding {
@@ -67,6 +65,10 @@ struct finding {
     GPtrArray *examples;
     double limit, in_use; /* the system's limit on such handles, or 0; how many the process has */
     const char *advice;   /* or NULL */
+
+    GPtrArray *ids; /* its own, then one for each of `related`; see gate/identity.h */
+    enum excuse excuse;
+    const struct suppression *suppression; /* if that is the excuse */
 };
 
 struct holding {
@@ -99,6 +101,7 @@ struct report {
     const struct run *run;
     enum verdict verdict;
     GPtrArray *findings; /* worst first */
+    GPtrArray *excused;  /* findings that do not count */
     GPtrArray *holders;  /* of struct holding: the lines that hold most without leaking; one location each */
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
     GPtrArray *pools;      /* of struct pool: those that were used, devices included */
@@ -107,7 +110,10 @@ struct report {
     GPtrArray *notes;  /* messages that do not bear on it */
     double floor_bytes, floor_count;
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
-    bool helpers_judged;
+    bool helpers_judged, has_steps, has_baseline;
+    struct budget budgets[BUDGET_COUNT];
+    GPtrArray *unused_suppressions;
+    GPtrArray *calls, *timelines, *gauges, *trends; /* empty unless asked for */
 };
 
 struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
@@ -121,6 +127,12 @@ struct failure *failure_new(const struct failed_call *call, const struct process
 struct report *report_new(const struct run *run);
 void report_free(struct report *report);
 
+bool is_over_budget(const struct report *report);
+
+/* Until the limit is reached at this rate. Infinite if it never will be. */
+double seconds_left(const struct gauge *gauge);
+
+const char *excuse_name(enum excuse excuse);
 const char *finding_kind_name(enum finding_kind kind);
 const char *verdict_name(enum verdict verdict);
 

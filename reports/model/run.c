@@ -1,5 +1,7 @@
 #include "reports/model/run.h"
 
+#include "reports/model/names.h"
+
 static guint hash_module(gconstpointer key)
 {
     return g_direct_hash(((const struct module *)key)->path);
@@ -61,6 +63,7 @@ struct run *run_new(void)
                         .processes = g_ptr_array_new_with_free_func((GDestroyNotify)process_free),
                         .unreadable = g_ptr_array_new_with_free_func(g_free),
                         .unrecorded = g_ptr_array_new_with_free_func(g_free),
+                        .deaths = g_array_new(false, false, sizeof(struct mleak_death)),
                         .modules = g_hash_table_new(hash_module, equal_modules),
                         .frames = g_hash_table_new(hash_frame, equal_frames),
                         .strings = g_string_chunk_new(1 << 16),
@@ -74,6 +77,8 @@ void run_free(struct run *run)
     g_ptr_array_unref(run->processes);
     g_ptr_array_unref(run->unreadable);
     g_ptr_array_unref(run->unrecorded);
+    g_array_unref(run->deaths);
+    names_free(run->names);
     g_hash_table_unref(run->modules);
     g_hash_table_unref(run->frames);
     g_string_chunk_free(run->strings);

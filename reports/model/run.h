@@ -88,11 +88,14 @@ enum role { ROLE_MAIN, ROLE_LAUNCHER, ROLE_RANK, ROLE_WORKER, ROLE_HELPER };
 struct image {
     char *path;
     struct mleak_header *header; /* the whole file */
+    size_t length;
+    bool running; /* when it was read from its directory */
+    bool packed;
     GPtrArray *sites;
     GPtrArray *segments; /* the sites of what lies beneath pools, kept apart so that no sum includes them */
     GPtrArray *pools, *refusals, *failures, *libraries, *settings;
     char **command;
-    const char *executable;
+    const char *executable, *directory;
     struct process *process;
     struct image *origin; /* what it was forked from or replaced, if that was traced */
     enum role role;
@@ -113,6 +116,9 @@ struct run {
     GPtrArray *images, *processes; /* in order of starting */
     GPtrArray *unreadable;         /* messages about files that could not be loaded */
     GPtrArray *unrecorded;         /* messages about processes that left no capture */
+    GArray *deaths;                /* of struct mleak_death */
+    bool running;                  /* some process is */
+    struct names *names;           /* those that came in its pack, or NULL */
     GHashTable *modules, *frames;
     GStringChunk *strings;
     GPtrArray *allocations;

@@ -2,19 +2,40 @@
 #ifndef MLEAK_RENDER_RENDER_H
 #define MLEAK_RENDER_RENDER_H
 
-#include "reports/model/report.h"
+#include "reports/model/comparison.h"
 
 struct render_settings {
     bool colour;
+    bool all;                        /* leave out nothing of a comparison */
+    const char *workspace;           /* the folder that paths are given from, where a format wants that */
+    enum measure measure;            /* of folded stacks */
+    const struct resource *resource; /* the only one in a profile, or NULL */
 };
 
 typedef void renderer(const struct report *report, const struct render_settings *settings, GString *out);
 
-/* X(name) */
-#define FORMATS(X) X(text) X(json)
+/* X(name, the extras that it shows) */
+#define FORMATS(X)                                       \
+    X(text, 0)                                           \
+    X(json, WITH_FAILURES)                               \
+    X(html, WITH_FAILURES | WITH_CALLS | WITH_TIMELINES) \
+    X(junit, 0)                                          \
+    X(sarif, 0)                                          \
+    X(markdown, 0)                                       \
+    X(pprof, WITH_CALLS)                                 \
+    X(folded, WITH_CALLS)                                \
+    X(suppressions, 0)                                   \
+    X(baseline, 0)
 
-#define X(name) renderer render_##name;
+#define X(name, extras) renderer render_##name;
 FORMATS(X)
 #undef X
+
+/* One screen of `mleak watch`. It shows WITH_OUTLOOK. */
+renderer render_outlook;
+
+typedef void comparison_renderer(const struct comparison *comparison, const struct render_settings *settings,
+                                 GString *out);
+comparison_renderer render_comparison_text, render_comparison_json;
 
 #endif

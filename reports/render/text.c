@@ -2,48 +2,21 @@
 #include "reports/render/text.h"
 
 #include "reports/model/environment.h"
+#include "reports/render/sentences.h"
 
-static void put_verdict(const struct page *page, const struct report *report)
+enum { REMARKS_SHOWN = 10 };
+
+void write_headline(const struct page *page, const struct report *report)
 {
-    guint leaks = 0;
-    FOR_EACH (struct finding, finding, report->findings)
-        leaks += finding->kind == KIND_LEAK;
     bool spotless = report->verdict == VERDICT_CLEAN && !report->findings->len;
-    set_style(page, leaks ? RED : spotless ? GREEN : YELLOW);
-    if (leaks)
-        put_counted(page->out, leaks, "leak", "leaks");
-    else if (report->verdict == VERDICT_INCONCLUSIVE)
-        g_string_append(page->out, "inconclusive");
-    else
-        g_string_append(page->out, spotless ? "no leak" : "no leak, but memory grows");
+    g_string_append(page->out, "mleak: ");
+    set_style(page, report->verdict == VERDICT_LEAK || is_over_budget(report) ? RED
+                    : spotless                                                ? GREEN
+                                                                              : YELLOW);
+    put_verdict(page->out, report);
     set_style(page, PLAIN);
-}
-
-static void write_headline(const struct page *page, const struct report *report)
-{
-    GString *out = page->out;
-    g_string_append(out, "mleak: ");
-    put_verdict(page, report);
-    if (report->run->processes->len) {
-        const struct process *root = report->run->processes->pdata[0];
-        g_string_append(out, report->verdict == VERDICT_INCONCLUSIVE ? " for `" : " in `");
-        put_command(out, root->image->command);
-        g_string_append(out, "` (");
-        put_end(out, root);
-        g_string_append(out, root->end == END_RUNNING ? " for " : " after ");
-        put_duration(out, (double)root->duration_ns / 1e9);
-        uint64_t peak = 0;
-        FOR_EACH (struct process, process, report->run->processes)
-            peak = MAX(peak, process->peak_resident);
-        g_string_append(out, ", ");
-        if (report->run->processes->len > 1) {
-            put_counted(out, report->run->processes->len, "process", "processes");
-            g_string_append(out, ", the largest ");
-        }
-        put_bytes(out, (double)peak);
-        g_string_append(out, " resident)");
-    }
-    g_string_append_c(out, '\n');
+    put_job(page->out, report);
+    g_string_append_c(page->out, '\n');
 }
 
 static void put_holder(GString *out, const struct holding *holder)
@@ -78,15 +51,8 @@ static void put_unjudged(GString *out, const struct report *report)
 
 static void write_assurance(GString *out, const struct report *report)
 {
-    g_string_append(out, "mleak: would have seen growth of ");
-    put_bytes(out, report->floor_bytes);
-    if (report->sampled_floor > report->floor_bytes * 1.5) {
-        g_string_append(out, " (");
-        put_bytes(out, report->sampled_floor);
-        g_string_append(out, " on the busiest lines)");
-    }
-    g_string_append(out, " or ");
-    put_counted(out, report->floor_count, "handle.", "handles.");
+    g_string_append(out, "mleak: ");
+    put_assurance(out, report);
     if (report->holders->len) {
         g_string_append(out, " Most held: ");
         put_holder(out, report->holders->pdata[0]);
@@ -96,13 +62,49 @@ static void write_assurance(GString *out, const struct report *report)
     g_string_append_c(out, '\n');
 }
 
-static void write_messages(GString *out, const char *label, GPtrArray *messages)
+void write_messages(GString *out, const char *label, GPtrArray *messages)
 {
     FOR_EACH (char, message, messages) {
         g_string_append_printf(out, "mleak: %s: ", label);
         put_untrusted(out, message);
         g_string_append_c(out, '\n');
     }
+}
+
+void write_summary(const struct page *page, const struct report *report)
+{
+    GString *out = page->out;
+    write_headline(page, report);
+    if (report->verdict == VERDICT_CLEAN && !report->findings->len)
+        write_assurance(out, report);
+    for (int kind = 0; kind < BUDGET_COUNT; kind++) {
+        if (is_exceeded(&report->budgets[kind])) {
+            g_string_append(out, "mleak: ");
+            put_budget(out, report, kind);
+            g_string_append_c(out, '\n');
+        }
+    }
+    write_messages(out, "data is missing", report->losses);
+    write_messages(out, "note", report->notes);
+    FOR_EACH (const struct suppression, unused, report->unused_suppressions) {
+        g_string_append(out, "mleak: unused suppression: ");
+        put_unused(out, unused);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void write_excused(GString *out, GPtrArray *excused, bool all)
+{
+    g_string_append(out, excused->len ? "\nNot counted:\n" : "");
+    for (guint i = 0; i < excused->len && (all || i < REMARKS_SHOWN); i++) {
+        g_string_append(out, INDENT);
+        put_title_and_line(out, excused->pdata[i]);
+        g_string_append(out, ": ");
+        put_excuse(out, excused->pdata[i]);
+        g_string_append_c(out, '\n');
+    }
+    if (!all && excused->len > REMARKS_SHOWN)
+        g_string_append_printf(out, INDENT "and %u more; --all lists them\n", excused->len - REMARKS_SHOWN);
 }
 
 static void write_holders(GString *out, const struct report *report)
@@ -162,26 +164,32 @@ static guint count_job(const struct run *run)
     return count;
 }
 
-void render_text(const struct report *report, const struct render_settings *settings, GString *out)
+static void write_report(const struct page *page, const struct report *report, bool all)
 {
-    struct page page = {out, settings->colour};
-    bool all = report->unreleased != NULL;
-    write_headline(&page, report);
-    if (report->verdict == VERDICT_CLEAN && !report->findings->len)
-        write_assurance(out, report);
-    write_messages(out, "data is missing", report->losses);
-    write_messages(out, "note", report->notes);
+    GString *out = page->out;
+    write_summary(page, report);
     for (guint i = 0; i < report->findings->len; i++) {
         g_string_append_printf(out, "\n%u. ", i + 1);
-        write_finding(&page, report->findings->pdata[i], report->run);
+        write_finding(page, report->findings->pdata[i], report->run);
     }
-    write_failures(&page, report, all);
+    write_excused(out, report->excused, all);
+    write_failures(page, report, all);
     if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))
-        write_processes(&page, report->run, all);
+        write_processes(page, report->run, all);
     if (all) {
         write_environment(out, report->run);
         write_pools(out, report);
         write_holders(out, report);
-        write_unreleased(&page, report->unreleased);
+        write_unreleased(page, report->unreleased);
     }
+}
+
+void put_text_report(GString *out, const struct report *report)
+{
+    write_report(&(struct page){out, false}, report, false);
+}
+
+void render_text(const struct report *report, const struct render_settings *settings, GString *out)
+{
+    write_report(&(struct page){out, settings->colour}, report, report->unreleased != NULL);
 }

@@ -25,7 +25,22 @@ static inline void set_style(const struct page *page, const char *style)
         g_string_append_printf(page->out, "\033[%sm", style);
 }
 
+void write_headline(const struct page *page, const struct report *report);
+
+/* The headline, and a line that begins "mleak: " for each remark on the whole run. */
+void write_summary(const struct page *page, const struct report *report);
+void write_messages(GString *out, const char *label, GPtrArray *messages);
+
+/* The short report, without colour. */
+void put_text_report(GString *out, const struct report *report);
+
 void write_finding(const struct page *page, const struct finding *finding, const struct run *run);
+
+/* What follows a finding's stack. */
+void write_facts(GString *out, const struct finding *finding, const struct run *run);
+
+/* The whole finding without colour, for the caller to free. */
+char *finding_text(const struct finding *finding, const struct run *run);
 
 /* The culprit, the way from there down to the allocation, and its callers. */
 void write_trace(const struct page *page, const struct trace *trace);

@@ -1,51 +1,10 @@
 /* One finding as text: what grows, the user's line, and the way from there down to the allocation. */
+#include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
 #include <math.h>
 
-enum {
-
-    LISTED = 8,
-    EXAMPLES_SHOWN = 2,
-    WIDTH = 100
-};
-
-static void put_amount(GString *out, const struct finding *finding, double amount, bool as_count)
-{
-    if (as_count)
-        put_counted(out, amount, resources[finding->resource].one, resources[finding->resource].many);
-    else
-        put_bytes(out, amount);
-}
-
-static void put_total(GString *out, const struct finding *finding)
-{
-    g_string_append(out, finding->estimated ? "about " : "");
-    if (finding->bytes)
-        put_bytes(out, finding->bytes);
-    if (finding->kind == KIND_LEAK && !finding->private_pool) {
-        g_string_append(out, finding->bytes ? " in " : "");
-        put_amount(out, finding, finding->count, true);
-    }
-}
-
-static void put_rate(GString *out, const struct finding *finding)
-{
-    static const struct {
-        const char *name;
-        double seconds;
-    } periods[] = {{"second", 1}, {"minute", 60}, {"hour", 3600}};
-    size_t period = 0;
-    while (period + 1 < G_N_ELEMENTS(periods) &&
-           finding->per_second * periods[period].seconds < (finding->by_count ? 1 : 10240))
-        period++;
-    double rate = finding->per_step ? finding->per_step : finding->per_second * periods[period].seconds;
-    if (finding->by_count)
-        put_number(out, rate);
-    else
-        put_bytes(out, rate);
-    g_string_append_printf(out, " per %s", finding->per_step ? "step" : periods[period].name);
-}
+enum { LISTED = 8, EXAMPLES_SHOWN = 2, WIDTH = 100 };
 
 static void put_sparkline(GString *out, const double *curve)
 {
@@ -57,35 +16,11 @@ static void put_sparkline(GString *out, const double *curve)
         g_string_append(out, bars[high > low ? (size_t)((curve[i] - low) / (high - low) * 7) : 0]);
 }
 
-static void put_subject(GString *out, const struct finding *finding)
-{
-    static const char *const subjects[] = {[KIND_FRAGMENTATION] = "Fragmentation",
-                                           [KIND_COPY_ON_WRITE] = "Copy-on-write memory",
-                                           [KIND_UNTRACKED] = "Untracked memory"};
-    if (finding->private_pool) {
-        g_string_append(out, "Memory mapped by ");
-        put_untrusted(out, finding->private_pool->name);
-    } else {
-        g_string_append(out, finding->kind == KIND_LEAK ? resources[finding->resource].title
-                                                        : subjects[finding->kind]);
-    }
-}
-
 static void write_heading(const struct page *page, const struct finding *finding)
 {
     GString *out = page->out;
-    bool plural = finding->kind == KIND_LEAK && !finding->private_pool &&
-                  g_str_has_suffix(resources[finding->resource].title, "s");
     set_style(page, BOLD);
-    put_subject(out, finding);
-    if (finding->growing) {
-        g_string_append_printf(out, " grow%s %s", plural ? "" : "s", finding->by_count ? "by " : "");
-        put_rate(out, finding);
-    } else {
-        g_string_append(out, " is lost");
-    }
-    g_string_append(out, ": ");
-    put_total(out, finding);
+    put_title(out, finding);
     set_style(page, PLAIN);
     if (finding->growing) {
         g_string_append(out, "   ");
@@ -205,13 +140,8 @@ static void write_places(GString *out, const struct finding *finding, const stru
     write_list(out, finding->processes, put_place);
 }
 
-void write_finding(const struct page *page, const struct finding *finding, const struct run *run)
+void write_facts(GString *out, const struct finding *finding, const struct run *run)
 {
-    GString *out = page->out;
-    write_heading(page, finding);
-    if (finding->kind == KIND_FRAGMENTATION && finding->trace.culprit)
-        g_string_append(out, INDENT "The blocks that stay come mostly from:\n");
-    write_trace(page, &finding->trace);
     if (finding->related->len) {
         g_string_append(out, INDENT "Also from ");
         write_list(out, finding->related, put_related);
@@ -233,4 +163,20 @@ void write_finding(const struct page *page, const struct finding *finding, const
         write_memory(out, finding->processes->pdata[0]);
     if (finding->advice)
         write_paragraph(out, finding->advice);
+}
+
+void write_finding(const struct page *page, const struct finding *finding, const struct run *run)
+{
+    write_heading(page, finding);
+    if (finding->kind == KIND_FRAGMENTATION && finding->trace.culprit)
+        g_string_append(page->out, INDENT "The blocks that stay come mostly from:\n");
+    write_trace(page, &finding->trace);
+    write_facts(page->out, finding, run);
+}
+
+char *finding_text(const struct finding *finding, const struct run *run)
+{
+    GString *out = g_string_new(NULL);
+    write_finding(&(struct page){out, false}, finding, run);
+    return g_string_free(out, false);
 }

@@ -8,6 +8,10 @@ enum { LONGEST_COMMAND = 60, LONGEST_FUNCTION = 90 };
 void put_untrusted(GString *out, const char *text)
 {
     while (*text) {
+        if (*text >= ' ' && *text <= '~') {
+            g_string_append_c(out, *text++);
+            continue;
+        }
         gunichar letter = g_utf8_get_char_validated(text, -1);
         if (letter == '\t' || letter == '\n') {
             g_string_append_c(out, ' ');
@@ -70,12 +74,6 @@ static void put_shortened(GString *out, const char *text, long longest)
     }
 }
 
-static const char *last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash && slash[1] ? slash + 1 : path;
-}
-
 void put_command(GString *out, char **command)
 {
     g_autofree char *whole = g_strjoinv(" ", command);
@@ -124,13 +122,14 @@ void put_end(GString *out, const struct process *process)
 }
 
 /* A template's arguments can run to thousands of letters. */
-static void put_function(GString *out, const char *function)
+void put_function(GString *out, const struct location *location)
 {
+    const char *function = location->function;
     g_autoptr(GString) brief = g_string_new(NULL);
     int depth = 0;
     for (const char *letter = function; *letter; letter++) {
-        bool opens = *letter == '<' && letter != function && !g_str_has_suffix(brief->str, "operator") &&
-                     !g_str_has_suffix(brief->str, "operator<");
+        bool opens = *letter == '<' && !location->frame->python && letter != function &&
+                     !g_str_has_suffix(brief->str, "operator") && !g_str_has_suffix(brief->str, "operator<");
         depth -= *letter == '>' && depth;
         if (!depth)
             g_string_append_c(brief, *letter);
@@ -147,7 +146,7 @@ void put_location(GString *out, const struct location *location)
         g_string_append_printf(out, ":%u%s", location->line, location->function ? " in " : "");
     }
     if (location->function) {
-        put_function(out, location->function);
+        put_function(out, location);
     } else if (!location->file) {
         put_untrusted(out, frame->module ? frame->module->name : "generated code");
         g_string_append_printf(out, "%s0x%" G_GINT64_MODIFIER "x", frame->module ? "+" : " at ",

@@ -16,6 +16,9 @@ void put_command(GString *out, char **command);
 /* "killed by SIGKILL", "exited with status 3" */
 void put_end(GString *out, const struct process *process);
 
+/* Without a template's arguments. The location must have a function. */
+void put_function(GString *out, const struct location *location);
+
 /* "train.py:12 in main", "Cache::Read", "libfoo.so+0x1a2b" */
 void put_location(GString *out, const struct location *location);
 

@@ -2,47 +2,47 @@
 
 #include "reports/symbols/elf_file.h"
 #include "reports/symbols/plumbing.h"
-
-#include <sys/stat.h>
-
-enum { LARGEST_SOURCE = 16 << 20, LONGEST_LINE = 200 };
+#include "reports/symbols/sources.h"
 
 struct symbols {
-    GHashTable *files;     /* module -> elf_file, or NULL */
-    GHashTable *locations; /* frame -> GArray of struct location */
-    GHashTable *plumbing;  /* frame -> 1 + whether it is */
-    GPtrArray *notes;
+    struct names *names;
+    bool packed;          /* the names are the run's */
+    GHashTable *files;    /* module -> elf_file, or NULL */
+    GHashTable *plumbing; /* frame -> 1 + whether it is */
+    GHashTable *brief;    /* frame -> struct location, or NULL for one that is named in full */
 };
 
-struct symbols *symbols_new(void)
+struct symbols *symbols_new(const struct run *run)
 {
     /* libdw would otherwise go to the network for every stripped library. */
     g_unsetenv("DEBUGINFOD_URLS");
     struct symbols *symbols = g_new(struct symbols, 1);
-    *symbols = (struct symbols){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)elf_file_close),
-                                g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                                g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(g_free)};
+    *symbols =
+        (struct symbols){run->names ? run->names : names_new(), run->names != NULL,
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)elf_file_close),
+                         g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return symbols;
 }
 
 void symbols_free(struct symbols *symbols)
 {
+    if (!symbols->packed)
+        names_free(symbols->names);
     g_hash_table_unref(symbols->files);
-    g_hash_table_unref(symbols->locations);
     g_hash_table_unref(symbols->plumbing);
-    g_ptr_array_unref(symbols->notes);
+    g_hash_table_unref(symbols->brief);
     g_free(symbols);
 }
 
 static struct elf_file *file_of(struct symbols *symbols, const struct module *module)
 {
     void *file = NULL;
-    if (!module || module->path[0] != '/' ||
+    if (symbols->packed || !module || module->path[0] != '/' ||
         g_hash_table_lookup_extended(symbols->files, module, NULL, &file))
         return file;
     const char *reason;
     if (!(file = elf_file_open(module, &reason)))
-        g_ptr_array_add(symbols->notes,
+        g_ptr_array_add(symbols->names->notes,
                         g_strdup_printf("%s %s, so its frames show only offsets", module->path, reason));
     g_hash_table_insert(symbols->files, (void *)module, file);
     return file;
@@ -89,13 +89,19 @@ static GArray *locate(struct symbols *symbols, const struct frame *frame)
     return locations;
 }
 
-void symbols_add_frame(struct symbols *symbols, const struct frame *frame, GPtrArray *locations)
+static GArray *locations_of(struct symbols *symbols, const struct frame *frame)
 {
-    GArray *known = g_hash_table_lookup(symbols->locations, frame);
+    GArray *known = g_hash_table_lookup(symbols->names->locations, frame);
     if (!known) {
         known = locate(symbols, frame);
-        g_hash_table_insert(symbols->locations, (void *)frame, known);
+        g_hash_table_insert(symbols->names->locations, (void *)frame, known);
     }
+    return known;
+}
+
+void symbols_add_frame(struct symbols *symbols, const struct frame *frame, GPtrArray *locations)
+{
+    GArray *known = locations_of(symbols, frame);
     for (guint i = 0; i < known->len; i++)
         g_ptr_array_add(locations, &g_array_index(known, struct location, i));
 }
@@ -106,8 +112,44 @@ void symbols_add_stack(struct symbols *symbols, const struct stack *stack, GPtrA
         symbols_add_frame(symbols, stack->frame, locations);
 }
 
+static const struct location *outermost(struct symbols *symbols, const struct frame *frame)
+{
+    GArray *locations = locations_of(symbols, frame);
+    return &g_array_index(locations, struct location, locations->len - 1);
+}
+
+static struct location *brief_location(struct symbols *symbols, const struct frame *frame)
+{
+    void *known = NULL;
+    if (!frame->module || g_hash_table_lookup_extended(symbols->brief, frame, NULL, &known))
+        return known;
+    struct location *location = NULL;
+    if (is_native_plumbing(frame->module, NULL)) {
+        struct elf_file *file = file_of(symbols, frame->module);
+        location = g_new(struct location, 1);
+        *location = (struct location){frame, .kind = CODE_PLUMBING};
+        location->function =
+            file ? elf_file_function(file, frame->address) : outermost(symbols, frame)->function;
+    }
+    g_hash_table_insert(symbols->brief, (void *)frame, location);
+    return location;
+}
+
+void symbols_add_stack_briefly(struct symbols *symbols, const struct stack *stack, GPtrArray *locations)
+{
+    for (; stack; stack = stack->caller) {
+        struct location *brief = brief_location(symbols, stack->frame);
+        if (brief)
+            g_ptr_array_add(locations, brief);
+        else
+            symbols_add_frame(symbols, stack->frame, locations);
+    }
+}
+
 static bool frame_is_plumbing(struct symbols *symbols, const struct frame *frame)
 {
+    if (symbols->packed)
+        return outermost(symbols, frame)->kind == CODE_PLUMBING;
     int known = GPOINTER_TO_INT(g_hash_table_lookup(symbols->plumbing, frame));
     if (!known) {
         bool plumbing = is_native_plumbing(frame->module, NULL);
@@ -128,25 +170,14 @@ const struct frame *symbols_origin(struct symbols *symbols, const struct stack *
 
 void symbols_add_notes(const struct symbols *symbols, GPtrArray *notes)
 {
-    FOR_EACH (char, note, symbols->notes)
+    FOR_EACH (char, note, symbols->names->notes)
         g_ptr_array_add(notes, g_strdup(note));
 }
 
-char *source_line(const struct location *location, uint64_t since_ns)
+const struct source_file *symbols_source(struct symbols *symbols, const char *path)
 {
-    struct stat file;
-    g_autofree char *text = NULL;
-    if (!location->path || !location->line || stat(location->path, &file) != 0 || !S_ISREG(file.st_mode) ||
-        file.st_size > LARGEST_SOURCE ||
-        (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec > since_ns ||
-        !g_file_get_contents(location->path, &text, NULL, NULL))
+    if (!path)
         return NULL;
-    const char *line = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
-    for (unsigned number = 1; number < location->line && *line; number++) {
-        line += strcspn(line, "\r\n");
-        line += g_str_has_prefix(line, "\r\n") ? 2 : *line != '\0';
-    }
-    line += strspn(line, " \t");
-    size_t length = strcspn(line, "\r\n");
-    return length ? g_strchomp(g_strndup(line, MIN(length, LONGEST_LINE))) : NULL;
+    return symbols->packed ? g_hash_table_lookup(symbols->names->sources, path)
+                           : read_source(symbols->names, path);
 }

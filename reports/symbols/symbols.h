@@ -6,12 +6,16 @@
 
 struct symbols;
 
-struct symbols *symbols_new(void);
+/* The names of a run that came in a pack are those in the pack, and no file of this machine is read. */
+struct symbols *symbols_new(const struct run *run);
 void symbols_free(struct symbols *symbols);
 
 /* Appends struct location pointers, innermost first. They last as long as `symbols`. */
 void symbols_add_frame(struct symbols *symbols, const struct frame *frame, GPtrArray *locations);
 void symbols_add_stack(struct symbols *symbols, const struct stack *stack, GPtrArray *locations);
+
+/* The same, but the interpreter and the C library get only their functions' names, which is far quicker. */
+void symbols_add_stack_briefly(struct symbols *symbols, const struct stack *stack, GPtrArray *locations);
 
 /* The native frame that asked for the resource: the innermost that is not plumbing. If all those beneath the
  * Python frames are plumbing, the innermost of them. NULL if there are none. Reads no debugging information.
@@ -21,7 +25,7 @@ const struct frame *symbols_origin(struct symbols *symbols, const struct stack *
 /* Appends a message for each file whose names could not be trusted. */
 void symbols_add_notes(const struct symbols *symbols, GPtrArray *notes);
 
-/* The text of the location's line, for the caller to free. NULL if the file has changed since `since_ns`. */
-char *source_line(const struct location *location, uint64_t since_ns);
+/* NULL if `path` is. The result lasts as long as `symbols`, and may lack any line. */
+const struct source_file *symbols_source(struct symbols *symbols, const char *path);
 
 #endif

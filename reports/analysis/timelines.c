@@ -1,0 +1,116 @@
+/* Memory over time, split by cause. */
+#include "reports/analysis/pictures.h"
+
+#include <math.h>
+
+static struct timeline *add_timeline(const struct judge *judge, int device, struct report *report)
+{
+    const struct axis *axis = &judge->axis;
+    struct timeline *timeline = g_new0(struct timeline, 1);
+    timeline->process = judge->image->process;
+    timeline->device = device;
+    timeline->in_steps = axis->in_steps;
+    timeline->count = axis->count;
+    memcpy(timeline->x, axis->in_steps ? axis->x : axis->seconds, axis->count * sizeof *timeline->x);
+    g_ptr_array_add(report->timelines, timeline);
+    return timeline;
+}
+
+/* Allocators count pages that were never touched, so each cause gets at most what is left of the resident. */
+static void split_resident(const struct mleak_memory *memory, double leaked_heap, double leaked_mappings,
+                           struct timeline *timeline, size_t point)
+{
+    const struct {
+        enum cause cause;
+        double bytes;
+    } claims[] = {{CAUSE_TRACKER, memory->tracker},
+                  {CAUSE_COPIED, memory->copied},
+                  {CAUSE_LEAKS, leaked_heap + leaked_mappings},
+                  {CAUSE_LIVE, (double)memory->heap_used + memory->object_arenas - leaked_heap},
+                  {CAUSE_MAPPED, memory->mapped - leaked_mappings},
+                  {CAUSE_RETAINED, memory->heap_retained},
+                  {CAUSE_OTHER, INFINITY}};
+    double left = fmax(memory->anonymous, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(claims); i++) {
+        double granted = CLAMP(claims[i].bytes, 0, left);
+        timeline->bytes[claims[i].cause][point] = (float)granted;
+        left -= granted;
+    }
+    timeline->bytes[CAUSE_SHARED][point] = memory->shared;
+    timeline->bytes[CAUSE_FILES][point] = memory->file;
+}
+
+/* Resident memory is read as an epoch starts, when a site held at least the low of that one and of the last.
+ */
+static double at_start(const struct curve *lows, size_t point)
+{
+    return fmax(lows->value[point], lows->value[point ? point - 1 : 0]);
+}
+
+static void add_host(const struct judge *judge, struct report *report)
+{
+    struct curves heap = {0}, mappings = {0};
+    FOR_EACH (const struct site, site, judge->image->sites) {
+        unsigned resource = site->record->resource;
+        if ((resource == MLEAK_HEAP || resource == MLEAK_MAPPING) && is_leaking(judge, site))
+            add_site_curves(&judge->axis, site, resource == MLEAK_HEAP ? &heap : &mappings);
+    }
+    struct timeline *timeline = add_timeline(judge, -1, report);
+    for (size_t i = 0; i < timeline->count; i++)
+        split_resident(judge->axis.memory[i], at_start(&heap.bytes, i), at_start(&mappings.bytes, i),
+                       timeline, i);
+}
+
+GArray *devices_of(const struct image *image)
+{
+    GArray *devices = g_array_new(false, false, sizeof(int));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const struct pool, pool, image->pools) {
+        int device = pool->record->device;
+        if (pool->record->resource == MLEAK_GPU && device >= 0 && pool->record->allocations &&
+            g_hash_table_add(seen, GINT_TO_POINTER(device)))
+            g_array_append_val(devices, device);
+    }
+    return devices;
+}
+
+void sum_device(const struct judge *judge, int device, struct device_curves *sum)
+{
+    struct curves direct = {0}, pooled = {0}, leaks = {0}, segments = {0};
+    g_autoptr(GHashTable) with_segments = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const struct site, site, judge->image->segments) {
+        if (device_of(site) == device) {
+            add_site_curves(&judge->axis, site, &segments);
+            g_hash_table_add(with_segments, (void *)site->pool);
+        }
+    }
+    FOR_EACH (const struct site, site, judge->image->sites) {
+        if (device_of(site) != device)
+            continue;
+        add_site_curves(&judge->axis, site,
+                        g_hash_table_contains(with_segments, site->pool) ? &pooled : &direct);
+        if (is_leaking(judge, site))
+            add_site_curves(&judge->axis, site, &leaks);
+    }
+    sum->leaks = leaks.bytes;
+    for (size_t i = 0; i < judge->axis.count; i++) {
+        sum->live.value[i] = direct.bytes.value[i] + pooled.bytes.value[i];
+        sum->cached.value[i] = fmax(segments.bytes.value[i] - pooled.bytes.value[i], 0);
+    }
+}
+
+void add_timelines(const struct judge *judge, struct report *report)
+{
+    add_host(judge, report);
+    g_autoptr(GArray) devices = devices_of(judge->image);
+    for (guint i = 0; i < devices->len; i++) {
+        struct timeline *timeline = add_timeline(judge, g_array_index(devices, int, i), report);
+        struct device_curves sum = {0};
+        sum_device(judge, timeline->device, &sum);
+        for (size_t point = 0; point < timeline->count; point++) {
+            timeline->bytes[CAUSE_LEAKS][point] = (float)sum.leaks.value[point];
+            timeline->bytes[CAUSE_LIVE][point] = (float)(sum.live.value[point] - sum.leaks.value[point]);
+            timeline->bytes[CAUSE_RETAINED][point] = (float)sum.cached.value[point];
+        }
+    }
+}

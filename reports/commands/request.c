@@ -1,0 +1,175 @@
+/* The options that `run`, `report` and `check` share. */
+#include "common/values.h"
+#include "reports/commands/delivery.h"
+#include "reports/gate/baseline.h"
+#include "reports/gate/budgets.h"
+#include "reports/support/progress.h"
+
+#include <unistd.h>
+
+static const struct format formats[] = {
+#define X(name, extras) {#name, render_##name, extras},
+    FORMATS(X)
+#undef X
+};
+
+#define X(name, extras) ", " #name
+static const char *const format_names = &(FORMATS(X))[sizeof ", " - 1];
+#undef X
+
+#define X(id, name) ", " name
+static const char *const measure_names = &(MEASURES(X))[sizeof ", " - 1];
+#undef X
+
+#define X(id, name, ...) ", " name
+static const char *const resource_names = &(MLEAK_RESOURCES(X))[sizeof ", " - 1];
+#undef X
+
+/* The options as they were typed. */
+struct typed {
+    char *format, *file, *measure, *resource, *baseline, *peak, *gpu_peak;
+    char **further, **suppressions, **growth;
+};
+
+static void typed_clear(struct typed *typed)
+{
+    char *texts[] = {typed->format,   typed->file, typed->measure, typed->resource,
+                     typed->baseline, typed->peak, typed->gpu_peak};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_strfreev(typed->further);
+    g_strfreev(typed->suppressions);
+    g_strfreev(typed->growth);
+}
+
+/* The value's place in the list of names. -1 after complaining. */
+static int choose(const char *option, const char *value, const char *names)
+{
+    g_auto(GStrv) choices = g_strsplit(names, ", ", -1);
+    for (int i = 0; choices[i]; i++)
+        if (g_ascii_strcasecmp(choices[i], value) == 0)
+            return i;
+    complain("--%s %s is not valid; use one of %s", option, value, names);
+    return -1;
+}
+
+static bool add_output(struct request *request, const char *option, const char *name, const char *file)
+{
+    int number = choose(option, name, format_names);
+    if (number < 0)
+        return false;
+    struct output output = {&formats[number], g_strdup(file)};
+    g_array_append_val(request->outputs, output);
+    request->analysis.extras |= output.format->extras;
+    return file || output.format->render != render_pprof || !isatty(fileno(request->stream)) ||
+           !complain("a pprof profile is not text; add -o FILE");
+}
+
+static bool read_outputs(const struct typed *typed, struct request *request)
+{
+    if (!add_output(request, "format", typed->format ? typed->format : "text", typed->file))
+        return false;
+    for (char **further = typed->further; further && *further; further++) {
+        size_t length = strcspn(*further, "=:");
+        g_autofree char *name = g_strndup(*further, length);
+        if (!(*further)[length] || !(*further)[length + 1])
+            return !complain("--write %s is not valid; use FORMAT=FILE, as in junit=leaks.xml", *further);
+        if (!add_output(request, "write", name, *further + length + 1))
+            return false;
+    }
+    int measure = typed->measure ? choose("measure", typed->measure, measure_names) : MEASURE_HELD;
+    int resource = typed->resource ? choose("resource", typed->resource, resource_names) : 0;
+    if (measure < 0 || resource < 0)
+        return false;
+    request->rendering = (struct render_settings){.workspace = g_get_current_dir(),
+                                                  .measure = measure,
+                                                  .resource = typed->resource ? &resources[resource] : NULL};
+    request->analysis.extras |= request->analysis.list_unreleased ? WITH_FAILURES : 0;
+    return true;
+}
+
+static bool read_peak(const char *option, const char *text, double *limit)
+{
+    uint64_t bytes = 0;
+    if (text && !parse_size(text, &bytes))
+        return !complain("--%s %s is not valid; use " SIZE_CHOICES, option, text);
+    *limit = (double)bytes;
+    return true;
+}
+
+static bool read_gate(const struct typed *typed, struct analysis_settings *settings)
+{
+    for (char **growth = typed->growth; growth && *growth; growth++)
+        if (!parse_growth_budget(*growth, settings->budgets))
+            return !complain("--max-growth %s is not valid; use " GROWTH_CHOICES, *growth);
+    if (!read_peak("max-peak", typed->peak, &settings->budgets[BUDGET_PEAK]) ||
+        !read_peak("max-gpu-peak", typed->gpu_peak, &settings->budgets[BUDGET_GPU_PEAK]))
+        return false;
+    g_autofree char *problem = NULL;
+    progress_stage("reading what is known", 0);
+    settings->suppressions = typed->suppressions ? suppressions_new() : NULL;
+    for (char **path = typed->suppressions; path && *path; path++)
+        if (!suppressions_read(settings->suppressions, *path, &problem))
+            return !complain("%s", problem);
+    return !typed->baseline || (settings->baseline = baseline_read(typed->baseline, &problem)) ||
+           !complain("%s", problem);
+}
+
+static void append_options(GArray *all, const GOptionEntry *options)
+{
+    for (; options && options->long_name; options++)
+        g_array_append_vals(all, options, 1);
+}
+
+char **parse_request(const struct usage *usage, char **arguments, struct request *request)
+{
+    struct typed typed = {0};
+    g_autofree char *format_help = g_strconcat("One of ", format_names, " (default text)", NULL);
+    g_autofree char *measure_help =
+        g_strconcat("What folded stacks weigh: ", measure_names, " (default held)", NULL);
+    const GOptionEntry shared[] = {
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &typed.format, format_help, "F"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &typed.file, "Write the report to FILE", "FILE"},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &request->analysis.list_unreleased,
+         "Also list every process, and all that was still held at the end", NULL},
+        {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.further,
+         "Also write it in format F to FILE; may be repeated", "F=FILE"},
+        {"max-growth", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.growth,
+         "The budget for all growth together: 1MiB, 4KiB/step or 1G/h", "SIZE"},
+        {"max-peak", 0, 0, G_OPTION_ARG_FILENAME, &typed.peak,
+         "The budget for any one process's resident memory", "SIZE"},
+        {"max-gpu-peak", 0, 0, G_OPTION_ARG_FILENAME, &typed.gpu_peak,
+         "The same for its memory on any one GPU", "SIZE"},
+        {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.suppressions,
+         "Excuse what FILE's leak:PATTERN lines match; may be repeated", "FILE"},
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &typed.baseline,
+         "Excuse the findings in FILE, a baseline or a JSON report", "FILE"},
+        {"measure", 0, 0, G_OPTION_ARG_FILENAME, &typed.measure, measure_help, "M"},
+        {"resource", 0, 0, G_OPTION_ARG_FILENAME, &typed.resource,
+         "Keep pprof and folded stacks to one resource: heap, gpu, fd and so on", "R"},
+        {0}};
+    g_autoptr(GArray) options = g_array_new(true, true, sizeof(GOptionEntry));
+    append_options(options, usage->options);
+    append_options(options, shared);
+    struct usage whole = *usage;
+    whole.options = (const GOptionEntry *)options->data;
+    request->outputs = g_array_new(false, false, sizeof(struct output));
+    g_auto(GStrv) operands = parse_arguments(&whole, arguments, &request->analysis);
+    if (operands)
+        progress_start();
+    bool valid = operands && read_outputs(&typed, request) && read_gate(&typed, &request->analysis);
+    typed_clear(&typed);
+    return valid ? g_steal_pointer(&operands) : NULL;
+}
+
+void request_clear(struct request *request)
+{
+    progress_stop();
+    for (guint i = 0; i < request->outputs->len; i++)
+        g_free(g_array_index(request->outputs, struct output, i).file);
+    g_array_unref(request->outputs);
+    g_free((char *)request->rendering.workspace);
+    suppressions_free(request->analysis.suppressions);
+    if (request->analysis.baseline)
+        g_ptr_array_unref(request->analysis.baseline);
+}

@@ -1,0 +1,90 @@
+#include "reports/gate/baseline.h"
+
+#include "reports/gate/identity.h"
+#include "reports/support/files.h"
+
+#include <jansson.h>
+
+enum { LARGEST_FILE_MIB = 16 };
+
+static bool add_id(GPtrArray *ids, const json_t *value)
+{
+    const char *id = json_string_value(value);
+    if (!id || !is_valid_id(id))
+        return false;
+    g_ptr_array_add(ids, g_strdup(id));
+    return true;
+}
+
+static char *add_findings(GPtrArray *ids, const json_t *findings)
+{
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i),
+                     *related = json_object_get(finding, "related_ids");
+        if (g_strcmp0(json_string_value(json_object_get(finding, "excuse")),
+                      excuse_name(EXCUSE_SUPPRESSION)) == 0)
+            continue;
+        bool valid = add_id(ids, json_object_get(finding, "id"));
+        for (size_t j = 0; valid && j < json_array_size(related); j++)
+            valid = add_id(ids, json_array_get(related, j));
+        if (!valid)
+            return g_strdup_printf("finding %zu has no valid id", i + 1);
+    }
+    return NULL;
+}
+
+static char *add_document(GPtrArray *ids, const json_t *document)
+{
+    const json_t *own = json_object_get(document, "mleak_baseline");
+    const json_t *findings = json_object_get(document, "findings");
+    json_int_t version = json_integer_value(own ? own : json_object_get(document, "schema"));
+    if (version > (own ? BASELINE_VERSION : REPORT_SCHEMA))
+        return g_strdup_printf("it was written by a newer mleak (version %lld)", (long long)version);
+    if (version < 1 || !json_is_array(findings))
+        return g_strdup("it is neither a baseline nor a JSON report");
+    char *fault = add_findings(ids, findings);
+    return fault ? fault : add_findings(ids, json_object_get(document, "excused"));
+}
+
+GPtrArray *baseline_read(const char *path, char **problem)
+{
+    g_autofree char *unreadable = NULL, *text = read_text(path, LARGEST_FILE_MIB, &unreadable);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
+    json_error_t error;
+    json_t *document = text ? json_loads(text, 0, &error) : NULL;
+    g_autofree char *fault = document ? add_document(ids, document) : NULL;
+    json_decref(document);
+    if (document && !fault)
+        return g_steal_pointer(&ids);
+    g_autofree char *cause = !text ? g_strdup(unreadable)
+                             : fault
+                                 ? g_strdup_printf("%s: %s", path, fault)
+                                 : g_strdup_printf("%s:%d: not valid JSON: %s", path, error.line, error.text);
+    *problem = g_strdup_printf("%s; `mleak report --format baseline -o FILE` writes a baseline", cause);
+    return NULL;
+}
+
+void apply_baseline(GPtrArray *known, GPtrArray *findings, struct report *report)
+{
+    g_autoptr(GPtrArray) open = g_ptr_array_new(), ids = g_ptr_array_new();
+    FOR_EACH (struct finding, finding, findings) {
+        if (!finding->excuse) {
+            g_ptr_array_add(open, finding);
+            g_ptr_array_add(ids, finding->ids->pdata[0]);
+        }
+    }
+    g_autofree int *partners = pair_ids(ids, known);
+    guint unseen = known->len;
+    for (guint i = 0; i < open->len; i++) {
+        if (partners[i] >= 0) {
+            ((struct finding *)open->pdata[i])->excuse = EXCUSE_BASELINE;
+            unseen--;
+        }
+    }
+    report->has_baseline = true;
+    if (unseen)
+        g_ptr_array_add(report->notes,
+                        g_strdup_printf("%u of the baseline's %u did not appear; if that is for good, write "
+                                        "the baseline again",
+                                        unseen, known->len));
+}

@@ -1,0 +1,39 @@
+/* A pack is one zstd frame of a prefix and a little-endian GVariant. A change needs a new PACK_VERSION. */
+#ifndef MLEAK_PACK_LAYOUT_H
+#define MLEAK_PACK_LAYOUT_H
+
+#include <stdint.h>
+
+#define PACK_MAGIC "MLEAKPAK"
+
+enum { PACK_VERSION = 1, LARGEST_PACK_MIB = 4096 };
+
+struct pack_prefix {
+    char magic[8];
+    uint32_t version, unused;
+};
+
+/* Names may hold any bytes, so each is a NUL-terminated "ay", and empty where it is unknown. */
+#define PACK_CAPTURES "a(aybay)" /* file name, whether its process was running, contents */
+#define PACK_MESSAGES "aay"
+#define PACK_LOCATIONS "a(ayayuy)"            /* function, file, line, enum code_kind; innermost first */
+#define PACK_FRAMES "a(t" PACK_LOCATIONS ")"  /* by address */
+#define PACK_MODULES "a(ayay" PACK_FRAMES ")" /* path, struct mleak_module */
+#define PACK_LINES "a(uay)"
+#define PACK_SOURCES "a(ayt" PACK_LINES ")" /* path, when it was last changed */
+
+enum pack_part {
+    PART_CAPTURES,
+    PART_DEATHS,
+    PART_UNREADABLE,
+    PART_UNRECORDED,
+    PART_NOTES,
+    PART_MODULES,
+    PART_SOURCES,
+    PART_COUNT
+};
+
+#define PACK_TYPE \
+    "(" PACK_CAPTURES "ay" PACK_MESSAGES PACK_MESSAGES PACK_MESSAGES PACK_MODULES PACK_SOURCES ")"
+
+#endif

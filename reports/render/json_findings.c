@@ -1,0 +1,150 @@
+/* The parts of the JSON report that have a stack. */
+#include "common/cuda_types.h"
+#include "reports/render/json.h"
+
+json_t *pid_json(const void *item)
+{
+    return json_integer(((const struct process *)item)->image->header->pid);
+}
+
+json_t *location_json(const void *item)
+{
+    const struct location *location = item;
+    const struct frame *frame = location->frame;
+    json_t *object = json_pack("{ss}", "language", frame->python ? "python" : "native");
+    put_field(object, "function", text_json(location->function));
+    put_field(object, "file", text_json(location->file));
+    put_field(object, "line", location->file ? json_integer(location->line) : NULL);
+    put_field(object, "module", frame->module ? text_json(frame->module->name) : NULL);
+    put_field(object, "offset",
+              frame->python ? NULL : json_integer((json_int_t)(frame->address & INT64_MAX)));
+    put_field(object, "inlined", location->inlined ? json_true() : NULL);
+    return object;
+}
+
+static void put_origin(json_t *object, const struct pool *pool)
+{
+    put_field(object, "pool",
+              pool && !(pool->record->flags & MLEAK_POOL_DRIVER) ? text_json(pool->name) : NULL);
+    put_field(object, "device",
+              pool && pool->record->device >= 0 ? json_integer(pool->record->device) : NULL);
+}
+
+static void put_trace(json_t *object, const struct trace *trace)
+{
+    put_field(object, "culprit", trace->culprit ? location_json(trace->culprit) : NULL);
+    put_field(object, "source", text_json(trace->source));
+    put_field(object, "stack", array_json(trace->stack, location_json));
+}
+
+static json_t *growth_json(const struct finding *finding)
+{
+    json_t *curve = json_array(), *object = json_pack("{ss}", "unit", finding->by_count ? "count" : "bytes");
+    for (size_t i = 0; i < CURVE_POINTS; i++)
+        json_array_append_new(curve, whole_json(finding->curve[i]));
+    put_field(object, "per_second", json_real(finding->per_second));
+    put_field(object, "per_step", finding->per_step ? json_real(finding->per_step) : NULL);
+    put_field(object, "curve", curve);
+    return object;
+}
+
+static json_t *place_json(const void *item)
+{
+    const struct mleak_header *header = ((const struct process *)item)->image->header;
+    json_t *object = json_pack("{siso}", "pid", header->pid, "host", text_json(header->host));
+    put_field(object, "rank", header->rank >= 0 ? json_integer(header->rank) : NULL);
+    return object;
+}
+
+json_t *suppression_json(const void *item)
+{
+    const struct suppression *suppression = item;
+    return json_pack("{sosiso}", "file", text_json(suppression->file), "line", (int)suppression->line,
+                     "entry", text_json(suppression->text));
+}
+
+static json_t *related_ids_json(const struct finding *finding)
+{
+    json_t *ids = array_json(finding->ids, text_json);
+    json_array_remove(ids, 0);
+    return ids;
+}
+
+json_t *finding_json(const void *item)
+{
+    const struct finding *finding = item;
+    json_t *object = json_pack("{ssss}", "kind", finding_kind_name(finding->kind), "resource",
+                               resources[finding->resource].name);
+    put_field(object, "id", json_string(finding->ids->pdata[0]));
+    put_field(object, "title", taken_json(SENTENCE(put_title, finding)));
+    put_field(object, "excuse", finding->excuse ? json_string(excuse_name(finding->excuse)) : NULL);
+    put_field(object, "suppression", finding->suppression ? suppression_json(finding->suppression) : NULL);
+    put_field(object, "pids", array_json(finding->processes, pid_json));
+    put_field(object, "bytes", whole_json(finding->bytes));
+    put_field(object, "count", whole_json(finding->count));
+    put_field(object, "estimated", json_boolean(finding->estimated));
+    put_field(object, "growth", finding->growing ? growth_json(finding) : NULL);
+    put_field(object, "lost_bytes", whole_json(finding->lost_bytes));
+    put_field(object, "places", array_json(finding->processes, place_json));
+    put_origin(object, finding->pool);
+    put_field(object, "related", finding->related->len ? array_json(finding->related, location_json) : NULL);
+    put_field(object, "related_ids", finding->related->len ? related_ids_json(finding) : NULL);
+    put_field(object, "pool", finding->private_pool ? text_json(finding->private_pool->name) : NULL);
+    put_field(object, "pattern", text_json(finding->pattern));
+    put_field(object, "examples", finding->pattern ? array_json(finding->examples, text_json) : NULL);
+    put_field(object, "limit", finding->limit ? whole_json(finding->limit) : NULL);
+    put_field(object, "in_use", finding->limit ? whole_json(finding->in_use) : NULL);
+    put_field(object, "advice", text_json(finding->advice));
+    put_trace(object, &finding->trace);
+    return object;
+}
+
+json_t *amounts_json(const struct holding *holding)
+{
+    json_t *object =
+        json_pack("{ssso}", "resource", resources[holding->resource].name, "pid", pid_json(holding->process));
+    put_field(object, "bytes", whole_json(holding->bytes));
+    put_field(object, "count", whole_json(holding->count));
+    put_field(object, "reserved", holding->reserved ? whole_json(holding->reserved) : NULL);
+    put_origin(object, holding->pool);
+    return object;
+}
+
+json_t *holding_json(const void *item)
+{
+    const struct holding *holding = item;
+    json_t *object = amounts_json(holding);
+    put_field(object, "stack", array_json(holding->stack, location_json));
+    return object;
+}
+
+json_t *shortage_json(const void *item)
+{
+    const struct shortage *shortage = item;
+    const struct mleak_shortage *record = shortage->refusal->record;
+    json_t *object =
+        json_pack("{ssso}", "resource", resources[shortage->refusal->pool->record->resource].name, "pid",
+                  pid_json(shortage->process));
+    put_origin(object, shortage->refusal->pool);
+    put_field(object, "requested", json_integer(record->requested));
+    put_field(object, "live", json_integer(record->live));
+    put_field(object, "cached", json_integer(record->cached));
+    put_field(object, "times", json_integer(record->times));
+    put_field(object, "recovered", json_boolean(record->recovered));
+    put_field(object, "holders", array_json(shortage->holders, holding_json));
+    put_trace(object, &shortage->trace);
+    return object;
+}
+
+json_t *failure_json(const void *item)
+{
+    const struct failure *failure = item;
+    const struct mleak_failure *record = failure->call->record;
+    json_t *object =
+        json_pack("{soso}", "call", text_json(failure->call->name), "pid", pid_json(failure->process));
+    put_field(object, "result", json_integer(record->result));
+    put_field(object, "error", text_json(driver_result_name(record->result)));
+    put_field(object, "times", whole_json((double)record->times));
+    put_trace(object, &failure->trace);
+    return object;
+}

@@ -1,0 +1,172 @@
+/* SARIF 2.1.0, which code scanning shows beside the line. */
+#include "reports/render/json.h"
+#include "reports/render/text.h"
+
+#define ROOT_ID "%SRCROOT%"
+
+enum { MOST_FRAMES = 64 };
+
+struct sarif {
+    const struct report *report;
+    const char *workspace;
+    json_t *rules, *results;
+    GHashTable *rule_numbers; /* id -> 1 + index */
+};
+
+/* In a message, brackets make links and braces make placeholders. Takes the text. */
+static json_t *message_json(char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    for (const char *letter = text; *letter; letter++) {
+        if (strchr("[]\\{}", *letter))
+            g_string_append_c(escaped, *letter == '{' || *letter == '}' ? *letter : '\\');
+        g_string_append_c(escaped, *letter);
+    }
+    g_free(text);
+    return json_pack("{so}", "text", taken_json(g_strchomp(g_string_free(escaped, false))));
+}
+
+static const char *beneath(const char *path, const char *folder)
+{
+    size_t length = folder ? strlen(folder) : 0;
+    return length > 1 && strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
+}
+
+/* Code scanning finds a file by its path in the repository. A pack may come from another checkout. */
+static json_t *artifact_json(const struct sarif *sarif, const char *given, const struct process *process)
+{
+    g_autofree char *path = given[0] == '/' ? g_canonicalize_filename(given, NULL) : g_strdup(given);
+    const char *relative = path[0] == '/' ? beneath(path, sarif->workspace) : path;
+    if (!relative)
+        relative = beneath(path, process->image->directory);
+    g_autofree char *escaped = g_uri_escape_string(relative ? relative : path, "/", false);
+    return relative ? json_pack("{ssss}", "uri", escaped, "uriBaseId", ROOT_ID)
+                    : json_pack("{ss+}", "uri", "file://", escaped);
+}
+
+/* A result without a file is not shown at all, so the module or the program stands in. */
+static json_t *place_json(const struct sarif *sarif, const struct location *location,
+                          const struct process *process)
+{
+    const struct module *module = location ? location->frame->module : NULL;
+    const char *path = location && location->path ? location->path
+                       : module                   ? module->path
+                                                  : process->image->executable;
+    json_t *physical = json_pack("{so}", "artifactLocation", artifact_json(sarif, path, process));
+    json_t *object = json_pack("{so}", "physicalLocation", physical);
+    if (!location)
+        return object;
+    if (location->path && location->line)
+        put_field(physical, "region", json_pack("{sI}", "startLine", (json_int_t)location->line));
+    if (location->function)
+        put_field(
+            object, "logicalLocations",
+            json_pack("[{soss}]", "fullyQualifiedName", text_json(location->function), "kind", "function"));
+    put_field(object, "message", message_json(SENTENCE(put_location, location)));
+    return object;
+}
+
+/* Takes the id and the description. */
+static json_t *add_result(struct sarif *sarif, char *id, char *description, const char *level, char *message)
+{
+    int number = GPOINTER_TO_INT(g_hash_table_lookup(sarif->rule_numbers, id));
+    if (!number) {
+        json_array_append_new(sarif->rules,
+                              json_pack("{sss{ss}s{ss}s{ss}}", "id", id, "shortDescription", "text",
+                                        description, "fullDescription", "text", description, "help", "text",
+                                        "`mleak report --format html` shows how it grew."));
+        number = (int)json_array_size(sarif->rules);
+    }
+    json_t *result = json_pack("{sssissso}", "ruleId", id, "ruleIndex", number - 1, "level", level, "message",
+                               message_json(message));
+    json_array_append_new(sarif->results, result);
+    g_hash_table_insert(sarif->rule_numbers, id, GINT_TO_POINTER(number));
+    g_free(description);
+    return result;
+}
+
+static json_t *stacks_json(const struct sarif *sarif, const struct finding *finding)
+{
+    json_t *frames = json_array();
+    FOR_EACH (const struct location, location, finding->trace.stack)
+        if (location->kind != CODE_PLUMBING && json_array_size(frames) < MOST_FRAMES)
+            json_array_append_new(
+                frames,
+                json_pack("{so}", "location", place_json(sarif, location, finding->processes->pdata[0])));
+    return json_pack("[{so}]", "frames", frames);
+}
+
+static void add_finding(struct sarif *sarif, const struct finding *finding)
+{
+    const struct resource *resource = &resources[finding->resource];
+    const char *kind = finding_kind_name(finding->kind);
+    json_t *result = add_result(sarif, g_strconcat(kind, "/", resource->name, NULL),
+                                g_strconcat(resource->title, ": ", kind, NULL),
+                                finding->excuse              ? "note"
+                                : finding->kind == KIND_LEAK ? "error"
+                                                             : "warning",
+                                finding_text(finding, sarif->report->run));
+    put_field(result, "locations",
+              json_pack("[o]", place_json(sarif, finding->trace.culprit, finding->processes->pdata[0])));
+    put_field(result, "stacks", stacks_json(sarif, finding));
+    put_field(result, "partialFingerprints", json_pack("{ss}", "mleakId/v1", (char *)finding->ids->pdata[0]));
+    if (sarif->report->has_baseline)
+        put_field(result, "baselineState",
+                  json_string(finding->excuse == EXCUSE_BASELINE ? "unchanged" : "new"));
+    put_field(result, "suppressions",
+              finding->excuse ? json_pack("[{ssso}]", "kind", "external", "justification",
+                                          taken_json(SENTENCE(put_excuse, finding)))
+                              : json_array());
+    put_field(result, "properties",
+              json_pack("{soso}", "bytes", whole_json(finding->bytes), "count", whole_json(finding->count)));
+}
+
+static void add_budget(struct sarif *sarif, enum budget_kind kind)
+{
+    json_t *result = add_result(sarif, g_strconcat("budget/", budget_name(kind), NULL),
+                                g_strconcat("Over the budget for ", budget_name(kind), NULL), "error",
+                                SENTENCE(put_budget, sarif->report, kind));
+    put_field(result, "locations",
+              json_pack("[o]", place_json(sarif, NULL, sarif->report->run->processes->pdata[0])));
+    put_field(result, "suppressions", json_array());
+    put_field(result, "baselineState", sarif->report->has_baseline ? json_string("new") : NULL);
+}
+
+static json_t *invocation_json(const struct report *report)
+{
+    json_t *notices = json_array();
+    FOR_EACH (const char, loss, report->losses)
+        json_array_append_new(notices, json_pack("{ssso}", "level", "error", "message",
+                                                 message_json(SENTENCE(put_untrusted, loss))));
+    FOR_EACH (const char, note, report->notes)
+        json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
+                                                 message_json(SENTENCE(put_untrusted, note))));
+    FOR_EACH (const struct suppression, unused, report->unused_suppressions)
+        json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
+                                                 message_json(SENTENCE(put_unused, unused))));
+    return json_pack("{sbso}", "executionSuccessful", !report->losses->len, "toolExecutionNotifications",
+                     notices);
+}
+
+void render_sarif(const struct report *report, const struct render_settings *settings, GString *out)
+{
+    g_autoptr(GHashTable) rule_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct sarif sarif = {report, settings->workspace, json_array(), json_array(), rule_numbers};
+    FOR_EACH (const struct finding, finding, report->findings)
+        add_finding(&sarif, finding);
+    FOR_EACH (const struct finding, finding, report->excused)
+        add_finding(&sarif, finding);
+    for (int kind = 0; kind < BUDGET_COUNT; kind++)
+        if (is_exceeded(&report->budgets[kind]))
+            add_budget(&sarif, kind);
+    json_t *run =
+        json_pack("{s{s{ssssso}}s[o]so}", "tool", "driver", "name", "mleak", "semanticVersion", MLEAK_VERSION,
+                  "rules", sarif.rules, "invocations", invocation_json(report), "results", sarif.results);
+    put_json(out,
+             json_pack(
+                 "{sssss[o]}", "$schema",
+                 "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+                 "version", "2.1.0", "runs", run),
+             true);
+    g_string_append_c(out, '\n');
+}
