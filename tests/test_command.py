@@ -136,7 +136,7 @@ def test_a_misspelt_variable_is_named_once(mleak, variables, message):
     assert mleak.trace("sh", "-c", "/bin/true; exit", **variables).stderr.count(message) == 1
 
 
-@pytest.mark.parametrize("command", ["run", "report", "check"])
+@pytest.mark.parametrize("command", ["run", "report", "check", "diff", "watch", "pack", "doctor"])
 def test_help_has_an_example(mleak, command):
     assert f"Example:\n  mleak {command} " in mleak.command(command, "--help").stdout
 

@@ -1,0 +1,59 @@
+import functools
+import os
+import sys
+
+import pytest
+from harness import PROGRAMS, Mleak
+from team_support import JOB
+
+HOSTILE = os.fsdecode(b"<script>alert(1)<\\script>\"'`]]>\x1b[2J\xc2\x9b;|&amp;[a](b){0}\xff 7")
+
+
+@pytest.fixture(scope="session")
+def recorder(request, tmp_path_factory):
+    """Makes installations whose runs several tests read."""
+    return lambda: Mleak(request.config.option.prefix.resolve(), tmp_path_factory.mktemp("run"))
+
+
+@pytest.fixture(scope="session")
+def packed(recorder):
+    """A pack of JOB with these arguments. Tests read packs, as those need no symbols read again."""
+
+    @functools.cache
+    def record(*arguments):
+        mleak = recorder()
+        (mleak.folder / "job.py").write_text(JOB)
+        mleak.trace(sys.executable, "job.py", *arguments, MLEAK_REPORT=0)
+        mleak.command("pack")
+        return mleak.folder / "run.mleak.zst"
+
+    return record
+
+
+@pytest.fixture(scope="session")
+def hostile(recorder):
+    """A pack in which the file, function, source, arguments, handles and a variable all have hostile names."""
+    mleak = recorder()
+    function = "</script><img src=x onerror=alert(1)>]]>\"'\x1b[31m\n\u202e www.a.invalid @x"
+    source = JOB.replace(
+        "256 << 10))", "256 << 10))  # </pre></script><script>alert(1)</script>]]>``` \x1b[2J"
+    )
+    source = source.replace('"/dev/null"', "__file__")
+    source = source.replace(
+        "\nmain()", f"\nload.__code__ = load.__code__.replace(co_name={function!r})\nmain()"
+    )
+    (mleak.folder / f"{HOSTILE}.py").write_text(source)
+    mleak.trace(sys.executable, f"{HOSTILE}.py", "files", "<b>", MLEAK_REPORT=0, MALLOC_CONF=HOSTILE)
+    mleak.command("pack")
+    return mleak.folder / "run.mleak.zst"
+
+
+@pytest.fixture(scope="session")
+def gpu_run(recorder, build, link_driver, driver_folder):
+    """A pool on a GPU of 18 MiB, which leaks 16 MiB and is then refused."""
+    mleak = recorder()
+    program = build(PROGRAMS / "cuda/own_pool.c", *link_driver)
+    mleak.trace(
+        program, "driver", "leak", LD_LIBRARY_PATH=driver_folder, TEST_DRIVER_MEMORY=18 << 20, status=3
+    )
+    return mleak.directory
