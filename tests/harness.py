@@ -57,14 +57,18 @@ class Mleak:
         self.program = prefix / "bin/mleak"
         self.folder = folder
         self.directory = folder / "captures"
-        inherited = ("PATH", "HOME", "LANG")
+        inherited = ("PATH", "HOME", "LANG", "LD_LIBRARY_PATH")
         self.variables = {name: os.environ[name] for name in inherited if name in os.environ}
         self.variables |= {"TMPDIR": str(folder), "MLEAK_DIR": str(self.directory)}
         self.started = []
+        self.emulator = []
+        self.is_another_target = False
 
     def start(self, *command, traced=True, stdin=subprocess.PIPE, **variables):
         """A variable given as None is unset."""
         variables = self.variables | ({"LD_PRELOAD": self.shim} if traced else {}) | variables
+        if self.emulator and command[0] != self.program:
+            command = (*self.emulator, "-E", f"LD_PRELOAD={variables.pop('LD_PRELOAD', '')}", *command)
         process = subprocess.Popen(
             [str(argument) for argument in command],
             env={name: str(value) for name, value in variables.items() if value is not None},
