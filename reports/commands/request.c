@@ -5,6 +5,7 @@
 #include "reports/gate/budgets.h"
 #include "reports/support/progress.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const struct format formats[] = {
@@ -97,6 +98,23 @@ static bool read_peak(const char *option, const char *text, double *limit)
     return true;
 }
 
+static bool is_same_file(const char *first, const char *second)
+{
+    struct stat one, other;
+    return first && stat(first, &one) == 0 && stat(second, &other) == 0 && S_ISREG(one.st_mode) &&
+           one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+/* A written file has only the leaks that are not yet suppressed, and none of the team's comments. */
+static bool spares_suppressions(const struct typed *typed, const GArray *outputs)
+{
+    for (char **path = typed->suppressions; path && *path; path++)
+        for (guint i = 0; i < outputs->len; i++)
+            if (is_same_file(g_array_index(outputs, struct output, i).file, *path))
+                return !complain("writing %s would lose its entries; append to it with >> instead", *path);
+    return true;
+}
+
 static bool read_gate(const struct typed *typed, struct analysis_settings *settings)
 {
     for (char **growth = typed->growth; growth && *growth; growth++)
@@ -157,7 +175,8 @@ char **parse_request(const struct usage *usage, char **arguments, struct request
     g_auto(GStrv) operands = parse_arguments(&whole, arguments, &request->analysis);
     if (operands)
         progress_start();
-    bool valid = operands && read_outputs(&typed, request) && read_gate(&typed, &request->analysis);
+    bool valid = operands && read_outputs(&typed, request) && spares_suppressions(&typed, request->outputs) &&
+                 read_gate(&typed, &request->analysis);
     typed_clear(&typed);
     return valid ? g_steal_pointer(&operands) : NULL;
 }

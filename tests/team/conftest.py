@@ -32,7 +32,7 @@ def packed(recorder):
 
 @pytest.fixture(scope="session")
 def hostile(recorder):
-    """A pack in which the file, function, source, arguments, handles and a variable all have hostile names."""
+    """A pack whose file, function, source, arguments, handles and variable have hostile names."""
     mleak = recorder()
     function = "</script><img src=x onerror=alert(1)>]]>\"'\x1b[31m\n\u202e www.a.invalid @x"
     source = JOB.replace(

@@ -102,3 +102,9 @@ def test_a_written_file_suppresses_those_leaks_and_no_others(mleak, packed):
 def test_a_file_is_written_for_hostile_names_too(mleak, hostile):
     written = mleak.command("report", hostile, "--format=suppressions").stdout
     assert "unused" not in check(mleak, written, hostile, status=0).stdout
+
+
+def test_a_file_that_is_in_use_is_not_written_over(mleak, packed):
+    done = check(mleak, "leak:load", packed(), "--format=suppressions", "-o", "./known.supp", status=2)
+    assert "would lose its entries" in done.stderr
+    assert (mleak.folder / "known.supp").read_text() == "leak:load"

@@ -27,7 +27,7 @@ class RepeatFailed(Exception):
 class LeakFinder:
     def __init__(self, config: pytest.Config) -> None:
         self.every_test: bool = config.option.mleak_all
-        self.suppressions: list[Path] = config.getini("mleak_suppressions")
+        self.suppressions = [config.rootpath / name for name in config.getini("mleak_suppressions")]
         self.capture = _judge.own_capture() if _preload.shim_is_loaded() else None
         self.failures: dict[str, str] = {}
         self.judged: set[str] = set()
