@@ -121,9 +121,9 @@ static GHashTable *find_suspects(const struct comparison *comparison)
 {
     GHashTable *stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     FOR_EACH (const struct finding_pair, pair, comparison->findings) {
-        if (pair->in[0] && pair->in[1])
+        const struct finding *finding = pair->in[0] ? pair->in[0] : pair->in[1];
+        if (!finding || (pair->in[0] && pair->in[1]))
             continue;
-        const struct finding *finding = pair->in[pair->in[1] != NULL];
         if (finding->private_pool)
             g_hash_table_add(stems, library_stem(finding->private_pool->path));
         FOR_EACH (const struct location, location, finding->trace.stack)

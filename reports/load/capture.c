@@ -86,10 +86,10 @@ static char *read_whole(struct image *image)
         return problem;
     size_t room = (stat(image->path, &file) == 0 ? MIN((uint64_t)file.st_size, first.length) : 0) +
                   (first.checksum ? 0 : ROOM_TO_GROW);
-    image->header = g_malloc(room);
+    image->header = g_malloc(MAX(room, sizeof first));
     if ((problem = read_start(image->path, image->header, room, &image->length)))
         return problem;
-    image->header = g_realloc(image->header, image->length);
+    image->header = g_realloc(image->header, MAX(image->length, sizeof first));
     return NULL;
 }
 
@@ -128,7 +128,9 @@ static char *try_loading(struct run *run, const char *path)
 char *load_packed_capture(struct run *run, const char *name, const void *bytes, size_t length, bool running)
 {
     struct image *image = image_new(name);
-    image->header = length ? memcpy(g_malloc(length), bytes, length) : NULL;
+    image->header = g_malloc0(MAX(length, sizeof *image->header));
+    if (length)
+        memcpy(image->header, bytes, length);
     image->length = length;
     image->running = running;
     image->packed = true;
