@@ -23,12 +23,13 @@ def shim_is_loaded() -> bool:
     return hasattr(ctypes.CDLL(None), "mleak_mark_step")
 
 
-def is_xdist_worker() -> bool:
-    return "PYTEST_XDIST_WORKER" in os.environ and sys.argv[0] == "-c"
+def _is_xdist_worker() -> bool:
+    """A pytest that a worker's test starts has the variable too, but it is run from a file."""
+    return "PYTEST_XDIST_WORKER" in os.environ and not hasattr(sys.modules["__main__"], "__file__")
 
 
 def _needs_restart() -> bool:
-    if shim_is_loaded() or is_xdist_worker():
+    if shim_is_loaded() or _is_xdist_worker():
         return False
     if ORIGINALS in os.environ:
         raise pytest.UsageError(f"--mleak: {sys.executable} ignores LD_PRELOAD; is it static or set-user-id?")
