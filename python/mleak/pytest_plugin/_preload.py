@@ -92,7 +92,7 @@ def restart_if_possible(config: pytest.Config) -> None:
     start = ["-m", "pytest"] if sys.argv[0].endswith("__main__.py") else sys.argv[:1]
     # From Python 3.10 on, the interpreter's own options are kept too.
     original = getattr(sys, "orig_argv", [sys.executable, *start, *arguments])
-    raise SystemExit(_run_traced(original[1:], config))
+    os._exit(_run_traced(original[1:], config))  # pytest 7 would warn of a SystemExit here
 
 
 def run_in_child_if_needed(config: pytest.Config) -> int | None:
