@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { LONGEST_DRAFT_NS = 1000000000, DRAFT_POLL_US = 2000 };
+
 static char *load_death(GArray *deaths, const char *path)
 {
     char bytes[sizeof(struct mleak_death) + 2];
@@ -25,6 +27,11 @@ static char *load_death(GArray *deaths, const char *path)
     return NULL;
 }
 
+static bool is_unfinished(const char *draft, const char *finished)
+{
+    return g_file_test(draft, G_FILE_TEST_EXISTS) && !g_file_test(finished, G_FILE_TEST_EXISTS);
+}
+
 /* A draft is what remains of a process that could not start its capture. It may also be a capture in the
  * making, or the next copy of one. */
 static void note_draft(struct run *run, const char *path)
@@ -34,9 +41,12 @@ static void note_draft(struct run *run, const char *path)
                                                 (int)(strlen(path) - strlen(MLEAK_UNFINISHED_SUFFIX)), path);
     char *rest; /* the name is PID-NANOSECONDS-HOST */
     int pid = (int)strtol(name, &rest, 10);
-    uint64_t age_ns = time_ns(CLOCK_REALTIME) - (*rest ? g_ascii_strtoull(rest + 1, NULL, 10) : 0);
-    bool just_begun = pid > 0 && age_ns < 1000000000 && process_start_time(pid);
-    if (!just_begun && g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(finished, G_FILE_TEST_EXISTS))
+    uint64_t begun_ns = *rest ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+    /* A process that has only just begun will soon have finished its draft, unless it is dying. */
+    while (is_unfinished(path, finished) && pid > 0 &&
+           time_ns(CLOCK_REALTIME) - begun_ns < LONGEST_DRAFT_NS && process_start_time(pid))
+        g_usleep(DRAFT_POLL_US);
+    if (is_unfinished(path, finished))
         g_ptr_array_add(
             run->unrecorded,
             g_strdup_printf("process %d could not start recording: the disk was full, or it was killed first",
