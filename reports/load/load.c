@@ -4,8 +4,12 @@
 #include "reports/load/capture.h"
 #include "reports/load/directory.h"
 #include "reports/load/processes.h"
+#include "reports/pack/pack.h"
+#include "reports/support/progress.h"
 
 #include <stdlib.h>
+
+enum { LONGEST_DRAFT_NS = 1000000000, DRAFT_POLL_US = 2000 };
 
 static char *load_death(GArray *deaths, const char *path)
 {
@@ -23,6 +27,11 @@ static char *load_death(GArray *deaths, const char *path)
     return NULL;
 }
 
+static bool is_unfinished(const char *draft, const char *finished)
+{
+    return g_file_test(draft, G_FILE_TEST_EXISTS) && !g_file_test(finished, G_FILE_TEST_EXISTS);
+}
+
 /* A draft is what remains of a process that could not start its capture. It may also be a capture in the
  * making, or the next copy of one. */
 static void note_draft(struct run *run, const char *path)
@@ -32,32 +41,53 @@ static void note_draft(struct run *run, const char *path)
                                                 (int)(strlen(path) - strlen(MLEAK_UNFINISHED_SUFFIX)), path);
     char *rest; /* the name is PID-NANOSECONDS-HOST */
     int pid = (int)strtol(name, &rest, 10);
-    uint64_t age_ns = time_ns(CLOCK_REALTIME) - (*rest ? g_ascii_strtoull(rest + 1, NULL, 10) : 0);
-    bool just_begun = pid > 0 && age_ns < 1000000000 && process_start_time(pid);
-    if (!just_begun && g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(finished, G_FILE_TEST_EXISTS))
+    uint64_t begun_ns = *rest ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+    /* A process that has only just begun will soon have finished its draft, unless it is dying. */
+    while (is_unfinished(path, finished) && pid > 0 &&
+           time_ns(CLOCK_REALTIME) - begun_ns < LONGEST_DRAFT_NS && process_start_time(pid))
+        g_usleep(DRAFT_POLL_US);
+    if (is_unfinished(path, finished))
         g_ptr_array_add(
             run->unrecorded,
             g_strdup_printf("process %d could not start recording: the disk was full, or it was killed first",
                             pid));
 }
 
-struct run *load_run(const char *path, char **problem)
+static char *load_directory(struct run *run, const char *path)
 {
-    g_autoptr(GPtrArray) files = find_newest_run(path, problem);
+    char *problem = NULL;
+    progress_stage("looking for the newest run", 0);
+    g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
     if (!files)
-        return NULL;
-    struct run *run = run_new();
-    g_autoptr(GArray) deaths = g_array_new(false, false, sizeof(struct mleak_death));
+        return problem;
+    progress_stage("reading capture", files->len);
     FOR_EACH (char, file, files) {
         g_autofree char *cause = NULL;
         if (g_str_has_suffix(file, MLEAK_UNFINISHED_SUFFIX))
             note_draft(run, file);
         else
-            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(deaths, file)
+            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(run->deaths, file)
                                                                : load_capture(run, file);
         if (cause)
             g_ptr_array_add(run->unreadable, g_strdup_printf("%s: %s", file, cause));
+        progress_advance();
     }
-    build_processes(run, deaths);
+    return NULL;
+}
+
+static char *load_pack(struct run *run, const char *path)
+{
+    g_autofree char *cause = unpack_run(run, path);
+    return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
+}
+
+struct run *load_run(const char *path, char **problem)
+{
+    struct run *run = run_new();
+    if ((*problem = is_pack(path) ? load_pack(run, path) : load_directory(run, path))) {
+        run_free(run);
+        return NULL;
+    }
+    build_processes(run);
     return run;
 }
