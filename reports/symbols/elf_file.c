@@ -1,5 +1,7 @@
 #include "reports/symbols/elf_file.h"
 
+#include "reports/symbols/scopes.h"
+
 #define HAVE_DECL_BASENAME 1
 #include <demangle.h>
 #include <dwarf.h>
@@ -16,6 +18,7 @@ struct elf_file {
     Dwfl_Module *module;
     GArray *functions; /* by address; libdw's own look-up goes through every symbol each time */
     GStringChunk *strings;
+    struct scopes *scopes;
 };
 
 static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
@@ -48,6 +51,7 @@ struct elf_file *elf_file_open(const struct module *module, const char **reason)
     *file = (struct elf_file){.session = dwfl_begin(&callbacks), .strings = g_string_chunk_new(4096)};
     file->module = dwfl_report_elf(file->session, module->name, module->path, -1, 0, true);
     dwfl_report_end(file->session, NULL, NULL);
+    file->scopes = scopes_new(file->module);
     if (file->module && is_the_one_that_ran(file, &module->record, &found))
         return file;
     *reason = "has changed since the run";
@@ -59,6 +63,7 @@ void elf_file_close(struct elf_file *file)
 {
     if (!file)
         return;
+    scopes_free(file->scopes);
     dwfl_end(file->session);
     if (file->functions)
         g_array_unref(file->functions);
@@ -118,18 +123,6 @@ const char *elf_file_function(struct elf_file *file, uint64_t address)
                                                                    : NULL;
 }
 
-static Dwarf_Die *unit_at(struct elf_file *file, uint64_t address, Dwarf_Addr *bias)
-{
-    Dwarf_Die *unit = dwfl_module_addrdie(file->module, address, bias);
-    if (unit && dwarf_haspc(unit, address - *bias) > 0)
-        return unit;
-    /* clang writes no index of addresses. */
-    for (unit = NULL; (unit = dwfl_module_nextcu(file->module, unit, bias));)
-        if (dwarf_haspc(unit, address - *bias) > 0)
-            break;
-    return unit;
-}
-
 static const char *text_of(Dwarf_Die *entry, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -156,15 +149,12 @@ static const char *full_path(struct elf_file *file, Dwarf_Die *unit, const char 
 static void add_inlined(struct elf_file *file, Dwarf_Die *unit, Dwarf_Addr address,
                         struct source_position *position, GArray *positions)
 {
-    g_autofree Dwarf_Die *innermost = NULL, *scopes = NULL;
     Dwarf_Files *sources;
-    if (dwarf_getscopes(unit, address, &innermost) <= 0 || dwarf_getsrcfiles(unit, &sources, NULL) != 0)
+    if (dwarf_getsrcfiles(unit, &sources, NULL) != 0)
         return;
-    int count = dwarf_getscopes_die(innermost, &scopes);
-    for (Dwarf_Die *scope = scopes; scope < scopes + count && dwarf_tag(scope) != DW_TAG_subprogram;
-         scope++) {
-        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
-            continue;
+    g_autoptr(GArray) inlined = scopes_inlined_at(file->scopes, unit, address);
+    for (guint i = inlined->len; i--;) {
+        Dwarf_Die *scope = &g_array_index(inlined, Dwarf_Die, i);
         const char *linkage = text_of(scope, DW_AT_linkage_name);
         position->function = linkage && *linkage ? readable_name(file, linkage) : text_of(scope, DW_AT_name);
         g_array_append_vals(positions, position, 1);
@@ -178,7 +168,7 @@ void elf_file_positions(struct elf_file *file, uint64_t address, GArray *positio
 {
     struct source_position position = {0};
     Dwarf_Addr bias;
-    Dwarf_Die *unit = unit_at(file, address, &bias);
+    Dwarf_Die *unit = scopes_unit_at(file->scopes, address, &bias);
     Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     int line;
     if (row && dwarf_lineno(row, &line) == 0) {

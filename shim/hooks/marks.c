@@ -3,9 +3,11 @@
 #include "shim/tracker/failures.h"
 #include "shim/tracker/pools.h"
 #include "shim/tracker/progress.h"
+#include "shim/tracker/sampler.h"
 #include "shim/tracker/tracker.h"
 
 void mleak_mark_step(void);
+void mleak_record_exactly(int on);
 mleak_pool_id mleak_name_pool(const char *name, int memory, int device);
 void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t size);
 
@@ -14,6 +16,15 @@ EXPORT void mleak_mark_step(void)
     if (tracker_enter()) {
         progress_step();
         tracker_leave_heap();
+    }
+}
+
+/* For the pytest plugin, while it repeats a test. */
+EXPORT void mleak_record_exactly(int on)
+{
+    if (tracker_enter()) {
+        sampler_record_exactly(on);
+        tracker_leave();
     }
 }
 

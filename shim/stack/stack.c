@@ -6,6 +6,8 @@
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 
+enum { INTERPRETER_FRAMES = 4 };
+
 static struct python_frame pythons[STACK_DEPTH - NATIVE_DEPTH];
 static size_t python_count;
 static bool skips_imports;
@@ -72,6 +74,8 @@ const struct stack *stack_whole(void)
     size_t native_count, next = 0, depth = 0, count = python_count;
     const struct native_frame *natives = native_walk(&native_count);
     uint32_t seen = 0, hidden = FRAME_IN_SHIM;
+    /* Its recursions, in the compiler and in marshal, would make millions of stacks that say the same. */
+    size_t interpreter_frames_left = !count ? SIZE_MAX : skips_imports ? 1 : INTERPRETER_FRAMES;
     for (const struct native_frame *native = natives; native < natives + native_count; native++) {
         if (next < count && runs(native, &pythons[next])) {
             do
@@ -85,6 +89,8 @@ const struct stack *stack_whole(void)
         seen |= native->flags;
         if (!(native->flags & hidden))
             merged.frames[depth++] = native->record;
+        if (native->flags & FRAME_IN_INTERPRETER && !--interpreter_frames_left)
+            hidden |= FRAME_IN_INTERPRETER;
     }
     while (next < count)
         merged.frames[depth++] = record_of(&pythons[next++]);

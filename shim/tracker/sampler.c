@@ -49,6 +49,11 @@ void sampler_start(void)
     this_thread.small_below = this_thread.interval = 0;
 }
 
+void sampler_record_exactly(bool on)
+{
+    sampler.exact_left = on ? UINT32_MAX : 0;
+}
+
 void sampler_stop_thread(void)
 {
     this_thread.small_below = NEVER_SAMPLED_SIZE;
@@ -132,6 +137,7 @@ uint32_t sampler_weigh(size_t size, const void *caller)
         return 1;
     if (sampler.exact_left) {
         sampler.exact_left--;
+        this_thread.small_below = this_thread.interval = 0;
         return 1;
     }
     if (!(capture->flags & MLEAK_IMAGE_SAMPLED))

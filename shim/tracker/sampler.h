@@ -18,6 +18,9 @@ static inline bool sampler_skips(size_t size)
 
 void sampler_start(void);
 
+/* Each thread stops sampling at its next look. */
+void sampler_record_exactly(bool on);
+
 /* For a block that was not skipped: its weight, or 0 to leave it out. Needs the tracker's lock. */
 uint32_t sampler_weigh(size_t size, const void *caller);
 

@@ -158,8 +158,6 @@ def test_a_run_that_lost_data_does_not_pass(run_pytest):
 
 
 def test_a_leak_of_small_objects_is_seen(mleak, run_pytest):
-    if b"mleak_record_exactly" not in mleak.shim.read_bytes():
-        pytest.skip("this shim cannot stop sampling for the repeats")
     (mleak.folder / "test_small.py").write_text(
         "kept = []\ndef test_small():\n    kept.append([{'number': number} for number in range(30)])\n"
     )
