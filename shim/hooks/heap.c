@@ -113,10 +113,10 @@ void heap_free(void *block)
 
 EXPORT void *malloc(size_t size)
 {
-    return heap_allocate(size, 0, CALLER);
+    return sampler_skips(size) ? next.malloc(size) : malloc_slowly(size, CALLER);
 }
 
-EXPORT void free(void *block)
+EXPORT __attribute__((flatten)) void free(void *block)
 {
     heap_free(block);
 }

@@ -144,7 +144,8 @@ static size_t unwind(struct registers now, const struct trail *trail, struct tra
         const struct recipe *recipe = &place->recipe;
         struct registers caller = {strip_signature(evaluate(&recipe->pc, &now)), evaluate(&recipe->sp, &now),
                                    evaluate(&recipe->fp, &now)};
-        fresh->frames[(*count)++] = (struct native_frame){place->record, place->flags, caller.sp};
+        fresh->frames[(*count)++] =
+            (struct native_frame){place->record, place->flags, .stack_end = caller.sp};
         interrupted = recipe_leaves_signal(recipe);
         *whole &= place->lasting && !interrupted;
         if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted)) {
@@ -175,7 +176,11 @@ const struct native_frame *native_walk(size_t *count)
     /* The frame at the joint may have been reached through another slot this time. */
     memcpy(trail->footprints + start, fresh.footprints,
            (added + (joint < TRAIL_LENGTH)) * sizeof *fresh.footprints);
-    memcpy(trail->frames + start, fresh.frames, added * sizeof *fresh.frames);
+    uint64_t fingerprint = joint < TRAIL_LENGTH ? trail->frames[joint].fingerprint : 0;
+    for (size_t i = added; i--;) {
+        trail->frames[start + i] = fresh.frames[i];
+        trail->frames[start + i].fingerprint = fingerprint = mleak_mix(fingerprint, fresh.frames[i].record);
+    }
     trail->start = whole ? start : TRAIL_LENGTH;
     while (start < TRAIL_LENGTH && trail->frames[start].flags & FRAME_IN_SHIM)
         start++;

@@ -18,7 +18,8 @@ enum {
 struct native_frame {
     mleak_ref record;
     uint32_t flags;
-    uintptr_t stack_end; /* the frame's locals lie below this */
+    uint64_t fingerprint; /* of this frame and all its callers */
+    uintptr_t stack_end;  /* the frame's locals lie below this */
 };
 
 enum { NATIVE_DEPTH = 256 };

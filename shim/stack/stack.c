@@ -9,7 +9,8 @@
 enum { INTERPRETER_FRAMES = 4 };
 
 static struct python_frame pythons[STACK_DEPTH - NATIVE_DEPTH];
-static size_t python_count;
+static const struct native_frame *natives;
+static size_t python_count, native_count;
 static bool skips_imports;
 static struct stack merged;
 
@@ -23,7 +24,7 @@ static bool is_in_exit_handler(void)
     if (outermost != LIBRARY_FUNCTION && outermost != USER_FUNCTION)
         return false;
     size_t count;
-    const struct native_frame *natives = native_walk(&count);
+    natives = native_walk(&count);
     /* The last is _start, unless this process was forked from a thread. */
     if (!count || count == NATIVE_DEPTH || natives[count - 1].flags & FRAME_IN_LIBC)
         return false;
@@ -69,10 +70,18 @@ static bool is_at_skipped_part(size_t next)
     return next + 1 >= python_count || (python.version >= 311 && !pythons[next].anchor);
 }
 
+uint64_t stack_fingerprint(void)
+{
+    natives = native_walk(&native_count);
+    uint64_t fingerprint = mleak_mix(native_count ? natives[0].fingerprint : 0, skips_imports);
+    for (size_t i = 0; i < python_count; i++)
+        fingerprint = mleak_mix(fingerprint, pythons[i].code_key + (uint64_t)pythons[i].offset);
+    return fingerprint;
+}
+
 const struct stack *stack_whole(void)
 {
-    size_t native_count, next = 0, depth = 0, count = python_count;
-    const struct native_frame *natives = native_walk(&native_count);
+    size_t next = 0, depth = 0, count = python_count;
     uint32_t seen = 0, hidden = FRAME_IN_SHIM;
     /* Its recursions, in the compiler and in marshal, would make millions of stacks that say the same. */
     size_t interpreter_frames_left = !count ? SIZE_MAX : skips_imports ? 1 : INTERPRETER_FRAMES;
@@ -140,7 +149,7 @@ mleak_ref stack_record(const struct stack *stack)
 bool stack_is_past_main(void)
 {
     size_t count;
-    const struct native_frame *natives = native_walk(&count);
+    natives = native_walk(&count);
     for (size_t i = 0; i + 1 < count; i++)
         if (!(natives[i].flags & (FRAME_IN_LIBC | FRAME_IN_SHIM)))
             return false;

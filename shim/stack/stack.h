@@ -22,10 +22,13 @@ struct stack {
     bool in_loader; /* it is the caller */
 };
 
-/* Reads the Python frames, which is cheap. One of the next two then finishes the stack. While `starting_up`,
+/* Reads the Python frames, which is cheap.  While `starting_up`,
  * the chain of imports that led to the current one is left out. */
 enum activity stack_begin(bool starting_up);
 
+/* Reads the native frames, and gives a number that stands for the whole stack. It is what stack_whole merges.
+ */
+uint64_t stack_fingerprint(void);
 const struct stack *stack_whole(void);
 
 /* Only the user's innermost line: enough to say which import took the memory. */

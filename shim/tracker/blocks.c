@@ -10,7 +10,7 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
         tracker_tick();
         return;
     }
-    struct mleak_site *site = tracker_site_here(MLEAK_HEAP);
+    struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(site, (uintptr_t)block, size, weight, flags);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE) {
         double bytes = (double)size * weight;
@@ -34,8 +34,8 @@ static void release_if(const void *block, uint8_t flags)
 {
     if (!tracker_enter())
         return;
-    const struct entry *entry = live_find(MLEAK_HEAP, (uintptr_t)block);
-    if (entry && (entry->flags & flags) == flags) {
+    const struct entry *entry = flags ? live_find(MLEAK_HEAP, (uintptr_t)block) : NULL;
+    if (!flags || (entry && (entry->flags & flags) == flags)) {
         tracker_tick();
         live_release(MLEAK_HEAP, (uintptr_t)block);
     }
@@ -52,17 +52,14 @@ void object_release(const void *object)
     release_if(object, ENTRY_OBJECT);
 }
 
-bool resize_begin(struct resize *resize, const void *block, size_t size)
+void resize_take_entries(struct resize *resize, const void *block)
 {
-    resize->count = 0;
-    resize->skipped = this_thread.in_allocator || sampler_skips(size);
-    if (live_may_have_block(block) && tracker_enter()) {
-        while (resize->count < MOST_SHARES &&
-               live_take(MLEAK_HEAP, (uintptr_t)block, &resize->entries[resize->count]))
-            resize->count++;
-        tracker_leave();
-    }
-    return resize->count || !resize->skipped;
+    if (!tracker_enter())
+        return;
+    while (resize->count < MOST_SHARES &&
+           live_take(MLEAK_HEAP, (uintptr_t)block, &resize->entries[resize->count]))
+        resize->count++;
+    tracker_leave();
 }
 
 static void put_back(const struct resize *resize, uintptr_t block)

@@ -34,8 +34,17 @@ struct resize {
     bool skipped; /* by the sampler, at its new size */
 };
 
+void resize_take_entries(struct resize *resize, const void *block);
+
 /* Returns false if there is nothing to record, and so no need for resize_end. */
-bool resize_begin(struct resize *resize, const void *block, size_t size);
+static inline bool resize_begin(struct resize *resize, const void *block, size_t size)
+{
+    resize->count = 0;
+    resize->skipped = this_thread.in_allocator || sampler_skips(size);
+    if (UNLIKELY(live_may_have_block(block)))
+        resize_take_entries(resize, block);
+    return resize->count || !resize->skipped;
+}
 
 void resize_failed(struct resize *resize);
 

@@ -22,15 +22,13 @@ void failures_forget(void)
 void failures_note_call(const char *call, unsigned result)
 {
     stack_begin(false);
-    const struct stack *stack = stack_whole();
-    uint64_t hash =
-        mleak_hash(mleak_mix((uintptr_t)call, result), stack->frames, stack->depth * sizeof(mleak_ref));
+    uint64_t hash = mleak_mix(stack_fingerprint(), mleak_mix((uintptr_t)call, result));
     mleak_ref known = map_get(&failures.calls, hash);
     if (known) {
         RECORD(failure, known)->times++;
     } else if (failures.calls.count < MOST_FAILURES) {
         struct mleak_failure record = {.call = capture_string(call, strlen(call)),
-                                       .stack = stack_record(stack),
+                                       .stack = stack_record(stack_whole()),
                                        .result = result,
                                        .times = 1};
         known = record.call ? capture_append(MLEAK_RECORD_FAILURE, &record, sizeof record, sizeof record) : 0;

@@ -6,7 +6,7 @@
 
 #include <sys/mman.h>
 
-enum { LARGEST_PAGE = 64 << 10 };
+enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256 };
 
 uint8_t live_filter[FILTER_BITS / 8] __attribute__((aligned(LARGEST_PAGE)));
 
@@ -35,8 +35,12 @@ static bool filter_is_kept(void)
 
 static uint32_t *bucket_of(enum mleak_resource resource, uintptr_t handle)
 {
-    uint64_t key = resource == MLEAK_HEAP && filter_is_kept() ? live_filter_index(handle) : handle;
-    return (uint32_t *)table.buckets.items + (mleak_mix(resource, key) & (bucket_count() - 1));
+    uint64_t key = resource == MLEAK_HEAP && filter_is_kept() ? live_filter_index(handle)
+                   : resource == MLEAK_HEAP                   ? handle / 16
+                                                              : handle;
+    /* Neighbouring blocks get neighbouring buckets. */
+    uint64_t spread = mleak_mix(resource, key / NEIGHBOURS) + key % NEIGHBOURS;
+    return (uint32_t *)table.buckets.items + (spread & (bucket_count() - 1));
 }
 
 static void set_filter(uintptr_t address, bool present)
@@ -154,7 +158,8 @@ bool live_take(enum mleak_resource resource, uintptr_t handle, struct entry *tak
 
 void live_release(enum mleak_resource resource, uintptr_t handle)
 {
-    for (struct entry entry; live_take(resource, handle, &entry);)
+    for (struct entry entry; (resource != MLEAK_HEAP || live_may_have_block((void *)handle)) &&
+                             live_take(resource, handle, &entry);)
         credit(&entry);
 }
 

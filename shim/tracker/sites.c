@@ -5,10 +5,17 @@
 #include "shim/capture/writer.h"
 #include "shim/tracker/progress.h"
 
-enum { FIRST_HISTORY = 2, LARGEST_HISTORY = MLEAK_EPOCHS + 16 };
+enum { FIRST_HISTORY = 2, LARGEST_HISTORY = MLEAK_EPOCHS + 16, RECENT_SITES = 4096 };
 
 static struct map by_stack;
 static mleak_ref overflow_sites[MLEAK_RESOURCE_COUNT];
+
+struct recent_site {
+    uint64_t key;
+    struct mleak_site *site;
+};
+
+static struct vector recent;
 
 static mleak_ref new_site(enum mleak_resource resource, mleak_ref pool, mleak_ref stack, uint16_t flags)
 {
@@ -23,6 +30,9 @@ static mleak_ref new_site(enum mleak_resource resource, mleak_ref pool, mleak_re
 bool sites_start(void)
 {
     by_stack = (struct map){0};
+    recent = (struct vector){0};
+    if (!vector_reserve(&recent, RECENT_SITES * sizeof(struct recent_site)))
+        return false;
     for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
         if (!(overflow_sites[resource] = new_site(resource, 0, 0, MLEAK_SITE_OVERFLOW)))
             return false;
@@ -39,16 +49,31 @@ static mleak_ref add_site(uint64_t hash, enum mleak_resource resource, mleak_ref
     return site ? site : overflow_sites[resource];
 }
 
+static struct mleak_site *used_here(struct mleak_site *site)
+{
+    if (!this_thread.is_main)
+        site->flags |= MLEAK_SITE_OFF_MAIN;
+    return site;
+}
+
 struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const struct stack *stack,
                             uint16_t flags)
 {
     uint64_t hash = mleak_hash(mleak_mix(pool, (uint64_t)resource << 16 | flags), stack->frames,
                                stack->depth * sizeof(mleak_ref));
     mleak_ref known = map_get(&by_stack, hash);
-    struct mleak_site *site = RECORD(site, known ? known : add_site(hash, resource, pool, stack, flags));
-    if (!this_thread.is_main)
-        site->flags |= MLEAK_SITE_OFF_MAIN;
-    return site;
+    return used_here(RECORD(site, known ? known : add_site(hash, resource, pool, stack, flags)));
+}
+
+struct mleak_site *site_recalled(uint64_t key)
+{
+    const struct recent_site *slot = (struct recent_site *)recent.items + key % RECENT_SITES;
+    return slot->key == key && slot->site ? used_here(slot->site) : NULL;
+}
+
+void site_remember(uint64_t key, struct mleak_site *site)
+{
+    ((struct recent_site *)recent.items)[key % RECENT_SITES] = (struct recent_site){key, site};
 }
 
 static bool same_level(struct mleak_level one, struct mleak_level other)

@@ -22,6 +22,10 @@ bool sites_start(void);
 struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const struct stack *stack,
                             uint16_t flags);
 
+/* A cache of the latest sites, by any key that determines one. NULL if it has none. */
+struct mleak_site *site_recalled(uint64_t key);
+void site_remember(uint64_t key, struct mleak_site *site);
+
 /* Replaces one amount by another in a single move, so that history sees no dip between them. */
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after);
 

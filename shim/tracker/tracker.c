@@ -161,14 +161,35 @@ void tracker_tick(void)
     progress_tick();
 }
 
+static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool, bool is_object)
+{
+    enum activity activity = stack_begin(progress_is_paused());
+    bool importing = progress_observe(activity);
+    /* Importing a framework makes millions of objects, from a million stacks. */
+    bool wanted = options.exact && !(is_object && activity == IMPORTING);
+    if (importing && !wanted && !site_outlasts_startup(resource))
+        return site_for(resource, pool, stack_brief(), MLEAK_SITE_STARTUP);
+    uint64_t key = mleak_mix(stack_fingerprint(),
+                             (uint64_t)pool << 32 | resource << 2 | importing << 1 | !capture->now.steps);
+    struct mleak_site *site = site_recalled(key);
+    if (site)
+        return site;
+    const struct stack *stack = stack_whole();
+    bool startup = importing || (stack->loading && !capture->now.steps);
+    site = site_for(resource, pool, stack,
+                    (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
+    site_remember(key, site);
+    return site;
+}
+
 struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool)
 {
-    bool importing = progress_observe(stack_begin(progress_is_paused()));
-    bool brief = importing && !options.exact && !site_outlasts_startup(resource);
-    const struct stack *stack = brief ? stack_brief() : stack_whole();
-    bool startup = importing || (stack->loading && !capture->now.steps);
-    return site_for(resource, pool, stack,
-                    (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
+    return site_here(resource, pool, false);
+}
+
+struct mleak_site *tracker_site_of_object(void)
+{
+    return site_here(MLEAK_HEAP, 0, true);
 }
 
 void tracker_end_work(void)

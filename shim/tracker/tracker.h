@@ -26,6 +26,8 @@ void tracker_leave_heap(void);
 /* The site of the calling thread's stack. Needs the lock. */
 struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool);
 
+struct mleak_site *tracker_site_of_object(void); /* one of Python's small ones */
+
 static inline struct mleak_site *tracker_site_here(enum mleak_resource resource)
 {
     return tracker_site_in_pool(resource, 0);
