@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE };
+enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, RECENT_PLACES = 512 };
 
 /* All that is known about one address in code. */
 struct place {
@@ -28,6 +28,7 @@ struct place {
 
 static struct map index_by_address;
 static struct vector places;
+static struct place recent[RECENT_PLACES]; /* each step waits for its look-up, and this takes one load */
 
 void native_forget(bool inherited)
 {
@@ -35,6 +36,8 @@ void native_forget(bool inherited)
         vector_free(&index_by_address.slots);
         vector_free(&places);
     }
+    if (index_by_address.count)
+        memset(recent, 0, sizeof recent);
     index_by_address = (struct map){0};
     places = (struct vector){0};
     modules_forget(inherited);
@@ -66,15 +69,20 @@ static void learn(void *argument)
         ((struct place *)places.items)[count] = *place;
 }
 
-static const struct place *place_at(uintptr_t address)
+SLOW_PATH static void fetch(uintptr_t address, struct place *place)
 {
-    static struct place learnt;
     uint32_t number = map_get(&index_by_address, mleak_mix(0, address));
-    if (LIKELY(number))
-        return (struct place *)places.items + number - 1;
-    learnt = (struct place){.address = address};
-    run_aside(learn, &learnt);
-    return &learnt;
+    *place = number ? ((struct place *)places.items)[number - 1] : (struct place){.address = address};
+    if (!number)
+        run_aside(learn, place);
+}
+
+static inline const struct place *place_at(uintptr_t address)
+{
+    struct place *place = &recent[(address ^ address >> 9) % RECENT_PLACES];
+    if (UNLIKELY(place->address != address || !place->lasting))
+        fetch(address, place);
+    return place;
 }
 
 bool is_readable(uintptr_t address)

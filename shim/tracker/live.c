@@ -102,7 +102,7 @@ static void credit(const struct entry *entry)
 
 void live_put(struct entry entry, uintptr_t handle)
 {
-    if (table.count >= bucket_count())
+    if (table.count >= bucket_count() / (bucket_count() < FILTER_BITS ? 4 : 1))
         add_buckets();
     uint32_t number = new_entry();
     if (!number) {
