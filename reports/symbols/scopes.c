@@ -18,7 +18,8 @@ struct scopes {
 struct scopes *scopes_new(Dwfl_Module *module)
 {
     struct scopes *scopes = g_new(struct scopes, 1);
-    *scopes = (struct scopes){module, .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    *scopes = (struct scopes){
+        module, .functions = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
     return scopes;
 }
 
@@ -94,7 +95,8 @@ GArray *scopes_inlined_at(struct scopes *scopes, Dwarf_Die *unit, Dwarf_Addr add
     Dwarf_Die *function = entry_at(functions_of(scopes, unit), address), entry;
     for (int ended = function ? dwarf_child(function, &entry) : 1; !ended;) {
         int tag = dwarf_tag(&entry);
-        bool around = tag != DW_TAG_variable && tag != DW_TAG_formal_parameter && dwarf_haspc(&entry, address) > 0;
+        bool around =
+            tag != DW_TAG_variable && tag != DW_TAG_formal_parameter && dwarf_haspc(&entry, address) > 0;
         if (around && tag == DW_TAG_inlined_subroutine)
             g_array_append_vals(inlined, &entry, 1);
         ended = around ? dwarf_child(&entry, &entry) : dwarf_siblingof(&entry, &entry);

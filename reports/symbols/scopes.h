@@ -14,7 +14,8 @@ void scopes_free(struct scopes *scopes);
 /* NULL if no unit covers the address. `bias` is what the unit's addresses are short by. */
 Dwarf_Die *scopes_unit_at(struct scopes *scopes, Dwarf_Addr address, Dwarf_Addr *bias);
 
-/* Of Dwarf_Die: the inlined calls around one of the unit's own addresses, outermost first. For the caller to free. */
+/* Of Dwarf_Die: the inlined calls around one of the unit's own addresses, outermost first. For the caller to
+ * free. */
 GArray *scopes_inlined_at(struct scopes *scopes, Dwarf_Die *unit, Dwarf_Addr address);
 
 #endif
