@@ -362,6 +362,8 @@ def test_certificates_are_verified(gfile, store, serve, keys):
     assert not secure.requests
     store.set(**{"AWS_CA_BUNDLE" if store.scheme == "s3" else "SSL_CERT_FILE": keys / "cert"})
     assert read(gfile, store / "f") == data
+    with gfile.GFile(store / "f", "rb") as file:
+        assert b"".join(iter(lambda: file.read(300_001), b"")) == data
     store.use(secure.url.replace("127.0.0.1", "localhost"))
     with pytest.raises(gfile.errors.UnavailableError, match="certificate subject name"):
         read(gfile, store / "f")

@@ -16,6 +16,7 @@
 #define CURL_FUNCTIONS(F) \
     F(curl_global_init) F(curl_getdate) F(curl_slist_append) F(curl_slist_free_all) \
     F(curl_easy_init) F(curl_easy_cleanup) F(curl_easy_reset) F(curl_easy_setopt) F(curl_easy_strerror) \
+    F(curl_easy_pause) \
     F(curl_multi_init) F(curl_multi_cleanup) F(curl_multi_setopt) F(curl_multi_add_handle) \
     F(curl_multi_remove_handle) F(curl_multi_socket_action) F(curl_multi_timeout) F(curl_multi_info_read)
 #define EXPAT_FUNCTIONS(F) \

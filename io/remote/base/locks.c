@@ -9,7 +9,7 @@
 static pthread_rwlock_t libraries = UNLOCKED;
 static pthread_mutex_t state = PTHREAD_MUTEX_INITIALIZER;
 static _Thread_local unsigned depth;
-static void (*child_handler)(void);
+static void (*parent_handler)(void), (*child_handler)(void);
 
 void libraries_enter(void)
 {
@@ -51,6 +51,7 @@ void state_unlock(void)
 static void before_fork(void)
 {
     pthread_rwlock_wrlock(&libraries);
+    parent_handler();
     state_lock();
 }
 
@@ -68,8 +69,9 @@ static void after_fork_in_child(void)
     libraries = (pthread_rwlock_t)UNLOCKED;
 }
 
-void locks_guard_forks(void (*in_child)(void))
+void locks_guard_forks(void (*before)(void), void (*in_child)(void))
 {
+    parent_handler = before;
     child_handler = in_child;
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -18,8 +18,11 @@ void libraries_resume(unsigned entered);
 void state_lock(void);
 void state_unlock(void);
 
-/* Call once. `in_child` runs with the state lock held, and may only do what a signal handler may. */
-void locks_guard_forks(void (*in_child)(void));
+/*
+ * Call once. `before` runs with the library lock held. `in_child` runs with the state lock held too, and may
+ * only do what a signal handler may.
+ */
+void locks_guard_forks(void (*before)(void), void (*in_child)(void));
 
 int64_t now_ms(void); /* monotonic */
 

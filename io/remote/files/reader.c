@@ -2,6 +2,7 @@
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
 #include "io/remote/files/files.h"
+#include "io/remote/files/flow.h"
 #include "io/remote/files/names.h"
 
 #include <stdlib.h>
@@ -12,6 +13,9 @@ enum {
     SMALLEST_WINDOW = 64 << 10,
     FIRST_WINDOW = 512 << 10,
     LARGEST_WINDOW = 32 << 20,
+    STREAMING_WINDOW = 8 << 20, /* once the window would be this large, a stream takes its place */
+    PARALLEL_READ = 16 << 20,
+    STREAM_STEP = 256 << 10, /* shorter reads are cut from a window of this size */
     GROWTH = 4,
     COPY_PIECE = 256 << 10,
 };
@@ -22,6 +26,8 @@ struct reader {
     struct window window;
     uint64_t fetched_from, fetched_to; /* the last download for `read` */
     size_t window_size;
+    struct flow flow;
+    bool never_streams;
     LIST_ENTRY(reader) link;
 };
 
@@ -34,11 +40,6 @@ static struct version version_of(const struct reader *reader)
     struct version version = reader->version;
     state_unlock();
     return version;
-}
-
-static bool same_content(const struct version *a, const struct version *b)
-{
-    return a->size == b->size && (a->size == 0 || strcmp(a->etag, b->etag) == 0);
 }
 
 void readers_follow(const struct location *at, const struct version *old, const struct version *new)
@@ -64,6 +65,14 @@ static bool size_window(struct block *block, size_t size)
            block_resize(block, at_most(size, SMALLEST_WINDOW), 0, EVICT_ANY);
 }
 
+static mleak_io_code fetch(struct reader *reader, struct version *version, uint64_t offset, char *to,
+                           size_t size, size_t *count, struct mleak_io_error *error)
+{
+    if (reader->flow.stream)
+        return flow_read(&reader->flow, to, size, count, error);
+    return object_fetch(&reader->object.at, version, offset, to, size, count, error);
+}
+
 /* Refills the window. `*length` is 0 if there is no room for one. */
 static mleak_io_code fill(struct reader *reader, struct version *version, uint64_t offset, size_t size,
                           size_t *length, struct mleak_io_error *error)
@@ -74,8 +83,7 @@ static mleak_io_code fill(struct reader *reader, struct version *version, uint64
         return MLEAK_IO_OK;
     mleak_io_code code = MLEAK_IO_OK;
     if (size_window(block, size))
-        code = object_fetch(&reader->object.at, version, offset, block->data, at_most(size, block->capacity),
-                            length, error);
+        code = fetch(reader, version, offset, block->data, at_most(size, block->capacity), length, error);
     /* A small object must not go on holding the room that was set aside for a large one. */
     if (*length == 0)
         block_free(block);
@@ -145,12 +153,19 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
     if (ahead > STORE_BLOCK)
         ahead -= (offset + ahead) % STORE_BLOCK;
     ahead = at_most(version.size - offset, ahead);
+    if (reader->window_size < STREAMING_WINDOW || size >= PARALLEL_READ || reader->never_streams)
+        flow_stop(&reader->flow);
+    else if (flow_reach(&reader->flow, &object->at, &version, offset))
+        ahead = at_most(ahead, STREAM_STEP);
     if (size < ahead) {
         IO_TRY(fill(reader, &version, offset, ahead, &length, error));
         if ((*count = window_copy(&reader->window, offset, to, size)))
             return MLEAK_IO_OK;
     }
-    IO_TRY(object_fetch(&object->at, &version, offset, to, size, count, error));
+    /* The window may have lost what the stream gave it. */
+    if (reader->flow.stream && !stream_skip_to(reader->flow.stream, &version, offset, 0))
+        flow_stop(&reader->flow);
+    IO_TRY(fetch(reader, &version, offset, to, size, count, error));
     reader->fetched_from = reader->fetched_to = offset + *count;
     return MLEAK_IO_OK;
 }
@@ -167,6 +182,7 @@ static void release_reader(struct open_object *object, bool is_inherited)
     state_lock();
     LIST_REMOVE(reader, link);
     state_unlock();
+    flow_stop(&reader->flow);
     window_free(&reader->window);
 }
 
@@ -183,7 +199,9 @@ mleak_io_code read_whole(struct open_object *object, const struct version *versi
                                                struct mleak_io_error *error),
                          struct mleak_io_error *error)
 {
-    struct reader reader = {.object = *object, .version = *version, .window_size = FIRST_WINDOW};
+    /* `take` may upload parts of this very object, and each would end a stream. */
+    struct reader reader = {
+        .object = *object, .version = *version, .window_size = FIRST_WINDOW, .never_streams = true};
     char *piece = malloc(COPY_PIECE);
     mleak_io_code code = piece ? MLEAK_IO_OK : io_fail_memory(error, object->at.path);
     size_t count = 0;

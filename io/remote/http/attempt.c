@@ -32,6 +32,9 @@ static size_t body_arrives(char *data, size_t one, size_t size, void *context)
     attempt->active_at = now_ms();
     enum intake intake =
         request->receive ? request->receive(request, attempt->received, data, size) : INTAKE_COLLECT;
+    attempt->paused = intake == INTAKE_LATER;
+    if (attempt->paused)
+        return CURL_WRITEFUNC_PAUSE;
     attempt->received += size;
     attempt->had_enough = intake == INTAKE_ENOUGH;
     attempt->too_long = intake == INTAKE_COLLECT && request->reply.body.length + size >= LONGEST_BODY;
@@ -135,6 +138,14 @@ mleak_io_code attempt_start(struct attempt *attempt, struct session *session, in
     text_free(&outgoing.certificates);
     attempt->active_at = now_ms();
     return code;
+}
+
+CURLcode attempt_resume(struct attempt *attempt)
+{
+    if (!attempt->easy || !attempt->paused)
+        return CURLE_OK;
+    attempt->paused = false;
+    return lib.curl_easy_pause(attempt->easy, CURLPAUSE_CONT);
 }
 
 static bool is_permanent(const struct request *request, CURLcode result)

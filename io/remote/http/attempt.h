@@ -12,12 +12,15 @@ struct attempt {
     uint64_t sent, received;
     int64_t active_at; /* when a byte last moved */
     int pending_status, read_error;
-    bool had_enough, too_long;
+    bool paused, had_enough, too_long;
     char reason[CURL_ERROR_SIZE];
 };
 
 mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int lane,
                             struct mleak_io_error *error);
+
+/* Offers again what was left for later, if anything. A failure is for `attempt_judge`. */
+CURLcode attempt_resume(struct attempt *attempt);
 
 /* Judges an attempt that libcurl has ended with `result`. */
 enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mleak_io_error *error);

@@ -1,6 +1,7 @@
 /*
- * HTTP requests that are tried until they succeed or their patience ends. Nothing is in flight between calls,
- * and there is no thread of ours. Redirects are never followed, so credentials reach one host only.
+ * HTTP requests that are tried until they succeed or their patience ends. Only those of standing.h stay open
+ * between calls, and there is no thread of ours. Redirects are never followed, so credentials reach one host
+ * only.
  */
 #ifndef MLEAK_IO_REMOTE_REQUEST_H
 #define MLEAK_IO_REMOTE_REQUEST_H
@@ -55,12 +56,14 @@ enum verdict {
 enum intake {
     INTAKE_COLLECT, /* into the reply's body */
     INTAKE_TAKEN,
+    INTAKE_LATER,  /* offer the same bytes again when the request goes on */
     INTAKE_ENOUGH, /* end the attempt here, and judge it */
 };
 
 struct request {
     const char *method, *path; /* the path is the user's, for messages */
     const char *purpose;       /* optional, for messages: "getting a token" */
+    const char *bucket, *key;  /* if it goes to a store */
     struct payload payload;
     struct patience patience;
     int64_t thinking_ms; /* how much longer than usual the server may be silent */
@@ -82,6 +85,7 @@ struct request {
 
     bool advanced; /* set by `receive` when it keeps something, which renews the patience */
     bool has_all;  /* set by `receive` when a fault can no longer matter */
+    bool is_full;  /* set by a standing request's `receive` when it has no more room for now */
     bool answered; /* some attempt got a status */
 };
 

@@ -1,27 +1,19 @@
 /* Runs requests side by side, each in a lane. */
+#include "io/remote/http/run.h"
+
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
-#include "io/remote/http/retry.h"
+#include "io/remote/http/standing.h"
 
 #include <pthread.h>
-#include <signal.h>
 
 enum {
     INTERRUPT_EVERY_MS = 100,
     WIND_DOWN_MS = 3000,
     WIND_DOWN_WHEN_INTERRUPTED_MS = 300,
-    LANE_MEMORY = 256 << 10, /* libcurl's and OpenSSL's buffers for one transfer */
 };
 
-struct run {
-    struct session *session;
-    struct request *waiting;
-    struct lane lanes[LANES];
-    int lane_count;
-    struct mleak_io_error error;
-};
-
-static mleak_io_code settle(struct run *run, struct lane *lane, enum verdict verdict)
+mleak_io_code run_settle(struct run *run, struct lane *lane, enum verdict verdict)
 {
     attempt_stop(&lane->attempt, run->session);
     if (verdict == VERDICT_DONE || (verdict == VERDICT_RETRY && lane->attempt.request->has_all))
@@ -37,7 +29,7 @@ static mleak_io_code settle_stall(struct run *run, struct lane *lane)
     io_describe(&run->error, MLEAK_IO_DEADLINE_EXCEEDED, request->path, "%s%sthe server does not answer",
                 request->purpose ? request->purpose : "", request->purpose ? ": " : "");
     lane->stalls = request->advanced ? 0 : lane->stalls + 1;
-    return settle(run, lane, VERDICT_RETRY);
+    return run_settle(run, lane, VERDICT_RETRY);
 }
 
 static mleak_io_code start_attempts(struct run *run)
@@ -48,6 +40,9 @@ static mleak_io_code start_attempts(struct run *run)
             lane->attempt.request = run->waiting;
             run->waiting = run->waiting->next;
         }
+        /* At every turn, since another thread's read may come to rest while this one waits. */
+        if (lane->attempt.request)
+            standing_give_way(lane->attempt.request);
         if (!lane->attempt.request || lane->attempt.easy || (lane->resume_at && now_ms() < lane->resume_at))
             continue;
         int64_t began = now_ms();
@@ -77,7 +72,7 @@ static mleak_io_code settle_attempts(struct run *run)
 {
     CURLcode result;
     for (struct lane *lane; (lane = next_finished(run, &result));)
-        IO_TRY(settle(run, lane, attempt_judge(&lane->attempt, result, &run->error)));
+        IO_TRY(run_settle(run, lane, attempt_judge(&lane->attempt, result, &run->error)));
     int64_t now = now_ms();
     for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++)
         if (lane->attempt.easy && now >= stalled_at(lane))
@@ -118,9 +113,9 @@ static mleak_io_code check_interrupt(struct run *run, const char *path, bool sig
     return code;
 }
 
-static mleak_io_code drive(struct run *run, const struct request *first)
+mleak_io_code run_drive(struct run *run, const struct request *first)
 {
-    for (;;) {
+    while (!first->is_full) {
         IO_TRY(start_attempts(run));
         int wait = time_to_wait(run);
         if (wait < 0)
@@ -131,6 +126,7 @@ static mleak_io_code drive(struct run *run, const struct request *first)
         if (!first->cleans_up && (run->waiting || time_to_wait(run) >= 0))
             IO_TRY(check_interrupt(run, first->path, signalled));
     }
+    return MLEAK_IO_OK;
 }
 
 /* The server acts on a request that it has in full, and a part that landed after its upload's abort would
@@ -162,7 +158,7 @@ static mleak_io_code run_in_session(struct run *run, struct request *first)
     run->lane_count = 1;
     for (struct request *more = first->next; more && run->lane_count < LANES; more = more->next)
         run->lane_count += budget_take(LANE_MEMORY);
-    mleak_io_code code = drive(run, first);
+    mleak_io_code code = run_drive(run, first);
     if (code != MLEAK_IO_OK)
         wind_down(run, code == MLEAK_IO_CANCELLED ? WIND_DOWN_WHEN_INTERRUPTED_MS
                                                   : lesser(WIND_DOWN_MS, first->patience.stall_ms));
@@ -172,25 +168,40 @@ static mleak_io_code run_in_session(struct run *run, struct request *first)
     return code;
 }
 
+static sigset_t pipe_signal(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGPIPE);
+    return set;
+}
+
+void pipe_signal_block(sigset_t *before)
+{
+    sigset_t set = pipe_signal();
+    pthread_sigmask(SIG_BLOCK, &set, before);
+}
+
+void pipe_signal_restore(const sigset_t *before)
+{
+    if (sigismember(before, SIGPIPE))
+        return;
+    sigset_t set = pipe_signal();
+    sigtimedwait(&set, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 mleak_io_code requests_run(struct request *first, struct mleak_io_error *error)
 {
     if (!first)
         return MLEAK_IO_OK;
-    /* Under older libcurls, OpenSSL raises SIGPIPE when it writes to a connection that was dropped. */
-    sigset_t pipe_signal, before;
-    sigemptyset(&pipe_signal);
-    sigaddset(&pipe_signal, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_signal, &before);
-
     struct run run = {.waiting = first};
+    sigset_t signals;
+    pipe_signal_block(&signals);
     libraries_enter();
     mleak_io_code code = run_in_session(&run, first);
     libraries_leave();
-
-    if (!sigismember(&before, SIGPIPE)) {
-        sigtimedwait(&pipe_signal, NULL, &(struct timespec){0});
-        pthread_sigmask(SIG_UNBLOCK, &pipe_signal, NULL);
-    }
+    pipe_signal_restore(&signals);
     if (code != MLEAK_IO_OK && error)
         *error = run.error;
     return code;

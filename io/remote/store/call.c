@@ -18,6 +18,8 @@ void call_init(struct call *call, const struct location *at, const char *key, co
     *call = (struct call){.at = at, .key = key, .query = ""};
     call->request = (struct request){.method = method,
                                      .path = at->path,
+                                     .bucket = at->bucket,
+                                     .key = key ? key : "",
                                      .patience = at->patience,
                                      .prepare = call_prepare,
                                      .judge = call_judge};

@@ -2,6 +2,7 @@
 #include "io/remote/store/download.h"
 
 #include "io/remote/http/connections.h"
+#include "io/remote/http/standing.h"
 #include "io/remote/store/call.h"
 
 #include <string.h>
@@ -18,8 +19,15 @@ struct piece {
     struct call call;
     struct version *version;
     uint64_t offset;
-    char *to;
+    char *to;    /* for the next byte */
+    size_t room; /* there; less than is still wanted only in a stream */
     size_t wanted, received, received_before, populated;
+};
+
+struct stream {
+    struct piece piece;
+    struct version version;
+    struct standing *standing;
 };
 
 static bool describes_object(const struct reply *reply)
@@ -56,10 +64,9 @@ static void populate_ahead(struct piece *piece)
 {
     if (piece->received < piece->populated)
         return;
-    char *next = piece->to + piece->received;
-    size_t into_page = (uintptr_t)next % (size_t)getpagesize();
-    size_t size = at_most(piece->wanted - piece->received, POPULATED_AT_ONCE);
-    madvise(next - into_page, into_page + size, MADV_POPULATE_WRITE);
+    size_t into_page = (uintptr_t)piece->to % (size_t)getpagesize();
+    size_t size = at_most(piece->room, POPULATED_AT_ONCE);
+    madvise(piece->to - into_page, into_page + size, MADV_POPULATE_WRITE);
     piece->populated = piece->received + size;
 }
 
@@ -78,14 +85,20 @@ static enum intake receive(struct request *request, uint64_t position, const cha
     if (!is_same_version(piece->version, &request->reply) || first > needed)
         return INTAKE_ENOUGH;
     size_t skipped = at_most(needed - first, size);
-    size_t kept =
+    size_t useful =
         at_most(piece->version->size - needed, at_most(size - skipped, piece->wanted - piece->received));
+    size_t kept = at_most(useful, piece->room);
     if (kept && request->bulky)
         populate_ahead(piece);
-    memcpy(piece->to + piece->received, data + skipped, kept);
+    memcpy(piece->to, data + skipped, kept);
+    piece->to += kept;
+    piece->room -= kept;
     piece->received += kept;
     request->advanced |= kept > 0;
     request->has_all = is_complete(piece);
+    request->is_full = !piece->room && !request->has_all;
+    if (kept < useful)
+        return INTAKE_LATER;
     return skipped + kept < size ? INTAKE_ENOUGH : INTAKE_TAKEN;
 }
 
@@ -110,7 +123,7 @@ static enum verdict judge_other_reply(struct piece *piece, struct mleak_io_error
     /* A reply to HEAD has no body to give the reason in, so ask for one byte. */
     if (!piece->wanted && status / 100 != 3 && status != 404 && status != 429 && status < 500) {
         request->method = "GET";
-        piece->wanted = 1;
+        piece->wanted = piece->room = 1;
         return VERDICT_AGAIN;
     }
     enum verdict verdict = call_judge(request, error);
@@ -136,7 +149,7 @@ static enum verdict judge(struct request *request, struct mleak_io_error *error)
 static void init_piece(struct piece *piece, const struct location *at, const char *key,
                        struct version *version, uint64_t offset, char *to, size_t wanted)
 {
-    *piece = (struct piece){.version = version, .offset = offset, .to = to, .wanted = wanted};
+    *piece = (struct piece){.version = version, .offset = offset, .to = to, .room = wanted, .wanted = wanted};
     call_init(&piece->call, at, key, wanted ? "GET" : "HEAD");
     struct request *request = &piece->call.request;
     request->bulky = wanted >= BULKY;
@@ -180,4 +193,60 @@ mleak_io_code object_fetch(const struct location *at, struct version *version, u
         *count += pieces[i].received;
     free(pieces);
     return code;
+}
+
+struct stream *stream_open(const struct location *at, const struct version *version, uint64_t offset,
+                           size_t size)
+{
+    struct stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return NULL;
+    stream->version = *version;
+    init_piece(&stream->piece, at, at->key, &stream->version, offset, NULL,
+               at_most(version->size - offset, size));
+    stream->piece.populated = SIZE_MAX; /* Its callers use the same memory again and again. */
+    if ((stream->standing = standing_open(&stream->piece.call.request)))
+        return stream;
+    free(stream);
+    return NULL;
+}
+
+bool stream_skip_to(struct stream *stream, const struct version *version, uint64_t offset, size_t most)
+{
+    struct piece *piece = &stream->piece;
+    uint64_t next = piece->offset + piece->received;
+    if (offset < next || offset - next > most || offset - piece->offset >= piece->wanted ||
+        !same_content(&stream->version, version))
+        return false;
+    piece->received += (size_t)(offset - next);
+    return true;
+}
+
+size_t stream_progress(const struct stream *stream)
+{
+    return stream->piece.received;
+}
+
+bool stream_is_spent(const struct stream *stream)
+{
+    return is_complete(&stream->piece);
+}
+
+mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *count,
+                          struct mleak_io_error *error)
+{
+    struct piece *piece = &stream->piece;
+    size_t before = piece->received;
+    piece->to = to;
+    piece->room = size;
+    mleak_io_code code = standing_continue(stream->standing, error);
+    *count = code == MLEAK_IO_OK ? piece->received - before : 0;
+    return code;
+}
+
+void stream_close(struct stream *stream)
+{
+    if (stream)
+        standing_close(stream->standing);
+    free(stream);
 }

@@ -3,6 +3,8 @@
 
 #include "io/remote/store/location.h"
 
+#include <string.h>
+
 static inline size_t at_most(uint64_t a, size_t b)
 {
     return a < b ? (size_t)a : b;
@@ -19,6 +21,11 @@ struct version {
     char etag[ETAG_SIZE], stamp[STAMP_SIZE];
 };
 
+static inline bool same_content(const struct version *a, const struct version *b)
+{
+    return a->size == b->size && (a->size == 0 || strcmp(a->etag, b->etag) == 0);
+}
+
 mleak_io_code object_head(const struct location *at, const char *key, struct version *version,
                           struct mleak_io_error *error);
 
@@ -28,5 +35,20 @@ mleak_io_code object_head(const struct location *at, const char *key, struct ver
  */
 mleak_io_code object_fetch(const struct location *at, struct version *version, uint64_t offset, char *to,
                            size_t size, size_t *count, struct mleak_io_error *error);
+
+/* One range of a known version, read over several calls from a request that stays open between them. */
+struct stream;
+
+/* NULL if there is no room for one. `offset` must lie within the object. */
+struct stream *stream_open(const struct location *at, const struct version *version, uint64_t offset,
+                           size_t size);
+/* False unless `offset` is in the range, and at `most` so far ahead. */
+bool stream_skip_to(struct stream *stream, const struct version *version, uint64_t offset, size_t most);
+size_t stream_progress(const struct stream *stream); /* bytes read or skipped */
+bool stream_is_spent(const struct stream *stream);
+/* `*count` is short at the end of the range. After that or a failure, the stream can only be closed. */
+mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *count,
+                          struct mleak_io_error *error);
+void stream_close(struct stream *stream); /* or NULL */
 
 #endif

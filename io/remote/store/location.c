@@ -4,6 +4,7 @@
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
 #include "io/remote/http/connections.h"
+#include "io/remote/http/standing.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -13,7 +14,7 @@ enum { REMEMBERED_REGIONS = 32 };
 
 static void guard_forks(void)
 {
-    locks_guard_forks(connections_disown);
+    locks_guard_forks(standing_hang_up_all, connections_disown);
 }
 
 static mleak_io_code start(struct location *at, struct mleak_io_error *error)
