@@ -48,6 +48,16 @@ def test_r_plus_reads_its_own_writes(gfile, errors, root, put, get):
         file.seek(0)
 
 
+def test_w_plus_seeks_and_reads_its_own_writes(gfile, root, put, get):
+    with gfile.GFile(put(f"{root}/file", b"longer than what follows"), "w+") as file:
+        file.write("0123456789")
+        file.seek(0)
+        assert file.read(4) == "0123"
+        file.seek(8)
+        file.write("xyz")
+    assert get(f"{root}/file") == b"01234567xyz"
+
+
 @pytest.mark.parametrize("compression", ["", "GZIP"])
 def test_records_are_readable_from_the_first_flush_on(gfile, root, compression):
     with gfile.TFRecordWriter(f"{root}/events", compression) as writer:

@@ -109,7 +109,7 @@ class GFile(_native.Cursor):
                 if self._has_written and not flags & APPEND:
                     flags = WRITE | CREATE | (APPEND if self._sought is None else 0)
                 self._has_tried_writing = True
-                writer = File(self._name, flags)
+                writer = File(self._name, flags | (READ if self._reads and not flags & APPEND else 0))
                 if self._sought and not flags & APPEND:
                     writer.seek(self._sought)
                 self._writer, self._has_written, self._closed = writer, True, False
