@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IDLE_SESSIONS = 32 };
+enum { MOST_IDLE_SESSIONS = 32, PLENTY = 1 << 20, GATHERING_MS = 1 };
 
 static struct session *sessions;
 static int *sockets;
@@ -130,7 +130,7 @@ void session_return(struct session *session)
     bool surplus = idle >= MOST_IDLE_SESSIONS && !session->inherited;
     if (surplus)
         *link = session->next;
-    session->busy = false;
+    session->busy = session->streams = false;
     state_unlock();
     if (!surplus)
         return;
@@ -152,6 +152,18 @@ CURL *session_lane(struct session *session, int lane)
     return easy;
 }
 
+/* Like poll. Waking for each packet of a long reply would cost more than its bytes do, so let some gather. */
+static int wait_for_plenty(struct pollfd *socket, int longest_wait_ms)
+{
+    int ready = poll(socket, 1, 0);
+    if (ready || !longest_wait_ms)
+        return ready;
+    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){PLENTY}, sizeof(int));
+    ready = poll(socket, 1, GATHERING_MS);
+    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){1}, sizeof(int));
+    return ready ? ready : poll(socket, 1, longest_wait_ms);
+}
+
 /* Our own poll, because libcurl's waiting functions hide that a signal came. */
 bool session_advance(struct session *session, int longest_wait_ms)
 {
@@ -171,7 +183,8 @@ bool session_advance(struct session *session, int longest_wait_ms)
     for (nfds_t i = 0; i < count; i++)
         polled[i] = session->watched[i];
     unsigned entered = libraries_pause();
-    int ready = poll(polled, count, longest_wait_ms);
+    int ready = session->streams && count == 1 ? wait_for_plenty(polled, longest_wait_ms)
+                                               : poll(polled, count, longest_wait_ms);
     bool signalled = ready < 0 && errno == EINTR;
     libraries_resume(entered);
 

@@ -16,6 +16,7 @@ struct session {
     struct pollfd watched[MOST_WATCHED];
     nfds_t watched_count;
     bool busy, inherited;
+    bool streams; /* set by its user for one long reply, until it is returned */
     struct session *next;
 };
 

@@ -90,6 +90,7 @@ static mleak_io_code go_on(struct standing *standing)
         hang_up(standing);
     if (!run->session && !(run->session = session_take()))
         return io_fail_memory(&run->error, standing->request->path);
+    run->session->streams = true;
     /* The time at rest was not the server's silence. */
     lane->attempt.active_at = now_ms();
     lane->failing_since = lane->failures_in_a_row = lane->stalls = 0;
