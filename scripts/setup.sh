@@ -37,13 +37,14 @@ quietly() {
     }
 }
 
-# Arguments go to cmake.
-build_mleak() {
+# Arguments go to cmake. Two scripts may be at work at once.
+build_mleak() (
+    mkdir -p "$build" && exec 9<"$build" && flock 9
     echo "Building into $prefix" >&2
     quietly cmake -S "$root" -B "$build" -DCMAKE_INSTALL_PREFIX="$prefix" "$@"
     quietly cmake --build "$build" --parallel "$(nproc)"
     quietly cmake --install "$build"
-}
+)
 
 # environment NAME MAKER ARGUMENT...: runs MAKER FOLDER ARGUMENT..., unless the cache has the result already.
 environment() {
