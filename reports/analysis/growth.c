@@ -13,6 +13,7 @@ static const double LATER_SHARE = 0.4; /* of the gain */
 static const double NEGLIGIBLE = 0.02; /* of the gain */
 
 #define STRICT_EVENNESS 0.7
+#define TROUGH_EVENNESS 0.5 /* a processor that is shared changes its speed by half as much again */
 
 /* Growth is looked for in all the work, and then in its second half, to catch a trickle that follows a load.
  * A cache that is nearly full looks much like that trickle, so there the growth must be more even. */
@@ -83,7 +84,7 @@ static bool has_steadily_rising_troughs(const double *level, const double *x, co
             return false;
         before = level[i] > level[i - 1] ? i : before;
     }
-    return even_later_gain(level, x, growth, STRICT_EVENNESS) >= 0.6 * level[growth->last];
+    return even_later_gain(level, x, growth, TROUGH_EVENNESS) >= 0.6 * level[growth->last];
 }
 
 static bool has_many_moments(const double *level, const struct growth_test *test, size_t from,

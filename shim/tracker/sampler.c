@@ -123,12 +123,16 @@ static double chance_of_look(size_t size)
     return chance;
 }
 
-static double chance_of_record(size_t size, double bytes_per_look, const void *caller)
+/* Returns the chance that the look had of being recorded, or 0 if it is not. */
+static double thin(size_t size, double bytes_per_look, const void *caller)
 {
     uint16_t *looks = &sampler.recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % PLACES];
     ++*looks;
     double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler.share / NEVER_THINNED_SIZE);
-    return MIN(MAX(sampler.quota / *looks, least), 1);
+    double chance = MIN(MAX(sampler.quota / *looks, least), 1), draw = uniform();
+    /* Records that no quota could prevent must not use up the quota of the quiet places. */
+    sampler.records += draw >= least && draw < chance;
+    return draw < chance ? chance : 0;
 }
 
 uint32_t sampler_weigh(size_t size, const void *caller)
@@ -148,10 +152,9 @@ uint32_t sampler_weigh(size_t size, const void *caller)
     else
         sampler.looks++;
     adapt(progress_last_event_ns());
-    double look = chance_of_look(size), record = chance_of_record(size, (double)size / look, caller);
-    if (uniform() >= record)
+    double look = chance_of_look(size), record = thin(size, (double)size / look, caller);
+    if (!record)
         return 0;
-    sampler.records++;
     /* Rounding at random keeps weights whole, and so keeps sums exact as blocks come and go. */
     return (uint32_t)(1 / (look * record) + uniform());
 }

@@ -32,11 +32,13 @@ TEST(these_shapes_are_leaks)
     EXPECT(true, 1.5 * t);
     EXPECT(true, 100 * t * t);
     EXPECT(true, 100 * sqrt(t));
-    EXPECT(true, 10 * floor(8 * t));                                  /* once an epoch */
-    EXPECT(true, t < 0.9 ? 100 * t : 0);                              /* freed at the end */
-    EXPECT(true, 100 * fmax(t - 0.8, 0));                             /* begun late */
-    EXPECT(true, 1000 * fmin(t, 0.3) + 5 * t);                        /* a trickle after a load */
-    EXPECT(true, 10 * t + (i % 7 ? 500 : 0));                         /* beneath large temporaries */
+    EXPECT(true, 10 * floor(8 * t));           /* once an epoch */
+    EXPECT(true, t < 0.9 ? 100 * t : 0);       /* freed at the end */
+    EXPECT(true, 100 * fmax(t - 0.8, 0));      /* begun late */
+    EXPECT(true, 1000 * fmin(t, 0.3) + 5 * t); /* a trickle after a load */
+    EXPECT(true, 10 * t + (i % 7 ? 500 : 0));  /* beneath large temporaries */
+    EXPECT(true,
+           (i % 12 ? 500 : 0) + 10 * (t < 0.5 ? 1.5 * t : t + 0.25)); /* the same, as the processor slows */
     EXPECT(true, 10 * t + (i == 3 ? 1000 : 0));                       /* after one great peak */
     EXPECT(true, t ? pow(1.125, ceil(log(t) / log(1.125))) * 50 : 0); /* a list, enlarged by eighths */
 }
