@@ -208,12 +208,15 @@ static void try_open_sites(struct trial *trial, group_key *key)
     try_groups(trial, sites, key);
 }
 
+/* What it had halfway must have stayed, up to any teardown, or a line of temporaries would qualify. */
 static bool rises_in_both_halves(const struct axis *axis, const struct curve *curve)
 {
-    double halfway = (axis->x[0] + axis->x[axis->count - 1]) / 2, middle = curve->value[0], late = 0;
+    double start = axis->x[0], span = axis->x[axis->count - 1] - start, middle = curve->value[0], late = 0;
     for (size_t i = 0; i < axis->count; i++) {
-        if (axis->x[i] <= halfway)
+        if (axis->x[i] <= start + span / 2)
             middle = curve->value[i];
+        else if (axis->x[i] <= start + span * 3 / 4)
+            middle = fmin(middle, curve->value[i]);
         else
             late = fmax(late, curve->value[i]);
     }

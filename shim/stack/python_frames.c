@@ -107,9 +107,10 @@ static inline uint64_t key_of_code(const char *code)
     const char *file = pointer_at(code, python.layout.code_file),
                *name = pointer_at(code, python.layout.code_name),
                *lines = pointer_at(code, python.layout.code_lines);
-    return mix_ending(file, letters_of(file)) + 3 * mix_ending(name, letters_of(name)) +
-           5 * mix_ending(lines, lines + PYTHON_BYTES_DATA) +
-           FIELD(uint32_t, code, python.layout.code_first_line);
+    uint64_t parts = mix_ending(file, letters_of(file)) + 3 * mix_ending(name, letters_of(name)) +
+                     5 * mix_ending(lines, lines + PYTHON_BYTES_DATA);
+    /* Mixed, or two like functions two lines apart would be one at offsets two bytes apart. */
+    return mleak_mix(parts, FIELD(uint32_t, code, python.layout.code_first_line));
 }
 
 SLOW_PATH static enum python_frame_kind classify(const char *code)
