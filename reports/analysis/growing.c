@@ -223,6 +223,29 @@ static bool rises_in_both_halves(const struct axis *axis, const struct curve *cu
     return middle > curve->value[0] && late > middle;
 }
 
+static double highest_level(const struct trial *trial, GPtrArray *sites)
+{
+    struct curves sum;
+    sum_curves(trial->judge, sites, &sum);
+    const struct curve *curve =
+        resources[trial->resource].judged_by & MLEAK_BY_BYTES ? &sum.bytes : &sum.count;
+    double highest = 0;
+    for (size_t i = 0; i < trial->judge->axis.count; i++)
+        highest = fmax(highest, curve->value[i]);
+    return highest;
+}
+
+/* A line that makes up much of a sum has been judged alone, and the rest would only add noise to it. */
+static bool is_thinly_spread(const struct trial *trial, GPtrArray *sites)
+{
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_python_line, trial->judge->symbols);
+    double whole = lines->len ? highest_level(trial, sites) : 0;
+    FOR_EACH (GPtrArray, line, lines)
+        if (highest_level(trial, line) > whole * 0.4)
+            return false;
+    return true;
+}
+
 /* Lines that each allocate once, one after another, add up to a slope too. Only those that recur may be
  * summed. */
 static void try_across_lines(struct trial *trial)
@@ -239,7 +262,12 @@ static void try_across_lines(struct trial *trial)
             FOR_EACH (struct site, site, line)
                 g_ptr_array_add(chosen, site);
     }
-    try_groups(trial, chosen, key_origin);
+    g_autoptr(GPtrArray) origins = could_pass_floor(trial, chosen)
+                                       ? group_sites(chosen, key_origin, trial->judge->symbols)
+                                       : g_ptr_array_new();
+    FOR_EACH (GPtrArray, origin, origins)
+        if (is_thinly_spread(trial, origin))
+            try_groups(trial, origin, key_origin);
 }
 
 void find_growing_sites(struct judge *judge)

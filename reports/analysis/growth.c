@@ -74,6 +74,19 @@ static bool rises_above_its_wavering(const struct curve *curve, const double *x,
     return rising >= RISING_PAIRS * pairs;
 }
 
+/* A cache that is full goes on replacing its blocks, so its samples are drawn afresh and drift. A curve that
+ * never falls is not doing that, and needs less to be believed. */
+static bool ends_above_its_drift(const struct curve *curve, const struct curve *survivors, const double *x,
+                                 const struct growth *growth)
+{
+    double from = x[growth->last] - (x[growth->last] - x[growth->first]) / 4;
+    unsigned falls = 0;
+    for (size_t i = growth->last; x[i] > from; i--)
+        falls += curve->value[i] < curve->value[i - 1];
+    double last_quarter = survivors->value[growth->last] - level_at(survivors->value, x, growth, from);
+    return !falls || last_quarter > LATER_STANDARD_ERRORS * sqrt(survivors->variance[growth->last]);
+}
+
 /* Or else, beneath a sawtooth or large temporaries, the troughs must climb in regular steps from nearly
  * nothing. */
 static bool has_steadily_rising_troughs(const double *level, const double *x, const struct growth *growth)
@@ -143,7 +156,8 @@ static bool grows_in_window(const struct curve *curve, const struct curve *survi
     double later_error = sqrt(survivors->variance[end] * (2 - later / level[end]));
     return later >= LATER_SHARE * growth->gain && later > LATER_STANDARD_ERRORS * later_error &&
            has_many_moments(level, test, from, growth) && !has_happened_before(curve, x, growth) &&
-           (rises_above_its_wavering(curve, x, growth) || has_steadily_rising_troughs(level, x, growth));
+           (rises_above_its_wavering(curve, x, growth) ? ends_above_its_drift(curve, survivors, x, growth)
+                                                       : has_steadily_rising_troughs(level, x, growth));
 }
 
 bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth)

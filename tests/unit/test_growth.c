@@ -89,6 +89,22 @@ TEST(a_few_samples_that_turn_over_slowly_are_seldom_accused)
     assert_in_range(accusations(1, 8, true), 0, TRIALS / 500);
 }
 
+TEST(a_sampled_cache_that_fills_late_is_seldom_accused)
+{
+    enum { LIFETIME = 60, SAMPLES_PER_POINT = 2 };
+    GRand *random = g_rand_new_with_seed(1);
+    int accused = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct curve curve = {0};
+        for (double born = 0; (born -= log(1 - g_rand_double(random)) / SAMPLES_PER_POINT) < POINTS;)
+            for (int i = (int)ceil(born); i < POINTS && i < born + LIFETIME; i++)
+                curve.variance[i] = ++curve.value[i];
+        accused += grows(&curve);
+    }
+    g_rand_free(random);
+    assert_in_range(accused, 0, TRIALS / 100);
+}
+
 TEST(forty_surviving_samples_are_nearly_always_enough)
 {
     assert_in_range(accusations(40.0 / POINTS, 1e9, true), TRIALS * 19 / 20, TRIALS);
@@ -97,9 +113,11 @@ TEST(forty_surviving_samples_are_nearly_always_enough)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(these_shapes_are_leaks), cmocka_unit_test(these_shapes_are_not),
+        cmocka_unit_test(these_shapes_are_leaks),
+        cmocka_unit_test(these_shapes_are_not),
         cmocka_unit_test(a_site_that_only_wavers_is_not_accused),
         cmocka_unit_test(a_few_samples_that_turn_over_slowly_are_seldom_accused),
+        cmocka_unit_test(a_sampled_cache_that_fills_late_is_seldom_accused),
         cmocka_unit_test(forty_surviving_samples_are_nearly_always_enough)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
