@@ -18,7 +18,7 @@ enum {
     LONGEST_GAP_NS = 250000000,
     MEASURING_NS = 2000000, /* for mappings, and again for segments, in one reading */
     TIME_PER_COST = 100,
-    FIRST_ALLOWANCE_NS = 10000000,
+    FIRST_ALLOWANCE_NS = 15000000,
     /* Counting copied pages walks the page tables, and so has a budget of its own. */
     FIRST_COPY_ALLOWANCE_NS = 60000000,
     FAULTS_PER_COPY_READING = 1024
@@ -163,11 +163,12 @@ static void read_all(void *argument)
     if (capture->flags & MLEAK_IMAGE_FORKED)
         read_copied();
     read_limits();
-    libraries_survey(gauges.last);
     capture->samples[capture->sample_count - 1].memory = *memory;
     uint64_t cost = time_ns(CLOCK_THREAD_CPUTIME_ID) - start + (heap ? heap->cost_ns : 0);
     gauges.spent += cost - (gauges.spent_on_copies - copies_before);
-    progress_discount(cost);
+    /* It paces itself, and must not take from the budget that a short run needs for its readings. */
+    libraries_survey(gauges.last);
+    progress_discount(time_ns(CLOCK_THREAD_CPUTIME_ID) - start + (heap ? heap->cost_ns : 0));
     capture_flush(false);
 }
 
