@@ -1,5 +1,7 @@
 #include "shim/base/lock.h"
 
+#include "shim/base/thread.h"
+
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -8,6 +10,7 @@
 
 enum { FREE, HELD, CONTENDED };
 enum { SPINS = 2000, PATIENCE_SECONDS = 10 };
+enum { COLLISION = 8, CROWDED = 4 * COLLISION, NAP_NS = 200000 };
 
 static bool try_acquire(struct lock *lock)
 {
@@ -16,8 +19,21 @@ static bool try_acquire(struct lock *lock)
                                        __ATOMIC_RELAXED);
 }
 
+/* Threads that take the lock in turn pass all that it guards between their cores each time. They finish
+ * sooner if one stays away for a while. */
+static void give_way_if_crowded(void)
+{
+    this_thread.crowding += COLLISION;
+    if (this_thread.crowding < CROWDED)
+        return;
+    this_thread.crowding = 0;
+    uint32_t never_woken = 0;
+    syscall(SYS_futex, &never_woken, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = NAP_NS});
+}
+
 static bool wait_for(struct lock *lock)
 {
+    give_way_if_crowded();
     for (int spin = 0; spin < SPINS; spin++)
         if (__atomic_load_n(&lock->state, __ATOMIC_RELAXED) == FREE && try_acquire(lock))
             return true;
@@ -38,6 +54,7 @@ static bool wait_for(struct lock *lock)
 
 bool lock_acquire(struct lock *lock)
 {
+    this_thread.crowding -= this_thread.crowding > 0;
     return try_acquire(lock) || wait_for(lock);
 }
 
