@@ -12,6 +12,11 @@ struct registers {
 /* Stores the caller's registers as they will be once this returns. */
 void read_registers(struct registers *registers);
 
+/* Those of the function that called this one. The frame pointer is the first word of a frame record. */
+#define CALLERS_REGISTERS                                                                         \
+    ((struct registers){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa(), \
+                        *(const uintptr_t *)__builtin_frame_address(0)})
+
 void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
 /* Our dlsym jumps to whichever function this returns. A call would make the shim the caller, to which

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SMALLEST_VECTOR = 64 << 10 };
+enum { SMALLEST_VECTOR = 64 << 10, HUGE_VECTOR = 8 << 20 };
 
 static size_t total_size;
 
@@ -46,6 +46,8 @@ bool vector_reserve(struct vector *vector, size_t size)
                       : pages_allocate(larger);
     if (!items || items == MAP_FAILED)
         return false;
+    if (larger >= HUGE_VECTOR) /* tables this large are read at random, and would miss the TLB each time */
+        madvise(items, larger, MADV_HUGEPAGE);
     total_size += larger - vector->size;
     *vector = (struct vector){items, larger};
     return true;

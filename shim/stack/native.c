@@ -28,11 +28,14 @@ struct place {
 
 static struct map index_by_address;
 static struct vector places;
+static const struct registers *origin;
 static struct place recent[RECENT_PLACES]; /* each step waits for its look-up, and this takes one load */
 
 void native_forget(bool inherited)
 {
-    if (!inherited) {
+    if (inherited) {
+        origin = NULL;
+    } else {
         vector_free(&index_by_address.slots);
         vector_free(&places);
     }
@@ -168,6 +171,11 @@ static size_t unwind(struct registers now, const struct trail *trail, struct tra
     return TRAIL_LENGTH;
 }
 
+void native_walk_from(const struct registers *registers)
+{
+    origin = registers;
+}
+
 const struct native_frame *native_walk(size_t *count)
 {
     static struct trail fresh;
@@ -176,7 +184,10 @@ const struct native_frame *native_walk(size_t *count)
     if (!trail)
         return NULL;
     struct registers now;
-    read_registers(&now);
+    if (origin)
+        now = *origin;
+    else
+        read_registers(&now);
     include_in_stack(now.sp);
     size_t added;
     bool whole = true;

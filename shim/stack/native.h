@@ -2,6 +2,7 @@
 #ifndef MLEAK_STACK_NATIVE_H
 #define MLEAK_STACK_NATIVE_H
 
+#include "shim/base/arch.h"
 #include "shim/capture/format.h"
 
 #include <stdbool.h>
@@ -26,6 +27,9 @@ enum { NATIVE_DEPTH = 256 };
 
 /* Innermost first, without the shim's own at that end. Valid until the next walk. */
 const struct native_frame *native_walk(size_t *count);
+
+/* Spares the walks the shim's own frames, by starting them at a caller's, until it is given NULL. */
+void native_walk_from(const struct registers *registers);
 
 /* For when a module has been unloaded; `inherited` says that a fork has wiped the memory already. */
 void native_forget(bool inherited);

@@ -1,6 +1,7 @@
 #include "shim/tracker/blocks.h"
 
 #include "shim/capture/writer.h"
+#include "shim/stack/native.h"
 #include "shim/tracker/tracker.h"
 
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
@@ -10,6 +11,7 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
         tracker_tick();
         return;
     }
+    live_prefetch((uintptr_t)block);
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(site, (uintptr_t)block, size, weight, flags);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE) {
@@ -22,7 +24,10 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
 void *block_allocated(void *block, size_t size, const void *caller, uint8_t flags)
 {
     if (block && !this_thread.in_allocator && tracker_enter()) {
+        struct registers origin = CALLERS_REGISTERS;
+        native_walk_from(&origin);
         record(block, size, caller, flags);
+        native_walk_from(NULL);
         tracker_leave_heap();
     } else if (tracker_state == STOPPED) {
         sampler_stop_thread();

@@ -163,6 +163,13 @@ void live_release(enum mleak_resource resource, uintptr_t handle)
         credit(&entry);
 }
 
+void live_prefetch(uintptr_t block)
+{
+    __builtin_prefetch(bucket_of(MLEAK_HEAP, block), 1);
+    __builtin_prefetch(entry_at(table.unused_chain ? table.unused_chain : table.used), 1);
+    __builtin_prefetch(&live_filter[live_filter_index(block) / 8], 1);
+}
+
 void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags)
 {
     struct entry entry = {.size = size,

@@ -27,6 +27,9 @@ bool live_start(void);
 /* Adds an entry and charges its site. An earlier one with that handle was released unseen, and is dropped. */
 void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags);
 
+/* Lets the memory that holding this block will touch arrive while its stack is read. */
+void live_prefetch(uintptr_t block);
+
 /* Removes the handle's entries, if it has any, and credits their sites. */
 void live_release(enum mleak_resource resource, uintptr_t handle);
 
