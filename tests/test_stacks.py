@@ -39,6 +39,18 @@ def test_python_frames_have_the_right_names_lines_and_order(mleak, each_python):
     assert [name for name in functions(only_site(report, 70008)) if name in order] == order
 
 
+def test_code_at_a_dead_one_s_address_is_told_apart_when_sampling(mleak, each_python):
+    script = """if True:
+        from ctypes import CDLL
+        malloc = CDLL(None).malloc
+        for number in range(50):
+            exec(compile("malloc(200000 + number)", "file%03d.py" % number, "exec"))"""
+    mleak.trace(each_python, "-c", script)
+    report = mleak.report("--all")
+    files = [python_frames(only_site(report, 200000 + number))[0]["file"] for number in range(50)]
+    assert files == [f"file{number:03}.py" for number in range(50)]
+
+
 @pytest.fixture
 def frames_report(mleak, build):
     mleak.trace(build("frames.cpp"))

@@ -1,6 +1,7 @@
 #include "shim/stack/python_frames.h"
 
 #include "common/system.h"
+#include "shim/base/options.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
@@ -9,7 +10,7 @@
 
 #include <limits.h>
 
-enum { CACHE_SLOTS = 1 << 13, CODE_SLOTS = 1 << 11, LONGEST_CHAIN = 1 << 14 };
+enum { CACHE_SLOTS = 1 << 13, CODE_SLOTS = 1 << 11, RUNNING_SLOTS = 1 << 8, LONGEST_CHAIN = 1 << 14 };
 
 #define FIELD(type, object, offset) (*(type const *)((object) + (offset)))
 
@@ -27,17 +28,31 @@ struct cached_code {
     struct line_cursor cursor;
 };
 
+/* A code object as a walk last saw it. */
+struct running_code {
+    uint64_t walk;
+    struct python_frame frame;
+};
+
 struct caches {
+    struct running_code running[RUNNING_SLOTS];
     struct cached_frame frames[CACHE_SLOTS];
     struct cached_code codes[CODE_SLOTS];
+    const char *chain[LONGEST_CHAIN + 2]; /* the last is always NULL */
 };
 
 static struct vector cache;
+static uint64_t walks;
 static char text[PATH_MAX];
 
 void python_frames_forget(void)
 {
     cache = (struct vector){0};
+}
+
+void python_frames_drop_addresses(void)
+{
+    vector_free(&cache);
 }
 
 static const char *pointer_at(const char *object, uint32_t offset)
@@ -201,16 +216,29 @@ uint64_t python_position(void)
                      FIELD(uint32_t, frame, python.layout.frame_instruction));
 }
 
-static bool read_frame(const char *frame, struct python_frame *read)
+static inline bool read_frame(const char *frame, struct python_frame *read)
 {
     const char *code = pointer_at(frame, python.layout.frame_code);
-    if (!code || pointer_at(code, PYTHON_OBJECT_TYPE) != python.code_type)
+    if (!code)
         return false;
-    *read = (struct python_frame){
-        .code = code, .offset = instruction_offset(frame, code), .code_key = key_of_code(code)};
-    const struct cached_frame *known = cached(read);
-    read->kind = known->kind;
-    read->record = known->record;
+    struct running_code *last =
+        &((struct caches *)cache.items)->running[mleak_mix(0, (uintptr_t)code) % RUNNING_SLOTS];
+    long offset = instruction_offset(frame, code);
+    /* In exact mode each allocation brings a walk, so no new code can take an address between two walks. */
+    bool same_code = options.exact && last->frame.code == code && walks - last->walk <= 1;
+    if (!same_code) {
+        if (pointer_at(code, PYTHON_OBJECT_TYPE) != python.code_type)
+            return false;
+        last->frame = (struct python_frame){.code = code, .code_key = key_of_code(code)};
+    }
+    if (last->frame.offset != offset || !last->frame.record) {
+        last->frame.offset = offset;
+        const struct cached_frame *known = cached(&last->frame);
+        last->frame.kind = known->kind;
+        last->frame.record = known->record;
+    }
+    last->walk = walks;
+    *read = last->frame;
     return true;
 }
 
@@ -219,13 +247,21 @@ static bool is_entry_mark(const char *frame)
     return python.version >= 312 && FIELD(char, frame, python.layout.frame_owner) >= PYTHON_OWNED_BY_C;
 }
 
+/* Nested imports are hundreds of frames deep. Checking the links that were there last time is several times
+ * faster than following them, since no load waits for the one before. */
 static bool read_outermost(const char *frame, struct python_frame *read)
 {
-    const char *outermost = NULL;
-    for (int steps = 0; (frame = pointer_at(frame, python.layout.frame_previous)) && steps < LONGEST_CHAIN;
-         steps++)
-        outermost = is_entry_mark(frame) ? outermost : frame;
-    return outermost && read_frame(outermost, read);
+    const char **chain = ((struct caches *)cache.items)->chain;
+    uint32_t previous = python.layout.frame_previous;
+    size_t last = 0;
+    chain[0] = frame;
+    while (chain[last + 1] && FIELD(const char *, chain[last], previous) == chain[last + 1])
+        last++;
+    while (last < LONGEST_CHAIN && (frame = pointer_at(chain[last], previous)))
+        chain[++last] = frame;
+    while (last && is_entry_mark(chain[last]))
+        last--;
+    return last && read_frame(chain[last], read);
 }
 
 size_t python_walk(struct python_frame *frames, size_t capacity, bool *skips_imports)
@@ -233,6 +269,7 @@ size_t python_walk(struct python_frame *frames, size_t capacity, bool *skips_imp
     const char *cframe, *frame = innermost_frame(&cframe);
     bool may_skip = *skips_imports;
     *skips_imports = false;
+    walks++;
     if (!frame || !vector_reserve(&cache, sizeof(struct caches)))
         return 0;
     size_t count = 0, anchored = 0;

@@ -35,6 +35,9 @@ mleak_ref python_frame_record(const struct python_frame *frame);
 /* A number that differs from one instruction to another, or 0. */
 uint64_t python_position(void);
 
+/* Before the search for lost blocks, which would take remembered addresses for pointers. */
+void python_frames_drop_addresses(void);
+
 /* After fork. */
 void python_frames_forget(void);
 

@@ -6,6 +6,7 @@
 #include "shim/base/options.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/python.h"
+#include "shim/stack/python_frames.h"
 #include "shim/stack/stack.h"
 #include "shim/tracker/allocator.h"
 #include "shim/tracker/candidates.h"
@@ -141,6 +142,7 @@ void search_for_lost_blocks(void)
     if (capture->flags & MLEAK_IMAGE_SEARCHED)
         return;
     capture->flags |= MLEAK_IMAGE_SEARCHED;
+    python_frames_drop_addresses();
     /* Once main has returned, the stack holds only what earlier calls left there. */
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     struct registers here;
