@@ -4,7 +4,9 @@ pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The local parts of the library again, with sanitizers.
-set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+if(NOT CMAKE_CROSSCOMPILING) # an emulator cannot run them
+    set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+endif()
 add_library(io_sanitized STATIC ${IO_SOURCES} support.c)
 target_include_directories(io_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/io/include)
 target_compile_options(io_sanitized PUBLIC
@@ -27,13 +29,16 @@ set_target_properties(io_sanitized io_soak_sanitized PROPERTIES EXPORT_COMPILE_C
 add_executable(io_soak soak.c support.c)
 target_link_libraries(io_soak PRIVATE mleak_io)
 add_test(NAME io_soak COMMAND command run --exact --check --dir captures -- $<TARGET_FILE:io_soak>)
+set_tests_properties(io_soak PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING}) # an emulated program cannot start another
 
-# faults.c names the calls to wrap.
-add_sanitized_test(io_faults faults.c fault_scenarios.c)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
-file(STRINGS faults.c WRAPPED REGEX "^WRAP")
-list(TRANSFORM WRAPPED REPLACE "^WRAP[A-Z_]*\\(([a-z_0-9]+),.*" "-Wl,--wrap=\\1")
-target_link_options(io_faults PRIVATE ${WRAPPED})
+if(SANITIZERS) # whose allocator it fails and counts
+    # faults.c names the calls to wrap.
+    add_sanitized_test(io_faults faults.c fault_scenarios.c)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
+    file(STRINGS faults.c WRAPPED REGEX "^WRAP")
+    list(TRANSFORM WRAPPED REPLACE "^WRAP[A-Z_]*\\(([a-z_0-9]+),.*" "-Wl,--wrap=\\1")
+    target_link_options(io_faults PRIVATE ${WRAPPED})
+endif()
 
 foreach(parser records glob)
     if(MLEAK_FUZZ)

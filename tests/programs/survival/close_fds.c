@@ -39,7 +39,12 @@ int main(void)
     int fd[32];
     struct stat before[32], after;
     deep(1);
+#if __GLIBC_PREREQ(2, 34)
     closefrom(3);
+#else
+    for (int i = 3; i < 1024; i++)
+        close(i);
+#endif
     CHECK(!chdir("/"));
     for (int i = 0; i < 32; i++) {
         fd[i] = memfd_create("own", 0);

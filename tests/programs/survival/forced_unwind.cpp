@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #ifdef PLUGIN
-#include <mutex>
 #include <stdexcept>
 #endif
 
@@ -60,13 +59,13 @@ extern "C" void run(void)
     }
     CHECK(destroyed == 10);
     fputs("throw done\n", stderr);
-    std::once_flag once; /* unwinds through a cleanup frame inside libc */
+    pthread_once_t once = PTHREAD_ONCE_INIT; /* unwinds through a cleanup frame inside libc */
     try {
-        std::call_once(once, thrower);
+        pthread_once(&once, thrower);
     } catch (const std::exception &) {
     }
     CHECK(destroyed == 11);
-    fputs("call_once done\n", stderr);
+    fputs("pthread_once done\n", stderr);
     pthread_t t;
     CHECK(!pthread_create(&t, nullptr, exits, nullptr) && !pthread_join(t, nullptr));
     CHECK(destroyed == 12);
