@@ -63,11 +63,10 @@ static void *pool_calloc(const struct allocator *pool, void *context, size_t cou
                            ENTRY_OBJECT);
 }
 
-static void *pool_realloc(const struct allocator *pool, void *context, void *object, size_t size)
+SLOW_PATH static void *realloc_slowly(const struct allocator *pool, void *context, void *object, size_t size)
 {
     if (!is_pooled(size)) {
-        if (live_may_have_block(object))
-            object_release(object);
+        object_release(object);
         return pool->realloc(context, object, size);
     }
     struct resize resize;
@@ -78,6 +77,17 @@ static void *pool_realloc(const struct allocator *pool, void *context, void *obj
     else if (wanted)
         resize_end(&resize, moved, size, NULL, ENTRY_OBJECT);
     return moved;
+}
+
+static inline void *pool_realloc(const struct allocator *pool, void *context, void *object, size_t size)
+{
+    if (UNLIKELY(live_may_have_block(object)))
+        return realloc_slowly(pool, context, object, size);
+    if (!is_pooled(size))
+        return pool->realloc(context, object, size);
+    bool skipped = this_thread.in_allocator || sampler_skips(size);
+    void *moved = WITHIN_ALLOCATOR(pool->realloc(context, object, size));
+    return skipped ? moved : block_allocated(moved, size, NULL, ENTRY_OBJECT);
 }
 
 SLOW_PATH static void free_slowly(const struct allocator *pool, void *context, void *object)
