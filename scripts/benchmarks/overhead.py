@@ -1,12 +1,14 @@
 """What tracking costs, beside heaptrack, memray, LeakSanitizer and jemalloc's profiler.
 
 Every run with a tool is paired with a plain run next to it, in alternating order. Closing reports are left
-out, and timed apart.
+out, and timed apart. Noise hides a few percent that way, so the default mode is also run side by side with
+the plain one, and the plain one with itself to show what noise is left.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
 import shutil
 import statistics
@@ -40,14 +42,44 @@ class Tool:
     slow: bool = True
 
 
+class Run:
+    def __init__(self, command: list[str], variables: dict[str, str], folder: Path) -> None:
+        self.command, self.started = command, time.perf_counter()
+        quiet = subprocess.DEVNULL
+        self.child = subprocess.Popen(
+            command, env=os.environ | variables, cwd=folder, stdout=quiet, stderr=quiet
+        )
+
+    def has_ended(self) -> bool:
+        return os.waitid(os.P_PID, self.child.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+
+    def finish(self) -> Cost:
+        _, self.child.returncode, usage = os.wait4(self.child.pid, 0)
+        if self.child.returncode:
+            raise SystemExit(f"{' '.join(self.command)} failed")
+        return Cost(
+            usage.ru_utime + usage.ru_stime, time.perf_counter() - self.started, usage.ru_maxrss << 10
+        )
+
+
 def measure(command: list[str], variables: dict[str, str], folder: Path) -> Cost:
-    start = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(command, env=os.environ | variables, cwd=folder, stdout=quiet, stderr=quiet)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
-        raise SystemExit(f"{' '.join(command)} failed")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss << 10)
+    return Run(command, variables, folder).finish()
+
+
+def side_by_side(command: list[str], variables: dict[str, str]) -> float:
+    """Runs both sides at once, trading cores, so that whatever slows one slows the other."""
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    with tempfile.TemporaryDirectory() as folder:
+        runs = [Run(command, side, Path(folder)) for side in ({}, variables)]
+        while running := [run for run in runs if not run.has_ended()]:
+            cores.reverse()
+            for run, core in zip(running, cores):
+                for thread in os.listdir(f"/proc/{run.child.pid}/task"):
+                    with contextlib.suppress(ProcessLookupError):
+                        os.sched_setaffinity(int(thread), {core})
+            time.sleep(0.02)
+        plain, traced = (run.finish() for run in runs)
+    return traced.cpu / plain.cpu
 
 
 def paired(command: list[str], tool: Tool, pairs: int) -> list[tuple[Cost, Cost]]:
@@ -96,6 +128,12 @@ def compare(name: str, command: list[str], tools: list[Tool], options: argparse.
         print(f"  {tool.name:22}{spread(ratios, '.2f'):28}{added:+7.1f} MiB   {len(pairs)} pairs", flush=True)
 
 
+def compare_closely(command: list[str], pairs: int) -> None:
+    for name, variables in [("mleak, side by side", SHIM), ("plain, side by side", {})]:
+        ratios = [side_by_side(command, variables) for _ in range(pairs)]
+        print(f"  {name:22}{spread(ratios, '.3f'):42}{pairs} pairs", flush=True)
+
+
 def time_the_ends(python: str) -> None:
     pairs = paired(["/bin/true"], Tool("mleak", SHIM), 300)
     added = [(traced.cpu - plain.cpu) * 1000 for plain, traced in pairs]
@@ -112,6 +150,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=15, help="for mleak's default mode")
     parser.add_argument("--slow-pairs", type=int, default=3, help="for the rest")
+    parser.add_argument("--close-pairs", type=int, default=7, help="for the default mode, side by side")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--python", default=str(CACHE / "torch/bin/python"), help="one that has PyTorch")
     parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or 'ends'")
@@ -131,6 +170,8 @@ def main() -> None:
         for name, command in workloads.items():
             if options.only in name:
                 compare(name, command, tools, options)
+                if "threads" not in name:
+                    compare_closely(command, options.close_pairs)
     if options.only in ("", "ends"):
         time_the_ends(options.python)
 
