@@ -5,9 +5,8 @@
 static const double STANDARD_ERRORS = 4, LATER_STANDARD_ERRORS = 3;
 static const double LONGEST_EPILOGUE = 0.2; /* of the time since growth began */
 static const double LONGEST_INSTANT_EPILOGUE = 0.4;
-static const double SHORTEST_GROWTH = 0.1; /* of all the work */
-static const double SHORTEST_INSTANT_GROWTH =
-    0.25; /* in a short job, one last large result takes that long */
+static const double SHORTEST_GROWTH = 0.1;             /* of all the work */
+static const double SHORTEST_INSTANT_GROWTH = 1.0 / 3; /* a short job's last result can take that long */
 static const double RISING_PAIRS = 0.99;
 static const double LATER_SHARE = 0.4; /* of the gain */
 static const double NEGLIGIBLE = 0.02; /* of the gain */

@@ -6,14 +6,20 @@
 
 enum { POINTS = 101, TRIALS = 1000 };
 
-static bool grows(const struct curve *curve)
+static bool grows_for_over(double instant, const struct curve *curve)
 {
     double x[POINTS];
     for (int i = 0; i < POINTS; i++)
         x[i] = i;
     struct growth growth;
-    return find_growth(
-        curve, &(struct growth_test){.x = x, .count = POINTS, .floor = 1, .moments = MANY_MOMENTS}, &growth);
+    struct growth_test test = {
+        .x = x, .count = POINTS, .floor = 1, .moments = MANY_MOMENTS, .instant = instant};
+    return find_growth(curve, &test, &growth);
+}
+
+static bool grows(const struct curve *curve)
+{
+    return grows_for_over(0, curve);
 }
 
 /* The floor is 1, and t runs from 0 to 1. */
@@ -54,6 +60,18 @@ TEST(these_shapes_are_not)
     EXPECT(false, 50 * floor(3.5 * t));                         /* a few large allocations */
     EXPECT(false, 1000 * fmax(t - 0.95, 0));                    /* a checkpoint at the end */
     EXPECT(false, 100 * (1 - t));
+}
+
+TEST(a_short_job_s_last_result_is_no_leak)
+{
+    struct curve last_result = {0}, second_half = {0};
+    for (int i = 0; i < POINTS; i++) {
+        last_result.value[i] = fmax(i - 70, 0);
+        second_half.value[i] = fmax(i - 50, 0);
+    }
+    assert_false(grows_for_over(POINTS, &last_result));
+    assert_true(grows_for_over(POINTS, &second_half));
+    assert_true(grows_for_over(10, &last_result));
 }
 
 /* Blocks come and go at random. Returns how often that was accused. */
@@ -115,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(these_shapes_are_leaks),
         cmocka_unit_test(these_shapes_are_not),
+        cmocka_unit_test(a_short_job_s_last_result_is_no_leak),
         cmocka_unit_test(a_site_that_only_wavers_is_not_accused),
         cmocka_unit_test(a_few_samples_that_turn_over_slowly_are_seldom_accused),
         cmocka_unit_test(a_sampled_cache_that_fills_late_is_seldom_accused),
