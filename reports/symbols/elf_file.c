@@ -1,5 +1,6 @@
 #include "reports/symbols/elf_file.h"
 
+#include "reports/symbols/by_address.h"
 #include "reports/symbols/scopes.h"
 
 #define HAVE_DECL_BASENAME 1
@@ -109,18 +110,9 @@ const char *elf_file_function(struct elf_file *file, uint64_t address)
 {
     if (!file->functions)
         list_functions(file);
-    const struct function *all = (const struct function *)file->functions->data;
-    guint low = 0, high = file->functions->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const struct function *nearest = last_starting_by(file->functions, address);
     /* In a stripped file the nearest symbol is often a neighbour's. */
-    return low && address - all[low - 1].start < all[low - 1].size ? readable_name(file, all[low - 1].name)
-                                                                   : NULL;
+    return nearest && address - nearest->start < nearest->size ? readable_name(file, nearest->name) : NULL;
 }
 
 static const char *text_of(Dwarf_Die *entry, unsigned name)

@@ -1,5 +1,7 @@
 #include "reports/symbols/scopes.h"
 
+#include "reports/symbols/by_address.h"
+
 #include <dwarf.h>
 #include <stdbool.h>
 
@@ -50,16 +52,8 @@ static int compare_extents(gconstpointer first, gconstpointer second)
 
 static Dwarf_Die *entry_at(GArray *extents, Dwarf_Addr address)
 {
-    struct extent *all = (struct extent *)extents->data;
-    guint low = 0, high = extents->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (all[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < all[low - 1].end ? &all[low - 1].entry : NULL;
+    struct extent *extent = last_starting_by(extents, address);
+    return extent && address < extent->end ? &extent->entry : NULL;
 }
 
 Dwarf_Die *scopes_unit_at(struct scopes *scopes, Dwarf_Addr address, Dwarf_Addr *bias)
