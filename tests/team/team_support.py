@@ -28,7 +28,8 @@ FORMATS = [
     "baseline",
 ]
 
-# Leaks BLOCK a step from `load`, and what its arguments ask for besides.
+# Leaks BLOCK a step from `load`, and what its arguments ask for besides. The sum makes steps last alike:
+# if a stall outweighed them, several would share the first epoch, and their growth would go uncounted.
 JOB = """\
 import ctypes, sys
 
@@ -52,7 +53,7 @@ def main():
         load()
         if "files" in sys.argv:
             log()
-        step()
+        step(); sum(range(200_000))
     return len(scratch)
 
 
