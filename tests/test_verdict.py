@@ -34,8 +34,9 @@ def check(mleak, command, case, fixed):
         assert report["findings"] == []
         return
     first = report["findings"][0]
-    assert first["kind"] == kind
-    assert resource in ("", first["resource"])
+    assert (first["kind"], first["resource"]) == (kind, resource or first["resource"]), mleak.command(
+        "report"
+    ).stdout
     if kind == "leak":
         assert blames(first, case), mleak.command("report").stdout
     if native := header_field(case, "Native"):
@@ -84,6 +85,14 @@ def test_growth_while_importing_the_users_own_module_is_start_up(mleak):
     (mleak.folder / "tables.py").write_text("TABLE = [str(i) * 50 for i in range(200000)]\n")
     mleak.trace(sys.executable, "-c", "import tables")
     assert mleak.report()["verdict"] == "clean"
+
+
+@pytest.mark.parametrize("warm_blocks", [0, 20, 30, 35, 38])
+@pytest.mark.parametrize("habit", ["leak", "huge", "cache"])
+def test_the_verdict_stands_when_fresh_pages_turn_slow(mleak, build, habit, warm_blocks):
+    mleak.command("run", "--", build("cold_pages.c", "-rdynamic"), warm_blocks, habit)
+    findings = mleak.report()["findings"]
+    assert [blames(finding, PROGRAMS / "cold_pages.c") for finding in findings] == [True] * (habit != "cache")
 
 
 def test_floors_can_be_moved(mleak):

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-enum { FEWEST_STEPS = 8, INSTANT_NS = 100000000 };
+enum { FEWEST_STEPS = 8, INSTANT_NS = 100000000, MANY_KERNEL_TICKS_NS = 50000000 };
 
 struct moment {
-    double steps, work_ns, wall_ns;
+    double steps, work_ns, paging_ns, wall_ns;
     const struct mleak_memory *memory;
 };
 
@@ -30,21 +30,32 @@ static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
     bool in_this_epoch = after->tick >> header->epoch_shift == tick >> header->epoch_shift;
     return (struct moment){
         floor(between(before->steps, after->steps, share)), between(before->work_ns, after->work_ns, share),
-        between(before->wall_ns, after->wall_ns, share), in_this_epoch ? &after->memory : &before->memory};
+        between(before->paging_ns, after->paging_ns, share), between(before->wall_ns, after->wall_ns, share),
+        in_this_epoch ? &after->memory : &before->memory};
+}
+
+/* Slow pages make a leak seem to level off, and a cache seem not to. But the kernel tells its own time from
+ * the program's only by sampling, so it is left out in full only where enough work remains to hide the error.
+ */
+static double share_of_paging_to_leave_out(const struct mleak_sample *end)
+{
+    return fmin(fmax((double)end->work_ns - (double)end->paging_ns, 0) / MANY_KERNEL_TICKS_NS, 1);
 }
 
 static void lay_out(struct axis *axis)
 {
     const struct mleak_header *header = axis->header;
     const struct mleak_sample *now = &header->now;
+    double left_out = share_of_paging_to_leave_out(now);
     axis->count = 0;
     for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
-        struct moment moment = epoch < axis->epochs
-                                   ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
-                                   : (struct moment){(double)now->steps, (double)now->work_ns,
-                                                     (double)now->wall_ns, &now->memory};
+        struct moment moment =
+            epoch < axis->epochs
+                ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
+                : (struct moment){(double)now->steps, (double)now->work_ns, (double)now->paging_ns,
+                                  (double)now->wall_ns, &now->memory};
         double last = axis->count ? axis->x[axis->count - 1] : 0,
-               x = fmax(axis->in_steps ? moment.steps : moment.work_ns, last);
+               x = fmax(axis->in_steps ? moment.steps : moment.work_ns - left_out * moment.paging_ns, last);
         if (!axis->in_steps || x > last) {
             axis->x[axis->count] = x;
             axis->seconds[axis->count] = moment.wall_ns / 1e9;

@@ -270,9 +270,10 @@ struct mleak_memory {
 };
 
 struct mleak_sample {
-    uint64_t tick;    /* history's axis */
-    uint64_t wall_ns; /* since the image started */
-    uint64_t work_ns; /* the part of that spent working */
+    uint64_t tick;      /* history's axis */
+    uint64_t wall_ns;   /* since the image started */
+    uint64_t work_ns;   /* the part of that spent working */
+    uint64_t paging_ns; /* the part of that by which the kernel was slower than usual to supply pages */
     uint64_t steps;
     struct mleak_memory memory;
 };

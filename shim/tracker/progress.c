@@ -25,12 +25,16 @@ enum {
 #define LONGEST_UNREAD (10 * MILLISECOND)
 #define IMPORT_SILENCE (100 * MILLISECOND)
 
+/* A page costs several times as much once the kernel must reclaim it, or ask a hypervisor for it. Kernel time
+ * beyond the dearest cost went on something else. */
+enum { PAGE_KIB = 4, USUAL_PAGE_NS = 2000, DEAREST_PAGE_NS = 100000 };
+
 /* Whatever takes longer than this in all is the job itself. */
 static const uint64_t longest_pause[] = {
     [IMPORTING] = 300 * SECOND, [IMPORTING_OWN_CODE] = 10 * SECOND, [EXITING] = 2 * SECOND};
 
 struct reading {
-    uint64_t wall, cpu, sleeps;
+    uint64_t wall, cpu, kernel, sleeps, faults, peak_pages;
 };
 
 static struct progress {
@@ -45,15 +49,32 @@ static struct progress {
     bool ended;
 } progress;
 
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
 static struct reading take_reading(uint64_t wall)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
-    uint64_t cpu = (uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * SECOND +
-                   (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
+    const struct reading *last = &progress.read;
+    uint64_t kernel = nanoseconds(usage.ru_stime), cpu = kernel + nanoseconds(usage.ru_utime);
     /* A vfork child reads its own, smaller, figures. */
-    return (struct reading){wall, MAX(cpu, progress.read.cpu),
-                            MAX((uint64_t)usage.ru_nvcsw, progress.read.sleeps)};
+    return (struct reading){.wall = wall,
+                            .cpu = MAX(cpu, last->cpu),
+                            .kernel = MAX(kernel, last->kernel),
+                            .sleeps = MAX((uint64_t)usage.ru_nvcsw, last->sleeps),
+                            .faults = MAX((uint64_t)(usage.ru_minflt + usage.ru_majflt), last->faults),
+                            .peak_pages = MAX((uint64_t)usage.ru_maxrss / PAGE_KIB, last->peak_pages)};
+}
+
+static uint64_t excess_paging(const struct reading *last, const struct reading *now)
+{
+    /* A huge page is one fault, but shows whole in the peak. */
+    uint64_t pages = MAX(now->faults - last->faults, now->peak_pages - last->peak_pages);
+    uint64_t paging = MIN(now->kernel - last->kernel, pages * DEAREST_PAGE_NS);
+    return paging - MIN(paging, pages * USUAL_PAGE_NS);
 }
 
 void progress_start(void)
@@ -111,6 +132,7 @@ static void advance(uint64_t not_before)
     progress.read = now;
     progress.discount = 0;
     capture->now.work_ns += work - ours;
+    capture->now.paging_ns += MIN(excess_paging(&last, &now), work - ours);
     move_axis(progress.axis_ns + work - ours);
 }
 
