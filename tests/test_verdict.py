@@ -95,6 +95,15 @@ def test_the_verdict_stands_when_fresh_pages_turn_slow(mleak, build, habit, warm
     assert [blames(finding, PROGRAMS / "cold_pages.c") for finding in findings] == [True] * (habit != "cache")
 
 
+@pytest.mark.parametrize(
+    ("owner", "owned"), [("fd", "mapping"), ("thread", "fd"), ("shm", "fd"), ("shm", "mapping")]
+)
+def test_of_about_as_many_handles_the_likely_owner_comes_first(mleak, build, owner, owned):
+    mleak.trace(build("handle_pairs.c"), owner, owned)
+    found = [(finding["resource"], finding["count"]) for finding in mleak.report()["findings"]]
+    assert found == [(owner, 200), (owned, 210)]
+
+
 def test_floors_can_be_moved(mleak):
     mleak.trace(sys.executable, PROGRAMS / "leaky_job.py")
     mleak.command("check", status=1)

@@ -112,13 +112,26 @@ static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *
     g_ptr_array_sort(findings, compare_severity);
 }
 
+/* One object often holds a handle of several kinds, and a few either way must not decide their order. So the
+ * kind that tends to own the others weighs more: a thread or a segment, then a descriptor, then a mapping. */
+static double weight_of_handle(enum mleak_resource resource)
+{
+    switch (resource) {
+    case MLEAK_THREAD:
+    case MLEAK_SHM:
+        return 2;
+    case MLEAK_MAPPING:
+        return 0.5;
+    default:
+        return resources[resource].judged_by & MLEAK_BY_COUNT ? 1 : 0;
+    }
+}
+
 static void rate_severity(GPtrArray *findings, const struct report *report)
 {
-    FOR_EACH (struct finding, finding, findings) {
-        bool counted = resources[finding->resource].judged_by & MLEAK_BY_COUNT;
-        finding->severity =
-            fmax(finding->bytes / report->floor_bytes, counted ? finding->count / report->floor_count : 0);
-    }
+    FOR_EACH (struct finding, finding, findings)
+        finding->severity = fmax(finding->bytes / report->floor_bytes,
+                                 weight_of_handle(finding->resource) * finding->count / report->floor_count);
     /* What leaked threads hold shows as leaks of its own, but the threads are the cause. */
     g_autoptr(GHashTable) off_main =
         g_hash_table_new_full(NULL, NULL, NULL, g_free); /* process -> severity */
