@@ -6,6 +6,7 @@ from __future__ import annotations
 import argparse
 import collections
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -43,9 +44,8 @@ def run_suite(python: str, suite: str, shim: Path | None) -> dict[str, str]:
         )
         cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
         if not cases:
-            sys.exit(
-                f"{suite} ran no test (on Debian, install libpython3.N-testsuite):\n{done.stderr[-2000:]}"
-            )
+            reason = done.stderr.strip().rpartition("\n")[2]
+            sys.exit(f"{suite} ran no test (on Debian, install libpython3.N-testsuite): {reason}")
         outcomes = {case.get("name", ""): outcome_of(case) for case in cases}
         return {**outcomes, "the run as a whole": "passed" if done.returncode == 0 else "failure"}
 
@@ -55,10 +55,12 @@ def main() -> int:
     parser.add_argument("prefix", type=Path, help="where mleak is installed")
     parser.add_argument("suites", nargs="*", default=SUITES)
     parser.add_argument("--python", default=sys.executable, help="one that has the `test` package")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     shim = options.prefix.resolve() / "lib/libmleak.so"
     if not shim.exists():
         parser.error(f"{shim} does not exist")
+    if not shutil.which(options.python):
+        parser.error(f"{options.python} is not a program")
 
     differences = 0
     for suite in options.suites:
