@@ -14,6 +14,16 @@ static double between(uint64_t from, uint64_t to, double share)
     return (double)from + (double)(MAX(to, from) - from) * share;
 }
 
+static struct moment moment_between(const struct mleak_sample *before, const struct mleak_sample *after,
+                                    double share, const struct mleak_memory *memory)
+{
+    return (struct moment){.steps = floor(between(before->steps, after->steps, share)),
+                           .work_ns = between(before->work_ns, after->work_ns, share),
+                           .paging_ns = between(before->paging_ns, after->paging_ns, share),
+                           .wall_ns = between(before->wall_ns, after->wall_ns, share),
+                           .memory = memory};
+}
+
 static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
 {
     const struct mleak_sample *before = &header->samples[0], *after = &header->now;
@@ -28,10 +38,7 @@ static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
     double share =
         after->tick > before->tick ? (double)(tick - before->tick) / (double)(after->tick - before->tick) : 0;
     bool in_this_epoch = after->tick >> header->epoch_shift == tick >> header->epoch_shift;
-    return (struct moment){
-        floor(between(before->steps, after->steps, share)), between(before->work_ns, after->work_ns, share),
-        between(before->paging_ns, after->paging_ns, share), between(before->wall_ns, after->wall_ns, share),
-        in_this_epoch ? &after->memory : &before->memory};
+    return moment_between(before, after, share, in_this_epoch ? &after->memory : &before->memory);
 }
 
 /* Slow pages make a leak seem to level off, and a cache seem not to. But the kernel tells its own time from
@@ -49,11 +56,9 @@ static void lay_out(struct axis *axis)
     double left_out = share_of_paging_to_leave_out(now);
     axis->count = 0;
     for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
-        struct moment moment =
-            epoch < axis->epochs
-                ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
-                : (struct moment){(double)now->steps, (double)now->work_ns, (double)now->paging_ns,
-                                  (double)now->wall_ns, &now->memory};
+        struct moment moment = epoch < axis->epochs
+                                   ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
+                                   : moment_between(now, now, 0, &now->memory);
         double last = axis->count ? axis->x[axis->count - 1] : 0,
                x = fmax(axis->in_steps ? moment.steps : moment.work_ns - left_out * moment.paging_ns, last);
         if (!axis->in_steps || x > last) {
