@@ -34,9 +34,8 @@ def check(mleak, command, case, fixed):
         assert report["findings"] == []
         return
     first = report["findings"][0]
-    assert (first["kind"], first["resource"]) == (kind, resource or first["resource"]), mleak.command(
-        "report"
-    ).stdout
+    assert first["kind"] == kind, mleak.command("report").stdout
+    assert resource in ("", first["resource"]), mleak.command("report").stdout
     if kind == "leak":
         assert blames(first, case), mleak.command("report").stdout
     if native := header_field(case, "Native"):
