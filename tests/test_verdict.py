@@ -69,6 +69,12 @@ def test_steps_replace_the_guess_and_give_the_rate(mleak, build):
     assert " per step: 10.0 MiB in 40 blocks" in done.stderr
 
 
+def test_quick_steps_just_before_a_teardown_are_counted(mleak, build):
+    mleak.trace(build("quick_last_steps.c"))
+    (finding,) = mleak.report()["findings"]
+    assert (finding["resource"], finding["count"]) == ("fd", 100)
+
+
 def test_loading_before_the_first_step_is_not_judged(mleak, build):
     mleak.trace(build("stepping.c"), "fixed")
     report = mleak.report()

@@ -151,15 +151,26 @@ static void note_limit(const struct trial *trial, struct finding *finding)
     finding->in_use += finding->count;
 }
 
+/* Two more points' worth. Quick steps can crowd into those, so where steps are marked, all that remained. */
+static double count_after_last_low(const struct trial *trial)
+{
+    const struct growth *growth = &trial->growth;
+    const struct axis *axis = &trial->judge->axis;
+    const double *x = axis->x;
+    double gain = rise(&trial->group.count, growth),
+           per_point = gain / (double)(growth->last - growth->first);
+    double per_step = axis->in_steps ? gain / (x[growth->last] - x[growth->first]) : 0;
+    return ceil(fmax(2 * per_point, per_step * (x[axis->count - 1] - x[growth->last])));
+}
+
 /* What was added just before a teardown is in no epoch's low, but it is in the sites' peaks. */
 static double count_before_teardown(const struct trial *trial, GPtrArray *sites)
 {
-    const struct growth *growth = &trial->growth;
-    double peaks = 0, per_point = rise(&trial->group.count, growth) / (double)(growth->last - growth->first);
+    double peaks = 0;
     FOR_EACH (struct site, site, sites)
         peaks += weigh_growth(site, trial) > 0 ? site->record->peak_count : 0;
-    double last = trial->group.count.value[growth->last];
-    return peaks > last && peaks <= last + ceil(2 * per_point) ? peaks : last;
+    double last = trial->group.count.value[trial->growth.last];
+    return peaks > last && peaks <= last + count_after_last_low(trial) ? peaks : last;
 }
 
 static void accuse(struct trial *trial, GPtrArray *sites)
