@@ -1,33 +1,13 @@
 /* Usage: cold_pages WARM_BLOCKS leak|huge|cache. On this program's clocks, each block after the first few
- * takes the kernel far longer to supply, as when a hypervisor has to find the pages. Link with -rdynamic. */
+ * takes the kernel far longer to supply, as when a hypervisor has to find the pages. */
+#include "own_clock.h"
+
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { BLOCKS = 40, BLOCK = 4 << 20, HUGE_PAGE = 2 << 20, COLD_BLOCK_US = 40000, STEP_US = 2000 };
-
-static long long user_us, kernel_us;
-
-int clock_gettime(clockid_t clock, struct timespec *time)
-{
-    long long now = 1000000 + user_us + kernel_us;
-    (void)clock;
-    *time = (struct timespec){now / 1000000, now % 1000000 * 1000};
-    return 0;
-}
-
-int getrusage(__rusage_who_t whose, struct rusage *usage)
-{
-    int result = (int)syscall(SYS_getrusage, whose, usage);
-    usage->ru_utime = (struct timeval){user_us / 1000000, user_us % 1000000};
-    usage->ru_stime = (struct timeval){kernel_us / 1000000, kernel_us % 1000000};
-    return result;
-}
 
 int main(int count, char **arguments)
 {
