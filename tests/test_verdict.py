@@ -60,32 +60,6 @@ def test_one_line_under_many_stacks_is_one_finding_of_the_right_size(mleak):
     assert finding["bytes"] == pytest.approx(1500 * 3033, rel=0.3)
 
 
-def test_steps_replace_the_guess_and_give_the_rate(mleak, build):
-    done = mleak.trace(build("stepping.c"))
-    (finding,) = mleak.report()["findings"]
-    assert blames(finding, PROGRAMS / "stepping.c")
-    assert (finding["bytes"], finding["count"]) == (10 * MIB, 40)
-    assert finding["growth"]["per_step"] == pytest.approx(256 << 10, rel=0.1)
-    assert " per step: 10.0 MiB in 40 blocks" in done.stderr
-
-
-def test_quick_steps_just_before_a_teardown_are_counted(mleak, build):
-    mleak.trace(build("quick_last_steps.c"))
-    (finding,) = mleak.report()["findings"]
-    assert (finding["resource"], finding["count"]) == ("fd", 100)
-
-
-def test_loading_before_the_first_step_is_not_judged(mleak, build):
-    mleak.trace(build("stepping.c"), "fixed")
-    report = mleak.report()
-    assert report["verdict"] == "clean"
-    assert report["holders"][0]["bytes"] == 300 * 200000
-
-
-def test_step_marks_work_without_the_shim(mleak, build):
-    assert mleak.untraced(build("stepping.c")).stdout == "ok\n"
-
-
 def test_growth_while_importing_the_users_own_module_is_start_up(mleak):
     (mleak.folder / "tables.py").write_text("TABLE = [str(i) * 50 for i in range(200000)]\n")
     mleak.trace(sys.executable, "-c", "import tables")

@@ -39,6 +39,29 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
         add_outlook(judge, analysis->outlook, report);
 }
 
+static void note_once(struct report *report, const char *note)
+{
+    if (!g_ptr_array_find_with_equal_func(report->notes, note, g_str_equal, NULL))
+        g_ptr_array_add(report->notes, g_strdup(note));
+}
+
+/* Leaves the judge with the axis that spans the job. */
+static void find_growth_on_each_axis(struct judge *judge, struct report *report)
+{
+    const struct mleak_header *header = judge->image->header;
+    bool by_steps = axis_of_steps(judge->image, &judge->axis);
+    report->has_steps |= by_steps;
+    if (by_steps)
+        find_growing_sites(judge);
+    if (header->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
+        note_once(report, "the marked steps are so small a part of the work that growth in them can be "
+                          "missed; mark the long stretches between and after them too");
+    if (!by_steps || steps_ended_early(header)) {
+        axis_of_work(judge->image, &judge->axis);
+        find_growing_sites(judge);
+    }
+}
+
 static void judge_image(const struct image *image, const struct analysis *analysis)
 {
     struct report *report = analysis->report;
@@ -50,8 +73,7 @@ static void judge_image(const struct image *image, const struct analysis *analys
                           .floor_count = report->floor_count,
                           .blamed = blamed,
                           .findings = found};
-    axis_of(image, &judge.axis);
-    find_growing_sites(&judge);
+    find_growth_on_each_axis(&judge, report);
     find_lost_blocks(&judge);
     find_growing_pools(&judge);
     find_swelling_caches(&judge);
@@ -62,7 +84,6 @@ static void judge_image(const struct image *image, const struct analysis *analys
     add_extras(&judge, analysis);
     FOR_EACH (struct finding, finding, found)
         g_ptr_array_add(analysis->findings, finding);
-    report->has_steps |= judge.axis.in_steps;
     const struct mleak_header *header = image->header;
     if (header->sampled_bytes > report->floor_bytes)
         report->sampled_floor =

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { FEWEST_STEPS = 8, INSTANT_NS = 100000000, MANY_KERNEL_TICKS_NS = 50000000 };
+enum { INSTANT_NS = 100000000, MANY_KERNEL_TICKS_NS = 50000000 };
+
+static const double EARLY_END = 0.1; /* of the work */
 
 struct moment {
     double steps, work_ns, paging_ns, wall_ns;
@@ -14,10 +16,12 @@ static double between(uint64_t from, uint64_t to, double share)
     return (double)from + (double)(MAX(to, from) - from) * share;
 }
 
+/* The clocks run on between two samples, but the steps stand still: a sample is taken as soon as an epoch is
+ * entered, so it has the count with which that epoch and any skipped ones began. */
 static struct moment moment_between(const struct mleak_sample *before, const struct mleak_sample *after,
                                     double share, const struct mleak_memory *memory)
 {
-    return (struct moment){.steps = floor(between(before->steps, after->steps, share)),
+    return (struct moment){.steps = (double)after->steps,
                            .work_ns = between(before->work_ns, after->work_ns, share),
                            .paging_ns = between(before->paging_ns, after->paging_ns, share),
                            .wall_ns = between(before->wall_ns, after->wall_ns, share),
@@ -49,11 +53,13 @@ static double share_of_paging_to_leave_out(const struct mleak_sample *end)
     return fmin(fmax((double)end->work_ns - (double)end->paging_ns, 0) / MANY_KERNEL_TICKS_NS, 1);
 }
 
-static void lay_out(struct axis *axis)
+static void lay_out(const struct mleak_header *header, bool in_steps, struct axis *axis)
 {
-    const struct mleak_header *header = axis->header;
     const struct mleak_sample *now = &header->now;
     double left_out = share_of_paging_to_leave_out(now);
+    axis->header = header;
+    axis->in_steps = in_steps;
+    axis->epochs = (size_t)(now->tick >> header->epoch_shift) + 1;
     axis->count = 0;
     for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
         struct moment moment = epoch < axis->epochs
@@ -70,16 +76,30 @@ static void lay_out(struct axis *axis)
     }
 }
 
-void axis_of(const struct image *image, struct axis *axis)
+void axis_of_work(const struct image *image, struct axis *axis)
 {
-    axis->header = image->header;
-    axis->epochs = (size_t)(image->header->now.tick >> image->header->epoch_shift) + 1;
-    axis->in_steps = image->header->now.steps >= FEWEST_STEPS;
-    lay_out(axis);
-    if (axis->in_steps && axis->count <= MANY_MOMENTS) { /* the steps were a small part of the run */
-        axis->in_steps = false;
-        lay_out(axis);
-    }
+    lay_out(image->header, false, axis);
+}
+
+bool axis_of_steps(const struct image *image, struct axis *axis)
+{
+    if (image->header->now.steps < MLEAK_FEWEST_STEPS)
+        return false;
+    lay_out(image->header, true, axis);
+    return axis->count > MANY_MOMENTS;
+}
+
+bool steps_are_crowded(const struct axis *axis)
+{
+    return axis->count <= MIN(axis->header->now.steps * 3 / 4, 2 * (uint64_t)MANY_MOMENTS);
+}
+
+bool steps_ended_early(const struct mleak_header *header)
+{
+    uint64_t marked_ns = 0;
+    for (uint32_t i = 0; i < header->sample_count && header->samples[i].steps < header->now.steps; i++)
+        marked_ns = header->samples[i].work_ns;
+    return (double)marked_ns < EARLY_END * (double)header->now.work_ns;
 }
 
 /* The stored points, then the epoch that is still open, and the level that has lasted since. */
@@ -129,6 +149,25 @@ struct growth_test growth_test_on(const struct axis *axis, double floor)
                                 .moments = MANY_MOMENTS};
 }
 
+static int compare_numbers(const void *one, const void *other)
+{
+    double first = *(const double *)one, second = *(const double *)other;
+    return (first > second) - (first < second);
+}
+
+/* An epoch may begin before or after its step has allocated, so the slope can be a step out. The median of
+ * the epochs' own slopes is not, and is taken unless the growth is too uneven for the two to agree. */
+static double growth_per_step(const double *x, const double *level, const struct growth *growth)
+{
+    double slopes[MOST_POINTS];
+    size_t count = 0;
+    for (size_t i = growth->first; i < growth->last; i++)
+        slopes[count++] = (level[i + 1] - level[i]) / (x[i + 1] - x[i]);
+    qsort(slopes, count, sizeof *slopes, compare_numbers);
+    double median = slopes[count / 2], steps = x[growth->last] - x[growth->first];
+    return fabs(median - growth->slope) * steps < 1.5 * median ? median : growth->slope;
+}
+
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
                      struct finding *finding)
 {
@@ -137,7 +176,7 @@ void describe_growth(const struct axis *axis, const struct curve *curve, const s
     double span = axis->x[growth->last] - axis->x[middle];
     double seconds = axis->seconds[growth->last] - axis->seconds[middle];
     finding->growing = true;
-    finding->per_step = axis->in_steps ? growth->slope : 0;
+    finding->per_step = axis->in_steps ? growth_per_step(axis->x, curve->value, growth) : 0;
     finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;
     for (size_t i = 0, point = 0; i < CURVE_POINTS; i++) {
         double x = axis->x[0] + (axis->x[growth->last] - axis->x[0]) * (double)(i + 1) / CURVE_POINTS;

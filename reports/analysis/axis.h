@@ -15,7 +15,16 @@ struct axis {
     int point_of_epoch[MOST_POINTS]; /* -1 before the first step; the last "epoch" is the end of the work */
 };
 
-void axis_of(const struct image *image, struct axis *axis);
+void axis_of_work(const struct image *image, struct axis *axis);
+
+/* Returns false if there are too few steps, or too little of their history, to judge by. */
+bool axis_of_steps(const struct image *image, struct axis *axis);
+
+/* Whether an axis of steps has so few points that growth can be missed. */
+bool steps_are_crowded(const struct axis *axis);
+
+/* Whether nearly all of the work came after the last step. */
+bool steps_ended_early(const struct mleak_header *header);
 
 struct curves {
     struct curve bytes, count;

@@ -151,16 +151,17 @@ static void note_limit(const struct trial *trial, struct finding *finding)
     finding->in_use += finding->count;
 }
 
-/* Two more points' worth. Quick steps can crowd into those, so where steps are marked, all that remained. */
+/* The next two points' worth, however long they are. Quick steps can crowd into those, so where steps are
+ * marked, all that remained. */
 static double count_after_last_low(const struct trial *trial)
 {
     const struct growth *growth = &trial->growth;
     const struct axis *axis = &trial->judge->axis;
     const double *x = axis->x;
-    double gain = rise(&trial->group.count, growth),
-           per_point = gain / (double)(growth->last - growth->first);
-    double per_step = axis->in_steps ? gain / (x[growth->last] - x[growth->first]) : 0;
-    return ceil(fmax(2 * per_point, per_step * (x[axis->count - 1] - x[growth->last])));
+    size_t end = axis->in_steps ? axis->count - 1 : MIN(growth->last + 2, axis->count - 1);
+    double share = fmax(2.0 / (double)(growth->last - growth->first),
+                        (x[end] - x[growth->last]) / (x[growth->last] - x[growth->first]));
+    return ceil(rise(&trial->group.count, growth) * share);
 }
 
 /* What was added just before a teardown is in no epoch's low, but it is in the sites' peaks. */

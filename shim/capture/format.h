@@ -132,6 +132,9 @@ struct mleak_stack {
 /* History is kept for at most this many epochs; when they are used up, their length doubles. */
 enum { MLEAK_EPOCHS = 128 };
 
+/* With this many marks, growth is judged against the steps. */
+enum { MLEAK_FEWEST_STEPS = 8 };
+
 struct mleak_level {
     float bytes, count, variance;
 };

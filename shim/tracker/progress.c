@@ -3,6 +3,7 @@
 #include "common/system.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
+#include "shim/tracker/epochs.h"
 #include "shim/tracker/gauges.h"
 
 #include <sys/resource.h>
@@ -10,12 +11,7 @@
 #define MILLISECOND ((uint64_t)1000000)
 #define SECOND (1000 * MILLISECOND)
 
-enum {
-    TICK_NS = 8192, /* so that even a loop that lasts a millisecond spans many epochs */
-    STEPS_TO_OUTWEIGH_STARTUP = 16,
-    DENSE_EVENTS = 64,
-    UNCLOCKED_EVENTS = 7
-};
+enum { DENSE_EVENTS = 64, UNCLOCKED_EVENTS = 7 };
 
 /* A job that waits for a device or a server works in many short sleeps, so part of each sleep counts. The
  * start does not, which leaves out the disk and hand-overs between threads, and nor does the rest of a long
@@ -42,8 +38,6 @@ static struct progress {
     struct reading read;
     uint64_t spent[COUNT_OF(longest_pause)];
     uint64_t discount;
-    uint64_t axis_ns; /* work, stretched where steps are marked */
-    uint64_t axis_at_step, least_step_ns;
     enum activity paused; /* by what; WORKING if not */
     unsigned dense, unclocked;
     bool ended;
@@ -82,42 +76,12 @@ void progress_start(void)
     uint64_t now = time_ns(CLOCK_MONOTONIC);
     progress = (struct progress){.started = now, .last_event = now};
     progress.read = take_reading(now);
-    capture->sample_count = 1;
-}
-
-uint64_t progress_epoch_start(void)
-{
-    return capture->now.tick >> capture->epoch_shift << capture->epoch_shift;
+    epochs_start();
 }
 
 uint64_t progress_last_event_ns(void)
 {
     return progress.last_event;
-}
-
-/* Keeps the first sample of each epoch. Sites thin their own histories when they next need room. */
-static void lengthen_epochs(void)
-{
-    unsigned shift = ++capture->epoch_shift;
-    uint32_t kept = 1;
-    for (uint32_t i = 1; i < capture->sample_count; i++)
-        if (capture->samples[i].tick >> shift != capture->samples[kept - 1].tick >> shift)
-            capture->samples[kept++] = capture->samples[i];
-    capture->sample_count = kept;
-}
-
-static void move_axis(uint64_t axis_ns)
-{
-    uint64_t tick = axis_ns / TICK_NS;
-    progress.axis_ns = axis_ns;
-    while (tick >> capture->epoch_shift >= MLEAK_EPOCHS)
-        lengthen_epochs();
-    capture->now.tick = tick;
-    if (capture->samples[capture->sample_count - 1].tick >= progress_epoch_start())
-        return;
-    capture->samples[capture->sample_count] = capture->now;
-    __atomic_store_n(&capture->sample_count, capture->sample_count + 1, __ATOMIC_RELEASE);
-    gauges_request();
 }
 
 /* Counts the work done since the last reading, but none from before `not_before`. */
@@ -133,7 +97,7 @@ static void advance(uint64_t not_before)
     progress.discount = 0;
     capture->now.work_ns += work - ours;
     capture->now.paging_ns += MIN(excess_paging(&last, &now), work - ours);
-    move_axis(progress.axis_ns + work - ours);
+    epochs_add_work(work - ours);
 }
 
 static void resume(void)
@@ -208,14 +172,8 @@ void progress_step(void)
 {
     progress.unclocked = 0;
     progress_observe(WORKING);
-    if (progress.ended)
-        return;
-    /* Each step is given a share of the axis, so that an hour of loading cannot squeeze them into one epoch.
-     */
-    if (!capture->now.steps++)
-        progress.least_step_ns = MAX(progress.axis_ns / STEPS_TO_OUTWEIGH_STARTUP, TICK_NS);
-    move_axis(MAX(progress.axis_ns, progress.axis_at_step + progress.least_step_ns));
-    progress.axis_at_step = progress.axis_ns;
+    if (!progress.ended)
+        epochs_add_step();
 }
 
 void progress_discount(uint64_t ns)

@@ -22,9 +22,6 @@ void progress_end(void);
 bool progress_has_ended(void);
 bool progress_is_paused(void);
 
-/* The tick at which the current epoch began. */
-uint64_t progress_epoch_start(void);
-
 /* The monotonic clock at the latest event. */
 uint64_t progress_last_event_ns(void);
 

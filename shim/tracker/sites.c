@@ -3,6 +3,7 @@
 #include "shim/base/map.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
+#include "shim/tracker/epochs.h"
 #include "shim/tracker/progress.h"
 
 enum { FIRST_HISTORY = 2, LARGEST_HISTORY = MLEAK_EPOCHS + 16, RECENT_SITES = 4096 };
@@ -23,7 +24,7 @@ static mleak_ref new_site(enum mleak_resource resource, mleak_ref pool, mleak_re
                               .flags = flags,
                               .stack = stack,
                               .pool = pool,
-                              .open.tick = (float)progress_epoch_start()};
+                              .open.tick = (float)epochs_current()};
     return capture_append(MLEAK_RECORD_SITE, &site, sizeof site, sizeof site);
 }
 
@@ -141,7 +142,7 @@ static struct mleak_level level_of(const struct mleak_site *site)
 /* Saves the epoch in which the site was last touched, and those in which it has been left alone since. */
 static void catch_up(struct mleak_site *site)
 {
-    uint64_t current = progress_epoch_start(), opened = (uint64_t)site->open.tick;
+    uint64_t current = epochs_current(), opened = (uint64_t)site->open.tick;
     if (opened >= current)
         return;
     remember(site, site->open);

@@ -1,0 +1,110 @@
+/* The shim's epochs and the analysis's axes together, on jobs whose timing is made up. */
+#include "reports/analysis/axis.h"
+#include "shim/capture/writer.h"
+#include "shim/tracker/epochs.h"
+#include "shim/tracker/gauges.h"
+#include "tests/unit/unit.h"
+
+static const uint64_t MILLISECOND = 1000000, HOUR = 3600000 * (uint64_t)1000000;
+
+static struct mleak_header header;
+static const struct image image = {.header = &header};
+static struct axis axis;
+struct mleak_header *capture = &header;
+
+void gauges_request(void)
+{
+}
+
+static void start(void)
+{
+    header = (struct mleak_header){0};
+    epochs_start();
+}
+
+static void work(uint64_t ns)
+{
+    header.now.work_ns += ns;
+    epochs_add_work(ns);
+}
+
+static void take_steps(uint64_t steps, uint64_t ns)
+{
+    while (steps--) {
+        work(ns);
+        epochs_add_step();
+    }
+}
+
+TEST(one_pause_leaves_the_steps_their_history_wherever_it_falls)
+{
+    for (uint64_t steps = 20; steps <= 2000; steps *= 10)
+        for (uint64_t before = 0; before <= steps; before += 1 + steps / 100)
+            for (uint64_t times = 1; times <= 500; times += 1 + times / 8) {
+                start();
+                take_steps(before, MILLISECOND);
+                work(times * steps * MILLISECOND);
+                take_steps(steps - before, MILLISECOND);
+                assert_true(axis_of_steps(&image, &axis));
+            }
+}
+
+TEST(an_epoch_that_a_pause_skips_has_the_steps_that_came_before_it)
+{
+    start();
+    take_steps(1003, MILLISECOND);
+    work(5000 * MILLISECOND);
+    take_steps(1000, MILLISECOND);
+    assert_true(axis_of_steps(&image, &axis));
+    for (uint32_t i = 1; i < header.sample_count; i++) {
+        uint64_t first_skipped = (header.samples[i - 1].tick >> header.epoch_shift) + 1;
+        assert_int_equal((uint64_t)axis.x[axis.point_of_epoch[first_skipped]], header.samples[i].steps);
+    }
+}
+
+TEST(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own)
+{
+    for (uint64_t times = 10; times <= 100000; times += 1 + times / 8) {
+        start();
+        take_steps(100, MILLISECOND);
+        for (int part = 0; part < 1000; part++)
+            work(times * 100 * MILLISECOND / 1000);
+        assert_true(steps_ended_early(&header));
+        axis_of_work(&image, &axis);
+        size_t in_second_half = 0;
+        for (size_t i = 0; i < axis.count; i++)
+            in_second_half += axis.x[i] > (double)header.now.work_ns / 2;
+        assert_true(in_second_half >= MANY_MOMENTS);
+    }
+}
+
+TEST(steps_that_turn_slow_for_good_share_the_epochs_again)
+{
+    start();
+    take_steps(100, MILLISECOND);
+    take_steps(200, HOUR);
+    assert_true(axis_of_steps(&image, &axis));
+    assert_true(axis.count >= MLEAK_EPOCHS / 2);
+    assert_false(steps_ended_early(&header));
+}
+
+TEST(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)
+{
+    const uint64_t steps = 4000000;
+    start();
+    work(48 * HOUR);
+    take_steps(steps, MILLISECOND);
+    assert_true(axis_of_steps(&image, &axis));
+    assert_in_range((uint64_t)axis.x[axis.count / 2], steps * 45 / 100, steps * 55 / 100);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_pause_leaves_the_steps_their_history_wherever_it_falls),
+        cmocka_unit_test(an_epoch_that_a_pause_skips_has_the_steps_that_came_before_it),
+        cmocka_unit_test(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own),
+        cmocka_unit_test(steps_that_turn_slow_for_good_share_the_epochs_again),
+        cmocka_unit_test(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
