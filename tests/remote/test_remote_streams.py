@@ -63,9 +63,9 @@ def test_a_read_that_failed_can_be_repeated(gfile, s3):
 
 
 def test_a_callers_pause_is_not_the_servers_silence(gfile, s3):
-    s3.set(MLEAK_REMOTE_STALL=1, MLEAK_REMOTE_TIMEOUT=1)
+    s3.set(MLEAK_REMOTE_STALL=3, MLEAK_REMOTE_TIMEOUT=3)
     with begin(gfile, s3.put("f", DATA)) as file:
-        time.sleep(1.2)
+        time.sleep(3.2)
         assert drain(file) == DATA[BEGUN:]
 
 
