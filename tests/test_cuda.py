@@ -46,7 +46,7 @@ def test_a_leak_by_each_route_and_its_twin(gpu, leaky, kind):
         assert (finding["kind"], finding["resource"]) == ("leak", resource), route
         assert (finding["bytes"], finding["count"]) == (100 * size, 100), route
         assert finding["source"].startswith(f'KIND("{kind}"'), route
-        assert finding["growth"]["per_step"] == pytest.approx(size or 1, rel=0.05)
+        assert finding["growth"]["per_step"] == (size or 1), route
         assert finding.get("device") == {"virtual": 1, "pinned": None, "registered": None}.get(kind, 0)
 
         assert gpu.trace(leaky(route), route, kind, "fixed").stderr.startswith("mleak: no leak in"), route

@@ -67,6 +67,16 @@ def test_long_pauses_hide_no_leak_and_accuse_no_cache(uneven, after):
     assert leaks_in(uneven("cache", 100, *pauses)) == []
 
 
+@pytest.mark.parametrize("after", [1, 5, 7, 50])
+def test_a_profile_has_the_first_and_last_steps_that_a_pause_crowds_together(mleak, uneven, after):
+    uneven("late", 100, f"{after}:2000")
+    growth, held = (
+        int(mleak.command("report", "--format=folded", *measure).stdout.split()[-1])
+        for measure in (["--measure=growth"], [])
+    )
+    assert (growth, held) == (pytest.approx(99 * BLOCK, abs=BLOCK), 100 * BLOCK)
+
+
 def test_a_budget_per_step_holds_to_the_byte_before_a_long_epilogue(mleak, uneven):
     uneven("early", 100, "100:20000")
     mleak.command("check", f"--max-growth={BLOCK}/step")

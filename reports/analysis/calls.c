@@ -52,6 +52,16 @@ static struct call *call_of(struct builder *builder, const struct site *site)
     return call;
 }
 
+/* The first few steps can share an epoch with the start. They are taken to have grown like the rest. */
+static double level_at_first_step(const struct axis *axis, const double *level, size_t highest)
+{
+    const double *x = axis->x;
+    if (!axis->in_steps || x[highest] <= x[0])
+        return level[0];
+    double per_step = fmax(level[highest] - level[0], 0) / (x[highest] - x[0]);
+    return fmax(level[0] - per_step * (x[0] - 1), 0);
+}
+
 /* Teardown is not recovery, so a leak counts with the most that it kept. */
 static void weigh_leak(const struct judge *judge, const struct site *site, bool in_bytes,
                        struct call *weights)
@@ -64,13 +74,17 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
     struct curves curves = {0};
     add_site_curves(&judge->axis, site, &curves);
     const double *level = in_bytes ? curves.bytes.value : curves.count.value;
-    for (size_t i = judge->axis.count / 2; i < judge->axis.count; i++) {
-        if (level[i] > weights->own[MEASURE_HELD]) {
-            weights->own[MEASURE_HELD] = level[i];
-            weights->blocks = curves.count.value[i];
-        }
+    size_t highest = judge->axis.count / 2;
+    for (size_t i = highest; i < judge->axis.count; i++)
+        highest = level[i] > level[highest] ? i : highest;
+    if (level[highest] > weights->own[MEASURE_HELD]) {
+        double count = curves.count.value[highest];
+        bool at_peak = finding->counted_at_peak && count > 0 && level[highest] > level[0];
+        weights->blocks = at_peak ? site->record->peak_count : count;
+        weights->own[MEASURE_HELD] = level[highest] * (at_peak ? weights->blocks / count : 1);
     }
-    weights->own[MEASURE_GROWTH] = fmax(weights->own[MEASURE_HELD] - level[0], 0);
+    weights->own[MEASURE_GROWTH] =
+        fmax(weights->own[MEASURE_HELD] - level_at_first_step(&judge->axis, level, highest), 0);
 }
 
 static struct call weigh(const struct judge *judge, const struct site *site)

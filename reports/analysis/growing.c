@@ -188,6 +188,7 @@ static void accuse(struct trial *trial, GPtrArray *sites)
     finding->count = fmax(held_count, trial->group.count.value[trial->growth.last]);
     if (held_count < finding->count) {
         double count = count_before_teardown(trial, sites);
+        finding->counted_at_peak = count > finding->count;
         finding->bytes *= count / finding->count;
         finding->count = count;
     }

@@ -55,6 +55,7 @@ struct finding {
     double per_second;
     double curve[CURVE_POINTS]; /* there, at even intervals through the work */
     double lost_bytes, lost_count;
+    bool counted_at_peak; /* a teardown followed its last blocks too soon for history to show them */
 
     struct trace trace;
     unsigned stack_count;    /* how many stacks were rolled up into this one */

@@ -68,7 +68,7 @@ def page(browser, mleak):
 def test_the_verdict_comes_first_and_each_finding_has_its_curve_stack_and_source(page, packed):
     page.open(packed("files"))
     assert page.one("body").text.startswith("mleak 2 leaks\nin python job.py files (exited after")
-    assert re.match(r"1. Host memory grows 2\d\d KiB per step", page.texts("article h3")[0])
+    assert page.texts("article h3")[0].startswith("1. Host memory grows 256 KiB per step")
     assert page.texts(".excerpt .blamed")[1] == '14    kept.append(open("/dev/null", "rb", buffering=0))'
     assert "def load():" in page.one(".excerpt").text
     assert page.one(".stack").text.splitlines() == [
