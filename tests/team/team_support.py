@@ -28,8 +28,8 @@ FORMATS = [
     "baseline",
 ]
 
-# Leaks BLOCK a step from `load`, and what its arguments ask for besides. The sum makes steps last alike, so that
-# each has a point of its own on the page's charts.
+# Leaks BLOCK a step from `load`, and what its arguments ask for besides. The sum makes steps last alike,
+# so that each has a point of its own on the page's charts.
 JOB = """\
 import ctypes, sys
 
