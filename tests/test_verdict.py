@@ -74,6 +74,14 @@ def test_the_verdict_stands_when_fresh_pages_turn_slow(mleak, build, habit, warm
     assert [blames(finding, PROGRAMS / "cold_pages.c") for finding in findings] == [True] * (habit != "cache")
 
 
+@pytest.mark.parametrize("call", ["unlink", "unlinkat", "rmdir", "remove", "fsync", "fdatasync", "usleep"])
+def test_tidying_up_on_a_busy_disk_is_not_work_as_other_short_waits_are(mleak, build, call):
+    disk = build("busy_disk.c", "-shared", "-fPIC")
+    mleak.trace(build("tidying_up.c"), call, LD_PRELOAD=f"{mleak.shim} {disk}", MLEAK_REPORT=0)
+    findings = mleak.report()["findings"]
+    assert [blames(finding, PROGRAMS / "tidying_up.c") for finding in findings] == [True] * (call != "usleep")
+
+
 @pytest.mark.parametrize(
     ("owner", "owned"), [("fd", "mapping"), ("thread", "fd"), ("shm", "fd"), ("shm", "mapping")]
 )

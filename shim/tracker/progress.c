@@ -37,7 +37,7 @@ static struct progress {
     uint64_t started, last_event, last_paused_event;
     struct reading read;
     uint64_t spent[COUNT_OF(longest_pause)];
-    uint64_t discount;
+    uint64_t discount, disk_wait;
     enum activity paused; /* by what; WORKING if not */
     unsigned dense, unclocked;
     bool ended;
@@ -89,8 +89,9 @@ static void advance(uint64_t not_before)
 {
     struct reading now = take_reading(progress.last_event), last = progress.read;
     uint64_t wall = now.wall - MAX(last.wall, not_before), sleeps = now.sleeps - last.sleeps;
-    uint64_t running = MIN(now.cpu - last.cpu, wall),
-             asleep = MIN(wall - running, sleeps * SLEEP_COUNTS_UNTIL);
+    uint64_t running = MIN(now.cpu - last.cpu, wall), idle = wall - running;
+    uint64_t disk_wait = __atomic_exchange_n(&progress.disk_wait, 0, __ATOMIC_RELAXED);
+    uint64_t asleep = MIN(idle - MIN(idle, disk_wait), sleeps * SLEEP_COUNTS_UNTIL);
     uint64_t work = running + asleep - MIN(asleep, sleeps * SLEEP_COUNTS_FROM),
              ours = MIN(work, progress.discount);
     progress.read = now;
@@ -180,6 +181,11 @@ void progress_discount(uint64_t ns)
 {
     if (!progress.paused)
         progress.discount += ns;
+}
+
+void progress_note_disk_wait(uint64_t ns)
+{
+    __atomic_fetch_add(&progress.disk_wait, ns, __ATOMIC_RELAXED);
 }
 
 void progress_end(void)

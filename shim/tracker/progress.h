@@ -18,6 +18,9 @@ void progress_step(void);
 /* Leaves out time that the shim itself took. */
 void progress_discount(uint64_t ns);
 
+/* Leaves out a wait for the disk. Needs no lock. */
+void progress_note_disk_wait(uint64_t ns);
+
 void progress_end(void);
 bool progress_has_ended(void);
 bool progress_is_paused(void);
