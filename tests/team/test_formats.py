@@ -139,7 +139,7 @@ def test_folded_stacks_weigh_what_was_asked_for(mleak, packed):
         return sum(int(line.rpartition(" ")[2]) for line in lines if "job.py:27 in <module>;job.py:" in line)
 
     assert total() == pytest.approx(STEPS * BLOCK, rel=0.03)
-    assert total("--measure=growth") == pytest.approx((STEPS - 1) * BLOCK, abs=2 * BLOCK)
+    assert total("--measure=growth") == pytest.approx((STEPS - 1) * BLOCK, rel=0.03)
     assert total("--measure=peak") == pytest.approx(STEPS * BLOCK + (3 << 20), rel=0.03)
     assert total("--resource=fd") == STEPS
 
