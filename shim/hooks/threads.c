@@ -4,7 +4,6 @@
 #include "shim/tracker/live.h"
 #include "shim/tracker/tracker.h"
 
-#include <alloca.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -14,11 +13,12 @@ struct launch {
     void *argument;
     struct mleak_site *site;
     uint8_t flags;
-    bool recorded;
+    bool recorded, on_libcs_stack;
     int users;
 };
 
 static pthread_key_t ending_key;
+static const char libcs_stack, programs_stack; /* the key's values: who made the thread's stack */
 static bool can_see_endings;
 
 /* Does nothing unless the thread has all of `required`: its id may already belong to a newer one. */
@@ -34,24 +34,40 @@ static void mark(pthread_t thread, uint8_t flag, uint8_t required)
     tracker_leave();
 }
 
-/* glibc keeps an ended thread's stack, where old pointers would hide the blocks that it lost. */
-SLOW_PATH static void wipe_dead_stack(void)
+/* Where the calling thread's stack begins, if the address is in that stack. Otherwise the address itself. */
+static uintptr_t bottom_of_stack_around(uintptr_t address)
 {
-    enum { MARGIN = 1024 };
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (here > this_thread.stack_low + MARGIN && here < this_thread.stack_high) {
-        size_t size = here - this_thread.stack_low - MARGIN;
-        volatile uintptr_t *dead = alloca(size);
-        for (size_t i = 0; i < size / sizeof *dead; i++)
-            dead[i] = 0;
+    pthread_attr_t attributes;
+    void *bottom = NULL;
+    size_t size = 0;
+    this_thread.busy = true; /* what libc allocates for the answer is ours */
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &bottom, &size);
+        pthread_attr_destroy(&attributes);
     }
+    this_thread.busy = false;
+    return address - (uintptr_t)bottom < size ? (uintptr_t)bottom : address;
 }
 
-static void thread_ending(void *unused)
+/* glibc keeps an ended thread's stack, where old pointers would hide the blocks that it lost. Only libc's own
+ * bounds prove that memory is dead: `stack_low` says how deep the thread has been, but it runs on over
+ * whatever is readable, so it may only narrow them. */
+SLOW_PATH static void wipe_dead_stack(void)
 {
-    (void)unused;
+    enum { THIS_FRAME = 1024 };
+    uintptr_t end = (uintptr_t)__builtin_frame_address(0) - THIS_FRAME;
+    if (end <= this_thread.stack_low || end >= this_thread.stack_high)
+        return;
+    uintptr_t bottom = bottom_of_stack_around(end);
+    for (uintptr_t dead = MAX(bottom, this_thread.stack_low); dead < end; dead += sizeof dead)
+        *(volatile uintptr_t *)dead = 0;
+}
+
+static void thread_ending(void *stack)
+{
     mark(pthread_self(), ENTRY_ENDED, 0);
-    wipe_dead_stack();
+    if (stack == &libcs_stack && tracker_state == RECORDING && !this_thread.busy)
+        wipe_dead_stack();
 }
 
 void thread_hooks_start(void)
@@ -77,11 +93,20 @@ static void *begin_thread(void *argument)
     struct launch *launch = argument;
     void *(*routine)(void *) = launch->routine;
     argument = launch->argument;
+    bool on_libcs_stack = launch->on_libcs_stack;
     record_once(launch, &(pthread_t){pthread_self()});
     this_thread.in_allocator = true; /* a late key needs memory, which is ours and not the program's */
-    pthread_setspecific(ending_key, &ending_key);
+    pthread_setspecific(ending_key, on_libcs_stack ? &libcs_stack : &programs_stack);
     this_thread.in_allocator = false;
     return routine(argument);
+}
+
+/* glibc stores a stack's top, and gives back that less the size. */
+static bool brings_a_stack(const pthread_attr_t *attributes)
+{
+    void *bottom;
+    size_t size;
+    return attributes && (pthread_attr_getstack(attributes, &bottom, &size) != 0 || (uintptr_t)bottom + size);
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
@@ -95,8 +120,12 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
         if (attributes)
             pthread_attr_getdetachstate(attributes, &state);
         if ((launch = NEXT(malloc)(sizeof *launch)))
-            *launch = (struct launch){routine, argument, site,
-                                      state == PTHREAD_CREATE_DETACHED ? ENTRY_CLAIMED : 0, .users = 2};
+            *launch = (struct launch){routine,
+                                      argument,
+                                      site,
+                                      state == PTHREAD_CREATE_DETACHED ? ENTRY_CLAIMED : 0,
+                                      .on_libcs_stack = !brings_a_stack(attributes),
+                                      .users = 2};
     }
     if (!launch)
         return NEXT(pthread_create)(thread, attributes, routine, argument);
