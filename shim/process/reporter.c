@@ -45,6 +45,16 @@ static void choose_environment(char **chosen)
     chosen[count] = NULL;
 }
 
+/* Until its exec the child shares the program's memory, which the program's handlers would write to. */
+static void drop_signal_handlers(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
 static int become_reporter(void *folder)
 {
     char *arguments[] = {command, "report", "--at-exit", folder, NULL}, *variables[MOST_VARIABLES];
@@ -56,6 +66,7 @@ static int become_reporter(void *folder)
     /* The program may have used up its descriptors, and the command needs some. */
     for (int fd = STDERR_FILENO + 1; fd < 256; fd++)
         syscall(SYS_close, fd);
+    drop_signal_handlers();
     uint64_t none = 0;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
     syscall(SYS_execve, command, arguments, variables);
@@ -68,10 +79,12 @@ static bool run_reporter(const char *folder)
     char *stack = raw_map(NULL, CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (!stack || access(command, X_OK) != 0)
         return false;
-    uint64_t child_signal = (uint64_t)1 << (SIGCHLD - 1);
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, NULL, sizeof child_signal);
+    uint64_t all = ~(uint64_t)0, blocked;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);
     int status = 0,
         child = clone(become_reporter, stack + CHILD_STACK, CLONE_VM | CLONE_VFORK | SIGCHLD, (void *)folder);
+    blocked |= (uint64_t)1 << (SIGCHLD - 1);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof blocked);
     while (child > 0 && syscall(SYS_wait4, child, &status, 0, NULL) < 0 && errno == EINTR)
         continue;
     return child > 0 && WIFEXITED(status) && WEXITSTATUS(status) != CANNOT_RUN;
