@@ -83,7 +83,7 @@ void format_tree_token(char *token, size_t size, const char *prefix, const char 
 
 void write_death_note(const char *folder, int pid, int signal)
 {
-    struct mleak_death note = {.version = MLEAK_FORMAT_VERSION,
+    struct mleak_death note = {.version = MLEAK_DEATH_VERSION,
                                .pid = pid,
                                .machine = machine_identity(),
                                .noticed_ns = time_ns(CLOCK_REALTIME),

@@ -21,7 +21,7 @@ static char *load_death(GArray *deaths, const char *path)
     if (length != sizeof death || memcmp(bytes, MLEAK_DEATH_MAGIC, sizeof death.magic) != 0)
         return g_strdup("not an mleak death note");
     memcpy(&death, bytes, sizeof death);
-    if (death.version > MLEAK_FORMAT_VERSION)
+    if (death.version > MLEAK_DEATH_VERSION)
         return g_strdup("written by a newer mleak");
     g_array_append_val(deaths, death);
     return NULL;

@@ -12,6 +12,10 @@ enum { STACK_SIZE = 256 << 10, GUARD_SIZE = 64 << 10 };
 
 static char *bottom;
 static bool in_use;
+static struct {
+    uint64_t blocked;
+    uintptr_t sp;
+} program;
 
 bool aside_start(void)
 {
@@ -22,18 +26,43 @@ bool aside_start(void)
     return true;
 }
 
+static void set_blocked(uint64_t signals, uint64_t *before)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, before, sizeof signals);
+}
+
 void run_aside(void (*work)(void *), void *argument)
 {
     if (in_use) {
         work(argument);
         return;
     }
-    uint64_t all = ~(uint64_t)0, before;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof all);
+    struct registers here;
+    read_registers(&here);
+    program.sp = here.sp;
+    set_blocked(~(uint64_t)0, &program.blocked);
     in_use = true;
     call_on_stack(argument, work, bottom + STACK_SIZE);
     in_use = false;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
+    set_blocked(program.blocked, NULL);
+}
+
+static void unblock_for_a_moment(void *unused)
+{
+    (void)unused;
+    set_blocked(program.blocked, NULL);
+    set_blocked(~(uint64_t)0, NULL);
+}
+
+uint64_t aside_deliver_signals(void)
+{
+    enum { CALL_FRAME = 256 }; /* more than call_on_stack has left on the program's stack */
+    uint64_t waiting = 0;
+    syscall(SYS_rt_sigpending, &waiting, sizeof waiting);
+    waiting &= ~program.blocked;
+    if (waiting)
+        call_on_stack(NULL, unblock_for_a_moment, (void *)((program.sp - CALL_FRAME) & -(uintptr_t)16));
+    return waiting;
 }
 
 void aside_forget(void)

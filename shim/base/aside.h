@@ -11,6 +11,10 @@ bool aside_start(void);
  * one side stack: callers hold the tracker's lock. Calls may nest. */
 void run_aside(void (*work)(void *), void *argument);
 
+/* For long work aside: delivers the signals that are waiting, with their handlers on the program's own stack.
+ * Returns them as a mask, in which signal N is bit N - 1. */
+uint64_t aside_deliver_signals(void);
+
 /* After fork: another thread may have been using the stack. */
 void aside_forget(void);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define MLEAK_MAGIC "MLEAKCAP"
-#define MLEAK_FORMAT_VERSION 1
+#define MLEAK_FORMAT_VERSION 2
 #define MLEAK_CAPTURE_SUFFIX ".mleak"
 #define MLEAK_UNFINISHED_SUFFIX ".part"
 
@@ -40,17 +40,25 @@ enum mleak_resource {
 };
 
 /* X(id, explanation). Each is a bit of mleak_header.losses: append only. */
-#define MLEAK_LOSSES(X)                                                                            \
-    X(NO_SPACE, "its capture could not grow (full disk, file size limit or lost access)")          \
-    X(CAPTURE_FULL, "its capture reached the size limit; raise MLEAK_MAX_CAPTURE")                 \
-    X(NO_MEMORY, "the tracker ran out of memory")                                                  \
-    X(BYPASSED, "another allocator takes its malloc calls; put libmleak.so first in LD_PRELOAD")   \
-    X(STUCK, "a thread never left the tracker")                                                    \
-    X(CHILD, "one of its children could not record")                                               \
-    X(SEARCH, "its memory could not be searched for lost blocks")                                  \
-    X(UNWRITTEN, "its last moments were not written, as this file system refuses shared mappings") \
-    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8")     \
-    X(DRIVER, "it uses a CUDA call in a form that this mleak does not know")
+#define MLEAK_LOSSES(X)                                                                                     \
+    X(NO_SPACE, "its capture could not grow (full disk, file size limit or lost access)")                   \
+    X(CAPTURE_FULL, "its capture reached the size limit; raise MLEAK_MAX_CAPTURE")                          \
+    X(NO_MEMORY, "the tracker ran out of memory")                                                           \
+    X(BYPASSED, "another allocator takes its malloc calls; put libmleak.so first in LD_PRELOAD, or build "  \
+                "the program without a malloc of its own")                                                  \
+    X(STUCK, "a thread never left the tracker")                                                             \
+    X(CHILD, "one of its children could not record")                                                        \
+    X(SEARCH, "its memory could not be searched for lost blocks")                                           \
+    X(UNWRITTEN, "its last moments were not written, as this file system refuses shared mappings")          \
+    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8")              \
+    X(DRIVER, "it uses a CUDA call in a form that this mleak does not know")                                \
+    X(SEARCH_TIME, "the search for lost blocks ran out of time; raise MLEAK_SEARCH_SECONDS")                \
+    X(CONFINED, "it restricted its own system calls, as with seccomp, so mleak stopped recording there; "   \
+                "turn its sandbox off for this run")                                                        \
+    X(LOCKED, "it locked its memory with mlockall, and mleak stopped recording to leave it the whole "      \
+              "limit; run it with `ulimit -l unlimited`")                                                   \
+    X(SANITIZER, "a sanitizer such as ASan is linked into it and takes its malloc calls; build it without " \
+                 "-fsanitize, or with the sanitizer as a shared library")
 
 enum mleak_loss {
 #define X(id, explanation) MLEAK_LOSS_##id,
@@ -286,10 +294,11 @@ enum {
     MLEAK_IMAGE_FORKED = 2,
     MLEAK_IMAGE_EXACT = 4,
     MLEAK_IMAGE_SAMPLED = 8,         /* some allocation went unrecorded */
-    MLEAK_IMAGE_SEARCHED = 16,       /* for lost blocks */
+    MLEAK_IMAGE_SEARCHED = 16,       /* the search for lost blocks ran, and no signal cut it short */
     MLEAK_IMAGE_THREADS_RAN = 32,    /* others ran during that search */
     MLEAK_IMAGE_PYTHON_UNKNOWN = 64, /* an interpreter whose frames cannot be read */
-    MLEAK_IMAGE_HEAP_STATISTICS = 128
+    MLEAK_IMAGE_HEAP_STATISTICS = 128,
+    MLEAK_IMAGE_SEARCH_BEGUN = 256
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };
@@ -339,6 +348,7 @@ struct mleak_header {
 /* Left beside the captures by whoever waited for a process that a signal ended. */
 #define MLEAK_DEATH_MAGIC "MLEAKEND"
 #define MLEAK_DEATH_SUFFIX ".death"
+#define MLEAK_DEATH_VERSION 1
 
 struct mleak_death {
     char magic[8];

@@ -11,6 +11,7 @@
 #include "shim/stack/python.h"
 #include "shim/stack/recipe.h"
 #include "shim/tracker/gauges.h"
+#include "shim/tracker/page_map.h"
 #include "shim/tracker/search.h"
 #include "shim/tracker/settings.h"
 #include "shim/tracker/tracker.h"
@@ -67,6 +68,7 @@ static void restart(void *unused)
     struct mleak_header *parent = capture;
     uint32_t inherited = parent->losses & (1u << MLEAK_LOSS_BYPASSED | 1u << MLEAK_LOSS_NO_UNWINDER);
     int parent_pid = parent->pid;
+    page_map_note_fork();
     if (!image_begin(program, MLEAK_IMAGE_FORKED)) {
         __atomic_fetch_or(&parent->losses, 1u << MLEAK_LOSS_CHILD, __ATOMIC_RELAXED);
         return;

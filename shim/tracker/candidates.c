@@ -1,9 +1,9 @@
 #include "shim/tracker/candidates.h"
 
 #include "shim/capture/writer.h"
+#include "shim/tracker/deadline.h"
 #include "shim/tracker/live.h"
 #include "shim/tracker/sampler.h"
-#include "shim/tracker/tracker.h"
 
 struct candidate {
     uintptr_t hidden_start; /* inverted, as in the live table */
@@ -11,7 +11,7 @@ struct candidate {
     uint32_t weight;
     mleak_ref site;
     uint32_t next_to_scan;
-    bool reached;
+    bool reached, is_object;
 };
 
 static struct candidate *candidate_at(const struct candidates *candidates, size_t index)
@@ -34,14 +34,13 @@ static void sift_down(struct candidate *all, size_t parent, size_t count)
 /* Heapsort, because qsort calls malloc. */
 static void sort_by_address(struct candidate *all, size_t count)
 {
-    for (size_t parent = count / 2; parent--;)
+    for (size_t parent = count / 2; parent-- && deadline_allows_more();)
         sift_down(all, parent, count);
-    while (count-- > 1) {
+    while (count-- > 1 && deadline_allows_more()) {
         struct candidate highest = all[0];
         all[0] = all[count];
         all[count] = highest;
         sift_down(all, 0, count);
-        tracker_note_progress();
     }
 }
 
@@ -97,7 +96,8 @@ bool candidates_gather(struct candidates *candidates, bool with_startup, uint64_
             (struct candidate){.hidden_start = entry->hidden_handle,
                                .size = entry->size,
                                .weight = entry->weight,
-                               .site = entry->site};
+                               .site = entry->site,
+                               .is_object = entry->flags & ENTRY_OBJECT};
         candidates->unreached_bytes += entry->size * entry->weight;
     }
     if (candidates->unreached_bytes >= enough) {
@@ -132,6 +132,14 @@ size_t candidates_first_ending_after(const struct candidates *candidates, uintpt
     return low;
 }
 
+uintptr_t candidates_next_malloc_block(const struct candidates *candidates, uintptr_t address)
+{
+    for (size_t i = candidates_first_ending_after(candidates, address); i < candidates->count; i++)
+        if (!candidate_at(candidates, i)->is_object && candidate_span(candidates, i).start > address)
+            return candidate_span(candidates, i).start;
+    return UINTPTR_MAX;
+}
+
 static void reach(struct candidates *candidates, uintptr_t word, bool from_allocator)
 {
     size_t index = candidates_first_ending_after(candidates, word);
@@ -160,14 +168,29 @@ void candidates_reach(struct candidates *candidates, const uintptr_t *words, siz
             reach(candidates, words[i], from_allocator);
 }
 
-bool candidates_next_to_scan(struct candidates *candidates, struct span *block)
+bool candidates_next_to_scan(struct candidates *candidates, bool with_postponed, struct span *block)
 {
-    uint32_t *chain = candidates->small_to_scan ? &candidates->small_to_scan : &candidates->large_to_scan;
+    uint32_t *chain = candidates->small_to_scan                      ? &candidates->small_to_scan
+                      : candidates->large_to_scan || !with_postponed ? &candidates->large_to_scan
+                                                                     : &candidates->postponed;
     if (!*chain)
         return false;
     *block = candidate_span(candidates, *chain - 1);
     *chain = candidate_at(candidates, *chain - 1)->next_to_scan;
     return true;
+}
+
+void candidates_postpone(struct candidates *candidates, struct span block)
+{
+    size_t index = candidates_first_ending_after(candidates, block.start);
+    candidate_at(candidates, index)->next_to_scan = candidates->postponed;
+    candidates->postponed = (uint32_t)index + 1;
+}
+
+bool candidates_surround(const struct candidates *candidates, uintptr_t word)
+{
+    return word >= candidate_span(candidates, 0).start &&
+           word < candidate_span(candidates, candidates->count - 1).end;
 }
 
 void candidates_charge_unreached(const struct candidates *candidates)

@@ -1,17 +1,16 @@
 /* Reads this process's memory through the kernel, so that a page which another thread unmaps is an error and
- * not a crash, and passes over pages that were never touched. Runs aside: its buffer is on the side stack. */
+ * not a crash, and passes over pages that cannot matter. Runs aside: its buffer is on the side stack. */
 #ifndef MLEAK_TRACKER_MEMORY_READER_H
 #define MLEAK_TRACKER_MEMORY_READER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "shim/tracker/page_map.h"
 
 enum { READER_WORDS = 8192 };
 
 struct memory_reader {
-    int memory_fd, pagemap_fd; /* -1 where not needed, or not to be had */
-    uintptr_t start, end;      /* of what `words` holds */
+    int memory_fd; /* -1 where it is not to be had */
+    struct page_map pages;
+    uintptr_t start, end; /* of what `words` holds */
     uintptr_t words[READER_WORDS];
 };
 
@@ -22,7 +21,7 @@ void reader_close(struct memory_reader *reader);
 const uintptr_t *reader_next_words(struct memory_reader *reader, uintptr_t *start, uintptr_t end,
                                    size_t *count);
 
-/* 0 if it cannot be read. */
+/* 0 if it cannot be read, or is passed over. */
 uintptr_t reader_word(struct memory_reader *reader, uintptr_t address);
 
 #endif

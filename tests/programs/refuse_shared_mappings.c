@@ -1,15 +1,8 @@
 /* Runs a command whose writable shared mappings fail, as they do on some network and FUSE file systems. */
-#include "support.h"
+#include "filters.h"
 
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
-#define LOAD(field) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 
 int main(int argc, char **argv)
 {
@@ -23,7 +16,6 @@ int main(int argc, char **argv)
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | ENODEV),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };
-    struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
-    CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program));
+    install_filter(FILTER(rules));
     return execvp(argv[1], argv + 1);
 }
