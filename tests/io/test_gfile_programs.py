@@ -33,7 +33,7 @@ def test_importing_loads_nothing_heavy(run_python):
         "import sys, os; old = set(sys.modules); from mleak import gfile; print(*set(sys.modules) - old)"
     )
     loaded = {name.partition(".")[0] for name in run_python(sys.executable, "-S", "-c", program).split()}
-    assert loaded <= {"mleak", "__future__", "errno", "io", "codecs"}
+    assert loaded <= {"mleak", "__future__", "errno", "io", "codecs", "copyreg"}
 
 
 @pytest.mark.frameworks
@@ -44,6 +44,18 @@ def test_tensorflow_agrees(run_python, python_of):
 @pytest.mark.frameworks
 def test_torch(run_python, python_of):
     assert run_python(python_of("torch"), PROGRAMS / "libraries.py", "torch") == "torch\n"
+
+
+@pytest.mark.parametrize(
+    ("environment", "scenario"),
+    [
+        ("python", "pools"),
+        pytest.param("torch", "loader", marks=pytest.mark.frameworks),
+        pytest.param("tf2", "tensorflow", marks=pytest.mark.frameworks),
+    ],
+)
+def test_errors_reach_another_process(run_python, python_of, environment, scenario):
+    assert run_python(python_of(environment), PROGRAMS / "workers.py", scenario) == f"{scenario}\n"
 
 
 @pytest.mark.parametrize(("library", "module"), [("numpy", "numpy"), ("pandas", "pandas"), ("pillow", "PIL")])

@@ -5,11 +5,16 @@ Once TensorFlow has been imported, what gfile raises is also an instance of Tens
 
 from __future__ import annotations
 
+import copyreg
 import errno
 import io
 import sys
 
 from mleak.gfile import _native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 OK = 0
 CANCELLED = 1
@@ -29,15 +34,31 @@ UNAVAILABLE = 14
 DATA_LOSS = 15
 UNAUTHENTICATED = 16
 
+_ABSENT = object()
+
 
 class OpError(Exception):
-    """The base of the others. As in TensorFlow, it is not an OSError."""
+    """The base of the others. As in TensorFlow, it is not an OSError.
+
+    A message alone makes one too, which is how PyTorch's DataLoader rebuilds the error of a worker.
+    """
 
     _code = UNKNOWN
+    _builtin: type | None = None  # the built-in exception that it also is
 
     def __init__(
-        self, node_def: object, op: object, message: str, error_code: int | None = None, *payloads: object
+        self,
+        node_def: object = None,
+        op: object = _ABSENT,
+        message: str = "",
+        error_code: int | None = None,
+        *payloads: object,
     ) -> None:
+        if op is _ABSENT:
+            node_def, op, message = None, None, message or str(node_def or "")
+            # The worker may have lacked TensorFlow, while this process catches TensorFlow's classes.
+            if type(self) in _combinations.values():
+                self.__class__ = _class_of(self._code, self._builtin)
         Exception.__init__(self, message)
         # TensorFlow's base class has read-only properties over these names.
         self._node_def, self._op, self._message = node_def, op, message
@@ -181,31 +202,43 @@ _USUAL_ERRNO = {
 }
 
 
+class _Combination(type):
+    """The type of the classes that are put together here, which pickle cannot find by their names."""
+
+
 _combinations: dict[tuple[type, ...], type[OpError]] = {(kind,): kind for kind in _CLASSES.values()}
 
 
-def _combined(*bases: type) -> type[OpError]:
+def _class_of(code: int, builtin: type | None) -> type[OpError]:
+    """The class to raise in this process, which depends on whether it has imported TensorFlow by now."""
+    ours = _CLASSES.get(code, UnknownError)
+    theirs = getattr(sys.modules.get("tensorflow.python.framework.errors_impl"), ours.__name__, None)
+    bases = tuple(base for base in (ours, theirs, builtin) if base)
     if bases not in _combinations:
-        _combinations[bases] = type(bases[0].__name__, bases, {"__module__": __name__})
+        made: Any = _Combination(ours.__name__, bases, {"__module__": __name__, "_builtin": builtin})
+        _combinations.setdefault(bases, made)
     return _combinations[bases]
 
 
+def _reduce_class(kind: Any) -> str | tuple[Any, ...]:
+    is_ours = kind in _combinations.values()  # and not a program's subclass of one
+    return (_class_of, (kind._code, kind._builtin)) if is_ours else kind.__qualname__
+
+
 def _from_library(code: int, message: str, number: int = 0, kind: int = _native.ONLY_OP_ERROR) -> OpError:
-    ours = _CLASSES.get(code, UnknownError)
-    others: list[type] = []
-    if theirs := getattr(sys.modules.get("tensorflow.python.framework.errors_impl"), ours.__name__, None):
-        others.append(theirs)
+    builtin: type | None = None
     if kind == _native.ALSO_VALUE_ERROR:
-        others.append(ValueError)
+        builtin = ValueError
     elif kind == _native.ALSO_OS_ERROR:
         number = number or _USUAL_ERRNO.get(code, errno.EIO)
         unsupported = code == UNIMPLEMENTED or number == errno.EBADF
-        others.append(io.UnsupportedOperation if unsupported else type(OSError(number, "")))
-    error = _combined(ours, *others)(None, None, message)
+        builtin = io.UnsupportedOperation if unsupported else type(OSError(number, ""))
+    error = _class_of(code, builtin)(None, None, message)
     error.__dict__["_origin"] = (code, message, number, kind)
     if isinstance(error, OSError):
         error.errno, error.strerror = number, message
     return error
 
 
+copyreg.pickle(_Combination, _reduce_class)
 _native.set_error_factory(_from_library)
