@@ -36,7 +36,19 @@ static PyObject *memory(PyObject *module, PyObject *unused)
     return PyLong_FromSize_t(mleak_io_memory());
 }
 
+/* Raises what File.write would for an object that holds no plain bytes. */
+static PyObject *check_buffer(PyObject *module, PyObject *data)
+{
+    (void)module;
+    struct view view;
+    if (view_acquire(data, &view, VIEW_READABLE) < 0)
+        return NULL;
+    view_release(&view);
+    return none();
+}
+
 static PyMethodDef functions[] = {
+    {"check_buffer", check_buffer, METH_O, NULL},
     {"set_error_factory", set_error_factory, METH_O, NULL},
     {"memory", memory, METH_NOARGS, NULL},
     {0},

@@ -1,6 +1,8 @@
 """What every file system does with content. The tests reach files through gfile alone, below `root`."""
 
+import contextlib
 import io
+import json
 import pickle
 import random
 import zipfile
@@ -45,6 +47,42 @@ def test_w_empties_the_file_even_if_nothing_is_written(gfile, root, put, get):
     for path in (put(f"{root}/old", b"old"), f"{root}/new"):
         gfile.GFile(path, "w").close()
         assert get(path) == b""
+
+
+@pytest.mark.parametrize("mode", ["w", "wb", "w+"])
+@pytest.mark.parametrize("manager", [lambda file: file, contextlib.closing], ids=["with", "finally"])
+def test_a_failure_before_the_first_write_changes_nothing(gfile, root, put, get, mode, manager):
+    mistakes = [
+        lambda file: file.write(json.dumps({"step": object()})),
+        lambda file: file.writelines(json.dumps(row) for row in [object()]),
+        lambda file: file.write(None),
+        lambda file: file.write("\ud800"),
+        lambda file: file.write(memoryview(b"strided")[::2]),
+    ]
+    old = put(f"{root}/old", b"old")
+    for mistake in mistakes:
+        for path in (old, f"{root}/new"):
+            failure = pytest.raises((TypeError, UnicodeEncodeError, BufferError))
+            with failure, manager(gfile.GFile(path, mode)) as file:
+                file.flush()
+                mistake(file)
+            file.close()
+    assert (get(old), gfile.listdir(root)) == (b"old", ["old"])
+
+
+def test_a_handler_can_make_an_empty_file(gfile, errors, root, get):
+    try:
+        gfile.stat(f"{root}/marker")
+    except errors.NotFoundError:
+        gfile.GFile(f"{root}/marker", "w").close()
+    assert get(f"{root}/marker") == b""
+
+
+def test_what_was_written_before_a_failure_is_stored(gfile, root, put, get):
+    with pytest.raises(KeyError), gfile.GFile(put(f"{root}/log", b"old"), "w") as file:
+        file.write("new")
+        raise KeyError
+    assert get(f"{root}/log") == b"new"
 
 
 def test_append(gfile, root, get):

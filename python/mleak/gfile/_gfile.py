@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import os
+import sys
 
 from mleak.gfile import _native, errors
 from mleak.gfile._native import APPEND, CREATE, READ, REPLACE, WRITE, File
@@ -40,7 +41,8 @@ class GFile(_native.Cursor):
     _writer: File | None = None
     _closed = False
     _has_written = False  # then the file must not be emptied again
-    _has_tried_writing = False
+    _empties_at_close = False  # mode w, while nothing has tried to write
+    _handled: BaseException | None = None  # what the program was handling when it made the file
     _sought: int | None = None  # where the last seek went, if there was one since the file was opened
 
     def __init__(
@@ -60,6 +62,8 @@ class GFile(_native.Cursor):
             )
         self._reads, self._write_flags = access
         self._opening = _thread.RLock()
+        if self._write_flags == REPLACE:
+            self._empties_at_close, self._handled = True, sys.exc_info()[1]
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -75,7 +79,7 @@ class GFile(_native.Cursor):
         """One that is not open yet can be sent to a worker."""
         if self._reader or self._writer:
             raise TypeError(f"cannot pickle {self!r} while it is open")
-        state = {name: value for name, value in vars(self).items() if name != "_opening"}
+        state = {name: value for name, value in vars(self).items() if name not in ("_opening", "_handled")}
         return type(self), (self._name, self._mode), state
 
     def _error(self, code: int, reason: str) -> errors.OpError:
@@ -108,7 +112,7 @@ class GFile(_native.Cursor):
                 flags = self._write_flags
                 if self._has_written and not flags & APPEND:
                     flags = WRITE | CREATE | (APPEND if self._sought is None else 0)
-                self._has_tried_writing = True
+                self._empties_at_close, self._handled = False, None
                 writer = File(self._name, flags | (READ if self._reads and not flags & APPEND else 0))
                 if self._sought and not flags & APPEND:
                     writer.seek(self._sought)
@@ -186,9 +190,13 @@ class GFile(_native.Cursor):
 
     def write(self, file_content: str | ReadableBuffer) -> None:
         """Writes text or bytes, whatever the mode."""
-        writer = self._writer or self._open_writer()
+        data = file_content.encode(self._encoding) if isinstance(file_content, str) else file_content
+        writer = self._writer
+        if not writer:
+            _native.check_buffer(data)  # before the file is emptied
+            writer = self._open_writer()
         self._ready = None
-        writer.write(file_content.encode(self._encoding) if isinstance(file_content, str) else file_content)
+        writer.write(data)
 
     def writelines(self, lines: Iterable[str | ReadableBuffer]) -> None:
         for line in lines:
@@ -228,9 +236,11 @@ class GFile(_native.Cursor):
     def close(self) -> None:
         """Raises if anything that was written could not be stored."""
         try:
-            if self._write_flags == REPLACE and not self._has_tried_writing:
+            # A close on the way out of a failure, as in `finally`, is no wish for an empty file.
+            if self._empties_at_close and sys.exc_info()[1] in (None, self._handled):
                 self._open_writer()
         finally:
+            self._empties_at_close, self._handled = False, None
             reader, writer = self._reader, self._writer
             self._ready = self._reader = self._writer = self._sought = None
             self._closed = True
@@ -243,6 +253,8 @@ class GFile(_native.Cursor):
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if any(exception):
+            self._empties_at_close = False
         self.close()
 
     def __repr__(self) -> str:
