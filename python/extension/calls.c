@@ -2,7 +2,7 @@
 #include "python/extension/native.h"
 
 static _Thread_local PyThreadState *released;
-static PyObject *error_factory;
+static PyObject *error_factory, *text_error_factory;
 
 void release_interpreter(void)
 {
@@ -26,28 +26,56 @@ bool run_signal_handlers(void)
     return raised;
 }
 
+static PyObject *replace(PyObject **kept, PyObject *object)
+{
+    PyObject *old = *kept;
+    Py_INCREF(object);
+    *kept = object;
+    Py_XDECREF(old);
+    return none();
+}
+
 PyObject *set_error_factory(PyObject *module, PyObject *factory)
 {
     (void)module;
-    PyObject *old = error_factory;
-    Py_INCREF(factory);
-    error_factory = factory;
-    Py_XDECREF(old);
-    return none();
+    return replace(&error_factory, factory);
+}
+
+PyObject *set_text_error_factory(PyObject *module, PyObject *factory)
+{
+    (void)module;
+    return replace(&text_error_factory, factory);
+}
+
+/* Consumes `exception`, which is NULL if making it has raised another. */
+static PyObject *raise_made(PyObject *exception)
+{
+    if (exception) {
+        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
+        Py_DECREF(exception);
+    }
+    return NULL;
 }
 
 PyObject *raise_error(const struct mleak_io_error *error, enum error_kind kind)
 {
     if (PyErr_Occurred())
         return NULL;
-    PyObject *exception =
-        PyObject_CallFunction(error_factory, "iNii", (int)error->code,
-                              PyUnicode_DecodeFSDefault(error->message), error->system_error, (int)kind);
-    if (exception) {
-        PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
-        Py_DECREF(exception);
-    }
-    return NULL;
+    return raise_made(PyObject_CallFunction(error_factory, "iNii", (int)error->code,
+                                            PyUnicode_DecodeFSDefault(error->message), error->system_error,
+                                            (int)kind));
+}
+
+PyObject *raise_text_error(PyObject *path)
+{
+    if (!PyErr_ExceptionMatches(PyExc_UnicodeError))
+        return NULL;
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyErr_NormalizeException(&type, &value, &traceback);
+    Py_XDECREF(type);
+    Py_XDECREF(traceback);
+    return raise_made(PyObject_CallFunction(text_error_factory, "NO", value, path));
 }
 
 PyObject *raise_misuse(mleak_io_code code, const char *path, const char *reason)

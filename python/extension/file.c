@@ -82,19 +82,18 @@ bool file_enter(struct file *self)
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-    static char *names[] = {"path",     "flags",       "item",        "error_kind",  "limit",
-                            "encoding", "compression", "level",       "window_bits", "memory_level",
-                            "strategy", "flush_mode",  "buffer_size", "strict",      NULL};
+    static char *names[] = {
+        "path",        "flags",        "item",     "error_kind", "limit",       "compression", "level",
+        "window_bits", "memory_level", "strategy", "flush_mode", "buffer_size", "strict",      NULL};
     struct mleak_io_options options = MLEAK_IO_OPTIONS_INIT;
     PyObject *path;
-    const char *encoding = NULL;
     long long limit = MLEAK_IO_DEFAULT_LIMIT;
     int flags, item = LINES, kind = ONLY_OP_ERROR, compression = MLEAK_IO_PLAIN, buffer_size = 0,
                strict = false;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Oi|iiLziiiiiiip", names, &path, &flags, &item,
-                                     &kind, &limit, &encoding, &compression, &options.level,
-                                     &options.window_bits, &options.memory_level, &options.strategy,
-                                     &options.flush_mode, &buffer_size, &strict))
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "Oi|iiLiiiiiiip", names, &path, &flags, &item,
+                                     &kind, &limit, &compression, &options.level, &options.window_bits,
+                                     &options.memory_level, &options.strategy, &options.flush_mode,
+                                     &buffer_size, &strict))
         return NULL;
     if (limit < 0 || buffer_size < 0)
         return PyErr_Format(PyExc_ValueError, "a limit or a buffer size cannot be negative");
@@ -111,7 +110,7 @@ static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywo
     self->item = item;
     self->error_kind = kind;
     self->forks = forks;
-    if ((self->path = encode_path(path)) && (!encoding || (self->encoding = PyBytes_FromString(encoding)))) {
+    if ((self->path = encode_path(path))) {
         const char *name = PyBytes_AsString(self->path);
         struct mleak_io_error error;
         BLOCKING(mleak_io_open(name, self->flags, &options, &self->open, &error));
@@ -175,7 +174,6 @@ static void destroy(struct file *self)
     unlist_writer(self);
     sem_destroy(&self->turn);
     Py_XDECREF(self->path);
-    Py_XDECREF(self->encoding);
     PyObject_Free(self);
     Py_DECREF((PyObject *)file_type);
 }

@@ -12,13 +12,13 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-/* What iterating over a file yields. */
+/* What iterating over a file yields. Text is UTF-8. */
 enum item { LINES, TEXT_LINES, RECORDS };
 
 struct file {
     PyObject base;
     struct mleak_io_file *open; /* NULL once closed */
-    PyObject *path, *encoding;  /* bytes; no encoding means UTF-8 */
+    PyObject *path;             /* bytes */
     unsigned flags;
     enum item item;
     enum error_kind error_kind;

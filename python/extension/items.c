@@ -56,9 +56,8 @@ static PyObject *read_record(struct file *self)
 
 static PyObject *decode(const struct file *self, const char *data, size_t size)
 {
-    if (self->encoding)
-        return PyUnicode_Decode(data, (Py_ssize_t)size, PyBytes_AsString(self->encoding), NULL);
-    return PyUnicode_DecodeUTF8(data, (Py_ssize_t)size, NULL);
+    PyObject *text = PyUnicode_DecodeUTF8(data, (Py_ssize_t)size, NULL);
+    return text ? text : raise_text_error(self->path);
 }
 
 static PyObject *decode_line(const struct file *self, const char *data, size_t size)
@@ -108,11 +107,12 @@ PyObject *file_read_line(struct file *self, PyObject *argument)
 
 /*
  * _native.Cursor lets a class that is written in Python iterate at the speed of C. It yields the items of the
- * File in `_ready`, and asks `_prepare()` for a File while there is none.
+ * File in `_ready`, and asks `_prepare()` for a File while there is none. If `_items` is set, it is an
+ * iterator that reads that File, and the items are its own.
  */
 struct cursor {
     PyObject base;
-    PyObject *ready;
+    PyObject *ready, *items;
 };
 
 static PyObject *cursor_next(struct cursor *self)
@@ -122,6 +122,11 @@ static PyObject *cursor_next(struct cursor *self)
         Py_INCREF(file);
     else if (!(file = PyObject_CallMethod(&self->base, "_prepare", NULL)))
         return NULL;
+    if (self->items) {
+        Py_DECREF(file);
+        file = self->items;
+        Py_INCREF(file);
+    }
     PyObject *item = Py_TYPE(file) == file_type ? file_next((struct file *)file) : PyIter_Next(file);
     Py_DECREF(file);
     return item;
@@ -131,13 +136,18 @@ static void cursor_destroy(struct cursor *self)
 {
     PyTypeObject *type = Py_TYPE(&self->base);
     Py_CLEAR(self->ready);
+    Py_CLEAR(self->items);
     ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
     Py_DECREF((PyObject *)type);
 }
 
 int add_cursor_type(PyObject *module)
 {
-    static PyMemberDef members[] = {{"_ready", T_OBJECT, offsetof(struct cursor, ready), 0, NULL}, {0}};
+    static PyMemberDef members[] = {
+        {"_ready", T_OBJECT, offsetof(struct cursor, ready), 0, NULL},
+        {"_items", T_OBJECT, offsetof(struct cursor, items), 0, NULL},
+        {0},
+    };
     static PyType_Slot slots[] = {
         {Py_tp_dealloc, cursor_destroy},
         {Py_tp_iter, PyObject_SelfIter},

@@ -50,6 +50,7 @@ static PyObject *check_buffer(PyObject *module, PyObject *data)
 static PyMethodDef functions[] = {
     {"check_buffer", check_buffer, METH_O, NULL},
     {"set_error_factory", set_error_factory, METH_O, NULL},
+    {"set_text_error_factory", set_text_error_factory, METH_O, NULL},
     {"memory", memory, METH_NOARGS, NULL},
     {0},
 };

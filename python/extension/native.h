@@ -46,6 +46,10 @@ PyObject *raise_error(const struct mleak_io_error *error, enum error_kind kind);
 PyObject *raise_misuse(mleak_io_code code, const char *path, const char *reason);
 PyObject *set_error_factory(PyObject *module, PyObject *factory);
 
+/* Puts the path into the exception that is set, if that is a UnicodeError. Returns NULL. */
+PyObject *raise_text_error(PyObject *path);
+PyObject *set_text_error_factory(PyObject *module, PyObject *factory);
+
 /* A new bytes object from a str, bytes or PathLike. */
 PyObject *encode_path(PyObject *path);
 

@@ -93,6 +93,26 @@ def test_append(gfile, root, get):
     assert get(f"{root}/log") == b"onetwo"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize(("opener", "name"), [("GFile", "table"), ("open", "table"), ("open", "table.gz")])
+@pytest.mark.parametrize("first_mode", ["w", "a"])
+def test_a_file_gets_one_byte_order_mark(gfile, root, encoding, opener, name, first_mode):
+    for mode in (first_mode, "a"):
+        with getattr(gfile, opener)(f"{root}/{name}", mode, encoding=encoding) as file:
+            assert (file.write("id\n"), file.write("Zoë\n")) == (3, 4)
+    with gfile.open(f"{root}/{name}", "rb") as file:
+        assert file.read() == ("id\nZoë\n" * 2).encode(encoding)
+
+
+def test_the_wrappers_of_io_take_a_gfile(gfile, root):
+    with io.BufferedWriter(gfile.GFile(f"{root}/file", "wb")) as file:
+        file.write(DATA[:10])
+        file.write(DATA[10:])
+    with io.BufferedReader(gfile.GFile(f"{root}/file", "rb")) as file:
+        assert (file.seek(-5, io.SEEK_END), file.read(5)) == (len(DATA) - 5, DATA[-5:])
+        assert (file.seek(0), file.read(len(DATA))) == (0, DATA)
+
+
 def test_a_dropped_file_is_kept(gfile, root, get):
     gfile.GFile(f"{root}/file", "w").write("kept")
     assert get(f"{root}/file") == b"kept"
@@ -191,6 +211,23 @@ def test_update_in_place(gfile, root, put, get):
         file.seek(1)
         file.write("1")
     assert get(f"{root}/file") == b"0100"
+
+
+def test_truncate(gfile, errors, root, put, get):
+    path = put(f"{root}/file", b"0123456789")
+    with pytest.raises(errors.PermissionDeniedError):
+        gfile.GFile(path).truncate(0)
+    with pytest.raises(errors.InvalidArgumentError), gfile.GFile(path, "w") as file:
+        file.truncate(-1)
+    with gfile.GFile(path, "a+") as file:
+        assert file.truncate() == 10
+    with gfile.GFile(path, "r+b") as file:
+        assert (file.read(2), file.truncate(8), file.tell(), file.read()) == (b"01", 8, 2, b"234567")
+        assert (file.seek(1), file.read(5), file.truncate()) == (1, b"12345", 6)
+    assert get(path) == b"012345"
+    with gfile.GFile(path, "r+") as file:
+        assert (file.write("éa"), file.truncate()) == (2, 3)
+    assert get(path) == "éa".encode()
 
 
 def test_w_plus_never_reads_old_content(gfile, root, put):

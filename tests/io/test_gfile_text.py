@@ -1,8 +1,12 @@
 """Modes, text, and files as people save them."""
 
 import codecs
+import functools
 import io
+import operator
 import pickle
+import re
+import sys
 
 import pytest
 
@@ -57,11 +61,124 @@ def test_readline_with_a_size(gfile, put, path):
         assert [file.readline(size) for size in (0, 2, 2, 100, 1)] == ["", "ab", "c\n", "de\n", ""]
 
 
-def test_text_is_strict(gfile, put, path):
-    for data in (b"\xff\n", b"cut \xe4"):
-        for use in (gfile.GFile.read, gfile.GFile.readline):
+# In UTF-16 and UTF-32, each of these characters holds the byte of LF or of CR.
+TRICKY = "上ਊ\u010a\u0d0a😊"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "saved", "word"),
+    [
+        ("utf-16", ("utf-16-le", "\ufeff"), TRICKY),
+        ("utf-16", ("utf-16-be", "\ufeff"), TRICKY),
+        ("utf-16", (f"utf-16-{sys.byteorder[0]}e", ""), TRICKY),
+        ("utf-16-be", ("utf-16-be", ""), TRICKY),
+        ("utf-32", ("utf-32-le", "\ufeff"), TRICKY),
+        ("utf-32", ("utf-32-be", "\ufeff"), TRICKY),
+        ("utf-8-sig", ("utf-8", "\ufeff"), "é\ufeff"),
+        ("utf-8-sig", ("utf-8", ""), "é\ufeff"),
+        ("UTF8", ("utf-8", ""), TRICKY),
+        ("iso2022_jp", ("iso2022_jp", ""), "今日は"),
+        ("cp1252", ("cp1252", ""), "Zoë€"),
+    ],
+)
+def test_every_way_of_reading_gives_the_same_text(gfile, put, path, encoding, saved, word):
+    text, lines = f"{word}\r\n\n{word[::-1]}\na\r", [f"{word}\n", "\n", f"{word[::-1]}\n", "a\r"]
+    put(path, (saved[1] + text).encode(saved[0]))
+    file = gfile.GFile(path, encoding=encoding)
+    assert list(file) == lines
+    for size in (-1, 1, 2, 3, 7):
+        file.seek(0)
+        assert "".join(iter(functools.partial(file.read, size), "")) == text
+        file.seek(0)
+        pieces = list(iter(functools.partial(file.readline, size), ""))
+        assert "".join(pieces) == "".join(lines) and not any("\n" in piece[:-1] for piece in pieces)
+    file.close()
+    offsets = [file.tell() for _ in file][:-1]
+    for offset, line in zip(offsets, lines[1:]):
+        with gfile.GFile(path, encoding=encoding) as other:
+            other.seek(offset)
+            assert other.readline() == line
+    file.close()
+    assert pickle.loads(pickle.dumps(file)).readlines() == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_mark_is_written_only_at_the_start(gfile, path, encoding):
+    with gfile.GFile(path, "w+", encoding) as file:
+        file.write("one\n")
+        file.seek(0)
+        file.write("ONE\n")
+        assert file.readline() == "ONE\n"
+    file.write("two\n")
+    file.close()
+    with gfile.GFile(path, "a", encoding) as file:
+        file.seek(0)
+        file.write("three\n")
+        file.flush()
+        assert path.read_bytes() == "ONE\ntwo\nthree\n".encode(encoding)
+        file.truncate(0)
+        file.write("anew")
+    assert path.read_bytes() == "anew".encode(encoding)
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("iso2022_jp", "今日"), ("euc_jis_2004", "か")])
+def test_an_encoder_holds_nothing_back_from_a_dropped_file(gfile, path, encoding, text):
+    gfile.GFile(path, "w", encoding).write(text)
+    assert path.read_bytes() == text.encode(encoding)
+
+
+def test_an_unknown_encoding_loses_nothing(gfile, put, path):
+    with pytest.raises(LookupError, match="none"), gfile.GFile(put(path, b"kept"), "w", "none") as file:
+        file.write("new")
+    assert path.read_bytes() == b"kept"
+
+
+def test_lines_in_ebcdic_are_refused(gfile, errors, put, path):
+    put(path, "a\nb\n".encode("cp037"))
+    with pytest.raises(errors.UnimplementedError, match=r"use gfile\.open"):
+        gfile.GFile(path, encoding="cp037").readline()
+    assert (
+        gfile.GFile(path, encoding="cp037").read() == "".join(gfile.open(path, encoding="cp037")) == "a\nb\n"
+    )
+
+
+@pytest.mark.parametrize("opener", ["GFile", "open"])
+@pytest.mark.parametrize(
+    ("encoding", "data"),
+    [("utf-8", b"\xff\r\n"), ("utf-8", b"cut \xe4"), ("ascii", b"\xe9\n"), ("utf-16", b"\xff\xfea\0b")],
+)
+def test_text_is_strict_and_its_errors_name_the_file(gfile, put, path, opener, encoding, data):
+    put(path, data)
+    for use in (
+        list,
+        *(operator.methodcaller(name, size) for name in ("read", "readline") for size in (-1, 9)),
+    ):
+        with pytest.raises(UnicodeDecodeError, match=f"^{re.escape(str(path))}; .*can't decode") as caught:
+            use(getattr(gfile, opener)(path, encoding=encoding))
+        assert caught.value.object[caught.value.start] in b"\xff\xe4\xe9b"
+    writer = getattr(gfile, opener)(path, "w", encoding=encoding)
+    with writer, pytest.raises(UnicodeEncodeError, match=f"^{re.escape(str(path))}; .*can't encode"):
+        writer.write("\ud800")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_a_bad_line_can_be_skipped(gfile, put, path, encoding):
+    put(path, ("\udc00bad\ngood\n" * 2).encode(encoding, "surrogatepass"))
+    with gfile.GFile(path, "r", encoding) as file:
+        for _ in range(2):
             with pytest.raises(UnicodeDecodeError):
-                use(gfile.GFile(put(path, data)))
+                file.readline()
+            assert file.readline() == "good\n"
+
+
+def test_the_limit_counts_a_whole_line_of_utf16(gfile, errors, put, path):
+    with gfile.GFile(
+        put(path, ("a\n" + "上" * 600).encode("utf-16")), "r", "utf-16", max_line_bytes=1000
+    ) as file:
+        assert file.readline() == "a\n"
+        with pytest.raises(errors.ResourceExhaustedError, match=r"offset 6 .* limit of 1000"):
+            file.readline()
+        assert file.read() == "上" * 600
 
 
 def test_a_line_has_a_limit(gfile, errors, put, path):
@@ -81,6 +198,12 @@ def test_buffers_in_and_out(gfile, path):
         assert (file.readinto(buffer), buffer, file.read(None)) == (3, b"abc", b"de")
         assert (file.name, file.mode, file.readable(), file.writable()) == (path, "rb", True, False)
         assert iter(file) is file
+
+
+def test_a_file_that_appends_is_truncated_where_it_was_sought(gfile, put, path):
+    with gfile.GFile(put(path, b"0123456789"), "a+") as file:
+        assert (file.seek(4), file.truncate(), file.write(b"ab"), file.truncate()) == (4, 4, 2, 6)
+    assert path.read_bytes() == b"0123ab"
 
 
 def test_a_subclass_iterates_through_its_own_readline(gfile, put, path):
@@ -106,6 +229,13 @@ def test_open_reads_text_however_it_was_saved(gfile, tmp_path, encoding, ending,
         file.write(f"naïve,1{ending}b,2".encode(encoding))
     with gfile.open(tmp_path / name) as file:
         assert list(file) == ["naïve,1\n", "b,2"]
+
+
+@pytest.mark.skipif(sys.version_info < (3, 10), reason="Python 3.10 added this encoding")
+def test_open_takes_the_encoding_of_the_locale(gfile, tmp_path):
+    with gfile.open(tmp_path / "a.gz", "w", encoding="locale") as file:
+        file.write("plain")
+    assert gfile.open(tmp_path / "a.gz", "rb").read() == b"plain"
 
 
 def test_open_gives_io_objects(gfile, errors, path):

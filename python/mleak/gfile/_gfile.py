@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import _thread
+import codecs
 import os
 import sys
 
 from mleak.gfile import _native, errors
 from mleak.gfile._native import APPEND, CREATE, READ, REPLACE, WRITE, File
+from mleak.gfile._text import EncodedReader, TextReader, encode
+from mleak.gfile._text_errors import with_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +29,7 @@ _MODES = {
     "w+": (True, REPLACE),
     "a+": (True, WRITE | CREATE | APPEND),
 }
-_LONGEST_CHARACTER = 4
+_NOT_PICKLED = ("_opening", "_handled", "_text")
 
 
 class GFile(_native.Cursor):
@@ -38,12 +41,14 @@ class GFile(_native.Cursor):
 
     # `_ready` is `_reader` while no write stands between the two.
     _reader: File | None = None
+    _text: TextReader  # on the last `_reader`, in text mode
     _writer: File | None = None
     _closed = False
     _has_written = False  # then the file must not be emptied again
     _empties_at_close = False  # mode w, while nothing has tried to write
     _handled: BaseException | None = None  # what the program was handling when it made the file
     _sought: int | None = None  # where the last seek went, if there was one since the file was opened
+    _has_written_since_seek = False
 
     def __init__(
         self,
@@ -79,11 +84,21 @@ class GFile(_native.Cursor):
         """One that is not open yet can be sent to a worker."""
         if self._reader or self._writer:
             raise TypeError(f"cannot pickle {self!r} while it is open")
-        state = {name: value for name, value in vars(self).items() if name not in ("_opening", "_handled")}
+        state = {name: value for name, value in vars(self).items() if name not in _NOT_PICKLED}
         return type(self), (self._name, self._mode), state
 
     def _error(self, code: int, reason: str) -> errors.OpError:
         return errors._from_library(code, f"{os.fsdecode(self._name)}; {reason}")
+
+    def _open_reader(self) -> File:
+        item = _native.LINES if self._is_binary else _native.TEXT_LINES
+        reader = File(self._name, READ, item, _native.ONLY_OP_ERROR, self._limit)
+        if not self._is_binary and codecs.lookup(self._encoding or "utf-8").name == "utf-8":
+            self._text = TextReader(reader, self._name)
+        elif not self._is_binary:
+            self._text = self._items = EncodedReader(reader, self._name, self._encoding, self._limit)
+        self._closed = False
+        return reader
 
     def _prepare(self) -> File:
         """The reader, which then sees all that was written."""
@@ -97,10 +112,7 @@ class GFile(_native.Cursor):
             if self._reader:
                 self._reader.flush(False)
             else:
-                item = _native.LINES if self._is_binary else _native.TEXT_LINES
-                encoding = None if self._encoding == "utf-8" else self._encoding
-                self._reader = File(self._name, READ, item, _native.ONLY_OP_ERROR, self._limit, encoding)
-                self._closed = False
+                self._reader = self._open_reader()
             self._ready = self._reader
             return self._reader
 
@@ -146,17 +158,6 @@ class GFile(_native.Cursor):
         file = self._writer or self._reader
         return file.size() if file else _native.stat(self._name).length
 
-    def _decode(self, data: bytes, reader: File) -> str:
-        """Reads on to the end of a character that `data` cuts."""
-        for _ in range(_LONGEST_CHARACTER - 1):
-            try:
-                return data.decode(self._encoding)
-            except UnicodeDecodeError as error:
-                if error.end < len(data) or error.reason.startswith("invalid"):
-                    raise
-            data += reader.read(1)
-        return data.decode(self._encoding)
-
     def read(self, n: int | None = -1) -> Any:
         """Reads `n` bytes, or all that are left. In text mode, a last character is read whole."""
         reader = self._ready or self._prepare()
@@ -164,8 +165,7 @@ class GFile(_native.Cursor):
             n = -1
         elif n < -1:
             raise self._error(errors.INVALID_ARGUMENT, f"cannot read a negative number of bytes: {n}")
-        data = reader.read(n)
-        return data if self._is_binary else self._decode(data, reader)
+        return reader.read(n) if self._is_binary else self._text.read(n)
 
     def readinto(self, buffer: WriteableBuffer) -> int:
         return (self._ready or self._prepare()).read_into(buffer)
@@ -173,14 +173,8 @@ class GFile(_native.Cursor):
     def readline(self, size: int | None = -1) -> Any:
         """The next line with its ending, which in text mode is LF for CRLF too. Empty at the end."""
         reader = self._ready or self._prepare()
-        if size is None or size < 0:
-            return next(reader, b"" if self._is_binary else "")
-        data = reader.read_line(size)
-        if self._is_binary:
-            return data
-        if data.endswith(b"\r") and reader.peek(1).startswith(b"\n"):
-            data += reader.read(1)
-        return self._decode(data, reader).replace("\r\n", "\n")
+        size = -1 if size is None else size
+        return reader.read_line(size) if self._is_binary else self._text.read_line(size)
 
     def readlines(self) -> list[Any]:
         return list(self)
@@ -188,19 +182,53 @@ class GFile(_native.Cursor):
     def next(self) -> Any:
         return self.__next__()
 
-    def write(self, file_content: str | ReadableBuffer) -> None:
-        """Writes text or bytes, whatever the mode."""
-        data = file_content.encode(self._encoding) if isinstance(file_content, str) else file_content
+    def write(self, file_content: str | ReadableBuffer) -> int:
+        """Writes text or bytes, whatever the mode, and gives the number of characters or of bytes."""
+        mark = b""
+        try:
+            if not isinstance(file_content, str):
+                data = file_content
+            elif self._encoding == "utf-8":
+                data = file_content.encode()
+            else:
+                mark, data = encode(file_content, self._encoding)
+        except UnicodeError as error:
+            raise with_path(error, self._name) from None
         writer = self._writer
         if not writer:
             _native.check_buffer(data)  # before the file is emptied
             writer = self._open_writer()
-        self._ready = None
-        writer.write(data)
+        self._ready, self._has_written_since_seek = None, True
+        if mark:
+            self._write_mark(writer, mark)
+        count = writer.write(data)
+        return count if data is file_content else len(file_content)  # type: ignore[arg-type]
+
+    def _write_mark(self, writer: File, mark: bytes) -> None:
+        """Only at the start of the file."""
+        with self._opening:
+            if not (writer.size() if self._write_flags & APPEND and writer.seekable() else writer.tell()):
+                writer.write(mark)
 
     def writelines(self, lines: Iterable[str | ReadableBuffer]) -> None:
         for line in lines:
             self.write(line)
+
+    def truncate(self, size: int | None = None) -> int:
+        """Sets the file's size, by default to the further of the two positions, and moves neither."""
+        if size is not None and size.__index__() < 0:
+            raise self._error(errors.INVALID_ARGUMENT, f"cannot truncate to the negative size {size}")
+        writer = self._writer or self._open_writer()
+        if size is None:
+            # A seek does not move a writer that appends.
+            written_to = (
+                writer.tell() if self._sought is None or self._has_written_since_seek else self._sought
+            )
+            size = max(written_to, self._reader.tell() if self._reader else 0)
+        size = writer.truncate(size)
+        if self._ready:
+            self._prepare()
+        return size
 
     def tell(self) -> int:
         """The reading position; the writing one if the file only writes, or has written since a seek."""
@@ -208,7 +236,7 @@ class GFile(_native.Cursor):
             return (self._writer or self._open_writer()).tell()
         return (self._reader or self._prepare()).tell()
 
-    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> None:
+    def seek(self, offset: int | None = None, whence: int = 0, position: int | None = None) -> int:
         """Moves to an offset from the start (0), the position (1) or the end (2), but not past the end."""
         target = position if offset is None else offset
         if target is None or (offset is not None and position is not None):
@@ -225,9 +253,10 @@ class GFile(_native.Cursor):
                 file.seek(size)  # as TensorFlow does
             raise self._error(errors.OUT_OF_RANGE, f"cannot seek to {target}: reached end of file at {size}")
         file.seek(target)
-        self._sought = target
+        self._sought, self._has_written_since_seek = target, False
         if self._reads and self._writer and not self._write_flags & APPEND:
             self._writer.seek(target)
+        return target
 
     def flush(self) -> None:
         if self._writer:

@@ -5,8 +5,10 @@ from __future__ import annotations
 import codecs
 import io
 import os
+import sys
 
 from mleak.gfile import _native, errors
+from mleak.gfile._text_errors import with_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -136,6 +138,24 @@ class TextFile(io.TextIOWrapper):
     buffer: Any
     mode: str
 
+    def read(self, size: int | None = -1, /) -> str:
+        try:
+            return io.TextIOWrapper.read(self, size)
+        except UnicodeError as error:
+            raise with_path(error, self.name) from None
+
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        try:
+            return io.TextIOWrapper.readline(self, size)
+        except UnicodeError as error:
+            raise with_path(error, self.name) from None
+
+    def write(self, text: str, /) -> int:
+        try:
+            return io.TextIOWrapper.write(self, text)
+        except UnicodeError as error:
+            raise with_path(error, self.name) from None
+
     def sync(self) -> None:
         self.buffer.sync()
 
@@ -171,6 +191,19 @@ def _encoding_by_mark(file: _native.File) -> str:
     return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 
+def _start_stream(file: _native.File, encoding: str) -> str:
+    """Writes the byte order mark if the file is empty, and gives the encoding for what follows it.
+
+    Where it cannot seek, io.TextIOWrapper leaves out the mark of UTF-16, and repeats that of UTF-8.
+    """
+    mark = "".encode(encoding)
+    if not mark:
+        return encoding
+    if not file.size():
+        file.write(mark)
+    return "utf-8" if mark == codecs.BOM_UTF8 else f"{codecs.lookup(encoding).name}-{sys.byteorder[0]}e"
+
+
 def open(
     path: StrOrBytesPath,
     mode: str = "r",
@@ -198,14 +231,17 @@ def open(
     if "b" in mode and (encoding, errors, newline) != (None, None, None):
         raise ValueError("binary mode takes no encoding, errors or newline")
     if encoding or newline:
-        io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises before the file is emptied
+        probe = io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises before the file is emptied
+        encoding = encoding and probe.encoding  # "locale" is no codec's name
     level = _native.DEFAULT if level is None else level
-    file = _native.File(path, flags, _native.LINES, _native.ALSO_OS_ERROR, max_line_bytes, None, kind, level)
+    file = _native.File(path, flags, _native.LINES, _native.ALSO_OS_ERROR, max_line_bytes, kind, level)
     if flags == _native.READ:
         confirm_readable(file, path)
     binary = BinaryFile(file, os.fspath(path), mode if "b" in mode else mode.replace("t", "") + "b", flags)
     if "b" in mode:
         return binary
+    if encoding and flags & _native.WRITE and not file.seekable():
+        encoding = _start_stream(file, encoding)
     encoding = encoding or (_encoding_by_mark(file) if flags == _native.READ else "utf-8")
     text = TextFile(binary, encoding, errors, newline, write_through=True)
     text.mode = mode

@@ -207,7 +207,8 @@ class Trial:
 
             def act(file, name=name, arguments=arguments):
                 try:
-                    return getattr(file, name)(*arguments)
+                    result = getattr(file, name)(*arguments)
+                    return None if name in ("write", "seek") else result  # TensorFlow's give no number
                 except StopIteration:
                     return "stopped"
                 finally:

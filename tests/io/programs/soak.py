@@ -33,7 +33,7 @@ def size():
 
 OPENERS = [
     lambda: gfile.GFile(path(), choose.choice(["r", "rb", "w", "a", "r+", "w+b", "x"])),
-    lambda: gfile.GFile(path(), choose.choice(["r+", "w+b"]), "latin-1"),
+    lambda: gfile.GFile(path(), choose.choice(["r+", "w+b"]), choose.choice(["latin-1", "utf-16"])),
     lambda: gfile.open(path(), choose.choice(["r", "rb", "wb", "a", "r+b", "xb"])),
     lambda: gfile.open("ram://soak/" + choose.choice(NAMES), "wb", atomic=True),
     lambda: gfile.TFRecordWriter(choose.choice([path(), "/dev/full"]), choose.choice(["", "", "", "ZLIB"])),

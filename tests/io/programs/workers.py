@@ -25,6 +25,8 @@ FAULTS = {
     "missing": (gfile.open, [errors.NotFoundError, FileNotFoundError], "No such file"),
     "cut.gz": (lambda path: list(gfile.open(path)), [errors.DataLossError, OSError], "offset"),
     "closed": (read_after_close, [errors.FailedPreconditionError, ValueError], "closed file"),
+    "latin": (lambda path: list(gfile.GFile(path)), [UnicodeDecodeError], "can't decode byte 0xeb"),
+    "ascii": (lambda path: gfile.GFile(path, "w", "ascii").write("ë"), [UnicodeEncodeError], "can't encode"),
 }
 
 
@@ -112,5 +114,6 @@ def loader() -> None:
 if __name__ == "__main__":
     Path("cut.gz").write_bytes(gzip.compress(b"line\n" * 1000)[:-10])
     Path("closed").touch()
+    Path("latin").write_text("Zoë\n", "latin-1")
     globals()[sys.argv[1]]()
     print(sys.argv[1])
