@@ -5,11 +5,13 @@ function(use_library_inside target)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-# From the library's own objects, since it exports none of what this calls.
-add_executable(test_remote_parts test_remote_parts.c $<TARGET_OBJECTS:mleak_io>)
-use_library_inside(test_remote_parts)
-target_link_libraries(test_remote_parts PRIVATE PkgConfig::CMOCKA $<TARGET_PROPERTY:mleak_io,LINK_LIBRARIES>)
-add_test(NAME test_remote_parts COMMAND test_remote_parts)
+# From the library's own objects, since it exports none of what these call.
+foreach(name test_remote_parts test_remote_addresses)
+    add_executable(${name} ${name}.c $<TARGET_OBJECTS:mleak_io>)
+    use_library_inside(${name})
+    target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA $<TARGET_PROPERTY:mleak_io,LINK_LIBRARIES>)
+    add_test(NAME ${name} COMMAND ${name})
+endforeach()
 
 # test_remote_fuzz.py links it with libFuzzer. Here it is only kept compiling.
 add_library(fuzz_remote OBJECT fuzz_remote.c)

@@ -3,6 +3,7 @@
  * code that makes requests, so no input can reach a network.
  */
 #include "io/remote/auth/aws.h"
+#include "io/remote/auth/aws_profile.h"
 #include "io/remote/auth/google.h"
 #include "io/remote/base/xml.h"
 #include "io/remote/store/complaint.h"
@@ -47,13 +48,13 @@ static void require_safe(const struct account *account)
     require(!account->token[0] || is_header_value(account->token));
 }
 
-static void read_as_profile(const struct text *input, bool is_config)
+static void read_as_profile(const struct text *input, const char *kind)
 {
     static struct account account;
     memset(&account, 0, sizeof account);
     char *copy = strdup(text_string(input));
     struct profile profile = {0};
-    if (aws_read_profile(copy, "work", is_config, &profile) == 0 &&
+    if (aws_read_profile(copy, kind, "work", &profile).number == 0 &&
         aws_set_keys(&account, profile.aws_access_key_id, profile.aws_secret_access_key,
                      profile.aws_session_token))
         require_safe(&account);
@@ -94,8 +95,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct text input = {0};
     text_append(&input, size ? (const char *)data : "", size);
     read_as_xml(&input);
-    read_as_profile(&input, false);
-    read_as_profile(&input, true);
+    read_as_profile(&input, NULL);
+    read_as_profile(&input, "profile");
+    read_as_profile(&input, "services");
     read_as_json(&input);
     read_as_head(&input);
     text_free(&input);

@@ -9,7 +9,8 @@ import urllib.request
 KEY_ID = "mleak-test-key"
 SECRET = "mleak-test-secret/with+signs"
 STORE_PREFIXES = ("AWS_", "GOOGLE_", "GCE_", "CLOUDSDK_", "STORAGE_EMULATOR_", "MLEAK_REMOTE_", "BOTO_")
-OTHER_VARIABLES = ("NO_GCE_CHECK", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
+STORE_PREFIXES += ("GCS_", "S3_")
+OTHER_VARIABLES = ("API_ENDPOINT_OVERRIDE", "NO_GCE_CHECK", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
 def is_store_variable(name):

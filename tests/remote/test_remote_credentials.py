@@ -115,6 +115,19 @@ def test_a_named_profile_with_its_config(gfile, no_keys, tmp_path, serve):
     assert "/ap-south-1/s3/" in other.requests[0].headers["Authorization"]
 
 
+def test_the_endpoint_of_a_services_section(gfile, s3, tmp_path, serve):
+    private = serve(s3.minio.port, kind=Proxy)
+    services = (
+        f"[services mine]\ns3 =\n  endpoint_url = {private.url}\nsts =\n  endpoint_url = {s3.proxy.url}\n"
+    )
+    # The profile's own endpoint stands for AWS, where a request would otherwise go.
+    save(tmp_path / ".aws/config", f"{services}[default]\nservices = mine\nendpoint_url = {s3.proxy.url}\n")
+    s3.set(AWS_ENDPOINT_URL=None)
+    with gfile.GFile(s3 / "f", "w") as file:
+        file.write("private")
+    assert [request.body for request in private.requests] == [b"private"] and not s3.proxy.requests
+
+
 @pytest.mark.parametrize(
     ("text", "encoding", "message"),
     [
@@ -168,6 +181,76 @@ def test_the_instance_role(gfile, no_keys, serve, version):
     no_keys.set(AWS_EC2_METADATA_DISABLED=None)
     assert read(gfile, no_keys / "f") == read(gfile, no_keys / "f") == b"x"
     assert sum(request.target.endswith("/trainer") for request in metadata.requests) == 1
+
+
+LOGIN = "[default]\nlogin_session = arn:aws:iam::0:user/me\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "variables", "message"),
+    [
+        ({".aws/config": LOGIN}, {}, "profile 'default' has login_session, which is not supported"),
+        ({".aws/config": LOGIN + PROFILE}, {}, "has login_session"),
+        ({".aws/config": "[default]\nweb_identity_token_file = t\n"}, {}, "has web_identity_token_file"),
+        ({".aws/config": "[default]\nsso_account_id = 1\n"}, {}, "has sso_account_id"),
+        ({".aws/config": "[DEFAULT]\nrole_arn = r\n[default]\n"}, {}, "has role_arn"),
+        ({".aws/config": "[default]\noutput = json\n role_arn = r\n"}, {}, "line 3 of .*config is indented"),
+        (
+            {".aws/config": "[profile 'my work']\nrole_arn = r\n", ".aws/credentials": "[my work]\n"},
+            {"AWS_PROFILE": "my work"},
+            "has role_arn",
+        ),
+        (
+            {".aws/credentials": f"[default]\n{PROFILE}"},
+            {"AWS_WEB_IDENTITY_TOKEN_FILE": "t"},
+            "through AWS_WEB_IDENTITY_TOKEN_FILE",
+        ),
+        ({}, {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "/c"}, "through AWS_CONTAINER_CREDENTIALS_RELATIVE"),
+        ({}, {"AWS_CREDENTIAL_FILE": "keys"}, "through AWS_CREDENTIAL_FILE"),
+        ({".boto": f"[Credentials]\n{PROFILE}"}, {}, r"~/\.boto has AWS keys"),
+        ({"b": f"[Credentials]\n{PROFILE}"}, {"BOTO_CONFIG": "~/b"}, "~/b has AWS keys"),
+        ({"k": f"[default]\n{PROFILE}"}, {"AWS_SHARED_CREDENTIALS_FILE": "$HOME/k"}, "are not expanded"),
+    ],
+)
+def test_the_instance_role_never_stands_in_for_another_identity(
+    gfile, no_keys, serve, tmp_path, files, variables, message
+):
+    metadata = serve(instance_metadata(no_keys.minio, 2, lifetime=3600))
+    no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url, AWS_EC2_METADATA_DISABLED=None, **variables)
+    for name, text in files.items():
+        save(tmp_path / name, text)
+    with pytest.raises(gfile.errors.UnauthenticatedError, match=message):
+        read(gfile, no_keys / "f")
+    assert not metadata.requests and not no_keys.proxy.requests
+
+
+@pytest.mark.parametrize("source", ["variables", "credentials"])
+def test_keys_that_boto3_prefers_to_a_login_still_serve(gfile, no_keys, tmp_path, source):
+    save(tmp_path / ".aws/config", LOGIN)
+    if source == "variables":
+        no_keys.set(AWS_ACCESS_KEY_ID=KEY_ID, AWS_SECRET_ACCESS_KEY=SECRET)
+    else:
+        save(tmp_path / ".aws/credentials", f"[default]\n{PROFILE}")
+    assert read(gfile, no_keys / "f") == b"x"
+
+
+def test_a_boto_file_without_aws_keys_leaves_the_instance_role_alone(gfile, no_keys, serve, tmp_path):
+    metadata = serve(instance_metadata(no_keys.minio, 2, lifetime=3600))
+    no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url, AWS_EC2_METADATA_DISABLED=None)
+    save(tmp_path / ".boto", "[Credentials]\ngs_service_key_file = k\n#aws_access_key_id = <yours>\n")
+    assert read(gfile, no_keys / "f") == b"x"
+
+
+@pytest.mark.parametrize("source", ["variables", "credentials"])
+def test_the_older_name_of_the_session_token(gfile, no_keys, tmp_path, source):
+    if source == "variables":
+        no_keys.set(AWS_ACCESS_KEY_ID=KEY_ID, AWS_SECRET_ACCESS_KEY=SECRET, AWS_SECURITY_TOKEN="older")
+    else:
+        save(tmp_path / ".aws/credentials", f"[default]\n{PROFILE}aws_security_token = older\n")
+    no_keys.proxy.rule = lambda request: error_reply(404, "NoSuchKey")
+    with pytest.raises(gfile.errors.NotFoundError):
+        read(gfile, no_keys / "f")
+    assert no_keys.proxy.requests[0].headers["x-amz-security-token"] == "older"
 
 
 def test_a_role_is_renewed(gfile, no_keys, serve):
@@ -242,6 +325,22 @@ def test_a_service_account(gfile, gs, google, keys, tmp_path):
     assert json.loads(head)["alg"] == "RS256"
     assert (claims["iss"], claims["aud"]) == (account["client_email"], google.url)
     assert claims["iat"] <= time.time() < claims["exp"] and "devstorage" in claims["scope"]
+
+
+def test_tensorflows_token_variable_comes_first(gfile, gs, google):
+    google.issued.append("hush-given")
+    gs.set(GOOGLE_AUTH_TOKEN_FOR_TESTING="hush-given")
+    assert read(gfile, gs / "f") == b"x" and not google.requests
+    gs.set(GOOGLE_AUTH_TOKEN_FOR_TESTING="hush\nHost: other")
+    with pytest.raises(gfile.errors.UnauthenticatedError, match="TESTING must be one word"):
+        read(gfile, gs / "f")
+
+
+def test_a_limit_on_locations_is_refused(gfile, gs):
+    gs.set(GCS_ALLOWED_BUCKET_LOCATIONS="europe-west4")
+    with pytest.raises(gfile.errors.InvalidArgumentError, match="LOCATIONS is not supported"):
+        read(gfile, gs.put("f", b"x"))
+    assert not gs.proxy.requests
 
 
 def test_googles_metadata_server(gfile, gs, google):

@@ -10,7 +10,14 @@ from harness import ROOT
 
 HERE = Path(__file__).parent
 PARSERS = ["base/text", "base/xml", "base/libraries", "http/message", "store/pages", "store/judge"]
-PARSERS += ["auth/account", "auth/sources", "auth/crypto", "auth/aws_keys", "auth/google_grant"]
+PARSERS += [
+    "auth/account",
+    "auth/sources",
+    "auth/crypto",
+    "auth/aws_keys",
+    "auth/aws_profile",
+    "auth/google_grant",
+]
 
 
 def test_replies_and_credentials_files_survive_fuzzing(tmp_path):

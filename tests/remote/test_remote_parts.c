@@ -15,7 +15,7 @@ static void expect_url(const char *path, const char *endpoint, const char *regio
     struct text url = {0};
     size_t host_start, path_start;
     assert_int_equal(locate(path, &at, NULL), MLEAK_IO_OK);
-    add_url(&url, &at, at.key, endpoint, region, &host_start, &path_start);
+    add_url(&url, &at, at.key, endpoint, region, false, &host_start, &path_start);
     assert_string_equal(url.data, expected);
     assert_int_equal(url.data[host_start - 1], '/');
     assert_ptr_equal(url.data + path_start, strchr(url.data + host_start, '/'));

@@ -15,6 +15,7 @@ struct account {
     char key_id[KEY_SIZE], secret[KEY_SIZE];
     char token[TOKEN_SIZE]; /* AWS's session token, or Google's bearer token */
     time_t expires;         /* 0 for never */
+    bool uses_fips;         /* AWS's own endpoint is the one that is certified for FIPS 140 */
     bool from_metadata;
     uint64_t serial; /* differs after each renewal */
 };

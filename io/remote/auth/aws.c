@@ -1,57 +1,33 @@
-/* AWS's order: the environment, the profile in the shared files, the instance's role, and then nobody. */
+/*
+ * AWS's credentials, in boto3's order. A source that we cannot use is refused where its turn comes, since
+ * passing over it would sign in as someone else.
+ */
 #include "io/remote/auth/aws.h"
 
+#include "io/remote/auth/aws_config.h"
+
 #include <string.h>
+#include <unistd.h>
 
-#define DEFAULT_METADATA_ADDRESS "http://169.254.169.254"
-#define REFUSE(...) io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path, __VA_ARGS__)
+#define SYSTEM_BOTO_FILE "/etc/boto.cfg"
 #define EXPORT_ADVICE "which is not supported; run `eval $(aws configure export-credentials --format env)`"
-
-/* These give a container an identity of its own. Passing over them would sign in as its host. */
-#define CONTAINER_VARIABLES                                                  \
-    "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", \
-        "AWS_CONTAINER_CREDENTIALS_FULL_URI"
 
 /* clang-format off */
 const char *const aws_variables[] = {
-    "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_PROFILE", "AWS_DEFAULT_PROFILE",
-    "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL",
-    "AWS_ENDPOINT_URL_S3", "AWS_CA_BUNDLE", "AWS_EC2_METADATA_DISABLED", "AWS_EC2_METADATA_V1_DISABLED",
-    "AWS_EC2_METADATA_SERVICE_ENDPOINT", "HOME", CONTAINER_VARIABLES, NULL,
+    "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN", "AWS_PROFILE",
+    "AWS_DEFAULT_PROFILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_CREDENTIAL_FILE",
+    "BOTO_CONFIG", "HOME", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+    "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3", "S3_ENDPOINT", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "AWS_USE_FIPS_ENDPOINT",
+    "AWS_CA_BUNDLE", "AWS_EC2_METADATA_DISABLED", "AWS_EC2_METADATA_V1_DISABLED", "AWS_IMDS_USE_IPV6",
+    "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", NULL,
 };
 /* clang-format on */
 
-static const char *first_of(const char *value, const char *other)
+static mleak_io_code ask_metadata(const struct inquiry *inquiry, const char *address,
+                                  struct question *question, const char *path, const char *last_part)
 {
-    return value ? value : other;
-}
-
-static mleak_io_code read_shared_file(const struct inquiry *inquiry, bool is_config, const char *profile_name,
-                                      struct text *content, struct profile *profile)
-{
-    const char *given = first_of(variable(is_config ? "AWS_CONFIG_FILE" : "AWS_SHARED_CREDENTIALS_FILE"),
-                                 is_config ? "~/.aws/config" : "~/.aws/credentials");
-    struct text name = {0};
-    bool in_home = has_prefix(given, "~/"), missing;
-    if (in_home && !add_home(&name))
-        return MLEAK_IO_OK;
-    text_add(&name, given + in_home);
-    mleak_io_code code = name.failed ? io_fail_memory(inquiry->error, inquiry->path)
-                                     : read_credentials_file(inquiry, name.data, content, &missing);
-    int bad_line =
-        code == MLEAK_IO_OK ? aws_read_profile(content->data, profile_name, is_config, profile) : 0;
-    if (bad_line)
-        code = REFUSE("line %d of %s is neither [PROFILE] nor KEY = VALUE", bad_line, name.data);
-    text_free(&name);
-    return code;
-}
-
-static mleak_io_code ask_metadata(const struct inquiry *inquiry, struct question *question, const char *path,
-                                  const char *last_part)
-{
-    char address[ADDRESS_SIZE], url[3 * ADDRESS_SIZE];
-    static const char origin[] = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
-    IO_TRY(set_address(inquiry, address, first_of(variable(origin), DEFAULT_METADATA_ADDRESS), origin));
+    char url[3 * ADDRESS_SIZE];
     snprintf(url, sizeof url, "%s/latest/%s%.*s", address, path, ADDRESS_SIZE, last_part);
     question->purpose = "getting the instance's role";
     question->url = url;
@@ -70,18 +46,19 @@ static const char *answer_line(struct question *question)
     return is_header_value(question->answer.data) ? question->answer.data : NULL;
 }
 
-static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *session, struct account *account)
+static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *address, const char *session,
+                                  struct account *account)
 {
     static const char roles[] = "meta-data/iam/security-credentials/";
     struct question name = {
         .method = "GET", .header = session ? "X-aws-ec2-metadata-token" : NULL, .header_value = session};
     struct question keys = name;
-    mleak_io_code code = ask_metadata(inquiry, &name, roles, "");
+    mleak_io_code code = ask_metadata(inquiry, address, &name, roles, "");
     const char *role = answer_line(&name);
     if (code == MLEAK_IO_OK && role && consists_of(role, "+=,.@_-")) {
         struct inquiry certain = *inquiry;
         certain.metadata_known = account->from_metadata = true;
-        code = ask_metadata(&certain, &keys, roles, role);
+        code = ask_metadata(&certain, address, &keys, roles, role);
         if (code == MLEAK_IO_OK && !aws_read_role(&keys.answer, account))
             code = REFUSE("the metadata service gave no keys for the role %s", role);
     }
@@ -90,91 +67,99 @@ static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *ses
     return code;
 }
 
-static mleak_io_code ask_in_session(const struct inquiry *inquiry, bool needs_session,
+static mleak_io_code ask_in_session(const struct inquiry *inquiry, const char *address, bool needs_session,
                                     struct account *account)
 {
     struct inquiry tentative = *inquiry;
     tentative.metadata_known &= needs_session;
     struct question question = {
         .method = "PUT", .header = "X-aws-ec2-metadata-token-ttl-seconds", .header_value = "600"};
-    mleak_io_code code = ask_metadata(&tentative, &question, "api/token", "");
+    mleak_io_code code = ask_metadata(&tentative, address, &question, "api/token", "");
     const char *session = answer_line(&question);
     if (code == MLEAK_IO_OK && (session || !needs_session))
-        code = ask_for_role(inquiry, session, account);
+        code = ask_for_role(inquiry, address, session, account);
     text_free(&question.answer);
     return code;
 }
 
-static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
+static mleak_io_code from_metadata(const struct inquiry *inquiry, const struct profile *profile,
+                                   struct account *account)
 {
+    struct metadata_service service;
+    IO_TRY(aws_find_metadata_service(inquiry, profile, &service));
     /* Version 1 has no sessions, and their answers do not reach a container that is a hop too far. */
-    bool needs_session = variable_is_true("AWS_EC2_METADATA_V1_DISABLED");
-    mleak_io_code code = ask_in_session(inquiry, needs_session, account);
+    mleak_io_code code = ask_in_session(inquiry, service.address, service.needs_session, account);
     /* A service that wants a session may have been silent just while one was asked for. */
-    if (code == MLEAK_IO_UNAUTHENTICATED && inquiry->metadata_known && !needs_session)
-        code = ask_in_session(inquiry, true, account);
+    if (code == MLEAK_IO_UNAUTHENTICATED && inquiry->metadata_known && !service.needs_session)
+        code = ask_in_session(inquiry, service.address, true, account);
     return code;
 }
 
-static mleak_io_code find_keys(const struct inquiry *inquiry, const struct profile *profile, const char *name,
+static mleak_io_code refuse_variable(const struct inquiry *inquiry, const char *name)
+{
+    return variable(name) ? REFUSE("credentials are to come through %s, " EXPORT_ADVICE, name) : MLEAK_IO_OK;
+}
+
+static mleak_io_code refuse_boto_file(const struct inquiry *inquiry, const char *path)
+{
+    struct text content = {0};
+    struct profile section = {0};
+    mleak_io_code code = aws_read_section(inquiry, path, NULL, "Credentials", &content, &section);
+    if (code == MLEAK_IO_OK && section.aws_access_key_id)
+        code = REFUSE("%s has AWS keys, " EXPORT_ADVICE, path);
+    text_free(&content);
+    return code;
+}
+
+/* Those that come between the profile and the instance's role. */
+static mleak_io_code refuse_later_sources(const struct inquiry *inquiry)
+{
+    IO_TRY(refuse_variable(inquiry, "AWS_CREDENTIAL_FILE"));
+    const char *boto_file = variable("BOTO_CONFIG");
+    IO_TRY(refuse_boto_file(inquiry, first_of(boto_file, "~/.boto")));
+    /* Keys that this user may not read are not meant for this user. */
+    if (!boto_file && access(SYSTEM_BOTO_FILE, R_OK) == 0)
+        IO_TRY(refuse_boto_file(inquiry, SYSTEM_BOTO_FILE));
+    IO_TRY(refuse_variable(inquiry, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"));
+    return refuse_variable(inquiry, "AWS_CONTAINER_CREDENTIALS_FULL_URI");
+}
+
+static mleak_io_code find_keys(const struct inquiry *inquiry, const struct aws_config *config,
                                struct account *account)
 {
     const char *key_id = variable("AWS_ACCESS_KEY_ID"), *secret = variable("AWS_SECRET_ACCESS_KEY");
     if (key_id || secret)
-        return aws_set_keys(account, key_id, secret, variable("AWS_SESSION_TOKEN"))
+        return aws_set_keys(account, key_id, secret,
+                            either_variable("AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"))
                    ? MLEAK_IO_OK
                    : REFUSE("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must both be set, each to one word");
-    if (profile->unsupported)
-        return REFUSE("the AWS profile '%s' has %s, " EXPORT_ADVICE, name, profile->unsupported);
+    const struct profile *profile = &config->profile;
+    bool logs_in = profile->login_session && !config->has_keys_in_credentials_file;
+    if (profile->unsupported || logs_in)
+        return REFUSE("the AWS profile '%s' has %s, " EXPORT_ADVICE, config->name,
+                      first_of(profile->unsupported, "login_session"));
+    IO_TRY(refuse_variable(inquiry, "AWS_WEB_IDENTITY_TOKEN_FILE"));
     if (profile->aws_access_key_id || profile->aws_secret_access_key)
         return aws_set_keys(account, profile->aws_access_key_id, profile->aws_secret_access_key,
-                            profile->aws_session_token)
+                            first_of(profile->aws_session_token, profile->aws_security_token))
                    ? MLEAK_IO_OK
                    : REFUSE(
                          "the AWS profile '%s' needs aws_access_key_id and aws_secret_access_key, each one "
                          "word",
-                         name);
-    static const char *const container_variables[] = {CONTAINER_VARIABLES};
-    for (size_t i = 0; i < sizeof container_variables / sizeof *container_variables; i++)
-        if (variable(container_variables[i]))
-            return REFUSE("credentials are to come through %s, " EXPORT_ADVICE, container_variables[i]);
-    return variable_is_true("AWS_EC2_METADATA_DISABLED") ? MLEAK_IO_OK : from_metadata(inquiry, account);
-}
-
-static mleak_io_code find_store(const struct inquiry *inquiry, const struct profile *profile,
-                                struct account *account)
-{
-    const char *region = first_of(either_variable("AWS_REGION", "AWS_DEFAULT_REGION"), profile->region);
-    region = first_of(region, "us-east-1");
-    if (!consists_of(region, "-_") || !copy_string(account->region, sizeof account->region, region))
-        return io_fail(inquiry->error, MLEAK_IO_INVALID_ARGUMENT, inquiry->path,
-                       "'%.80s' is not an AWS region such as eu-west-1", region);
-    const char *certificates = first_of(variable("AWS_CA_BUNDLE"), profile->ca_bundle);
-    if (certificates && !copy_string(account->certificates, sizeof account->certificates, certificates))
-        return io_fail_system(inquiry->error, certificates, ENAMETOOLONG);
-    const char *origin = variable("AWS_ENDPOINT_URL_S3") ? "AWS_ENDPOINT_URL_S3" : "AWS_ENDPOINT_URL";
-    if (variable(origin))
-        return set_address(inquiry, account->endpoint, variable(origin), origin);
-    if (profile->endpoint_url)
-        return set_address(inquiry, account->endpoint, profile->endpoint_url, "the profile's endpoint_url");
-    return MLEAK_IO_OK;
+                         config->name);
+    IO_TRY(refuse_later_sources(inquiry));
+    return variable_is_true("AWS_EC2_METADATA_DISABLED") ? MLEAK_IO_OK
+                                                         : from_metadata(inquiry, profile, account);
 }
 
 mleak_io_code aws_find_account(const struct inquiry *inquiry, struct account *account)
 {
-    const char *name = first_of(either_variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE"), "default");
-    struct text config = {0}, credentials = {0};
-    struct profile profile = {0};
-    mleak_io_code code = read_shared_file(inquiry, true, name, &config, &profile);
+    struct aws_config config;
+    mleak_io_code code = aws_read_config(inquiry, &config);
     if (code == MLEAK_IO_OK)
-        code = read_shared_file(inquiry, false, name, &credentials, &profile);
-    if (code == MLEAK_IO_OK && !profile.found && strcmp(name, "default") != 0)
-        code = REFUSE("the AWS profile '%s' is in neither the credentials file nor the config file", name);
+        code = aws_find_store(inquiry, &config, account);
     if (code == MLEAK_IO_OK)
-        code = find_store(inquiry, &profile, account);
-    if (code == MLEAK_IO_OK)
-        code = find_keys(inquiry, &profile, name, account);
-    text_free(&config);
-    text_free(&credentials);
+        code = find_keys(inquiry, &config, account);
+    aws_free_config(&config);
     return code;
 }

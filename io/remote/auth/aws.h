@@ -4,22 +4,6 @@
 
 #include "io/remote/auth/sources.h"
 
-#define PROFILE_KEYS(X) \
-    X(aws_access_key_id) X(aws_secret_access_key) X(aws_session_token) X(region) X(endpoint_url) X(ca_bundle)
-
-/* The values lie within the files that were read. */
-struct profile {
-#define MEMBER(key) const char *key;
-    PROFILE_KEYS(MEMBER)
-#undef MEMBER
-    const char *unsupported; /* a key that asks for a way of signing in which we lack */
-    bool found;
-};
-
-/* Adds one profile's values from a credentials or config file, which this changes. Returns a bad line, or 0.
- */
-int aws_read_profile(char *content, const char *name, bool is_config, struct profile *profile);
-
 /* False if they cannot be keys. `token` may be NULL. */
 bool aws_set_keys(struct account *account, const char *key_id, const char *secret, const char *token);
 

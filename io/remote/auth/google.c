@@ -1,14 +1,23 @@
-/* Google's order: the named credentials file, gcloud's, the metadata server, and then nobody. */
+/* Google's order: TensorFlow's token variable, the named credentials file, gcloud's, the metadata server, and
+ * then nobody. */
 #include "io/remote/auth/google.h"
+
+#include <string.h>
 
 /* The address behind metadata.google.internal. Elsewhere, looking that name up can hang. */
 #define DEFAULT_METADATA_HOST "169.254.169.254"
+#define ENDPOINT_ADVICE "which is not supported; set STORAGE_EMULATOR_HOST to the store's URL"
 
 const char *const google_variables[] = {
     "STORAGE_EMULATOR_HOST",
+    "API_ENDPOINT_OVERRIDE",
+    "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
+    "GCS_ALLOWED_BUCKET_LOCATIONS",
+    "GOOGLE_AUTH_TOKEN_FOR_TESTING",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "CLOUDSDK_CONFIG",
     "GCE_METADATA_HOST",
+    "GCE_METADATA_ROOT",
     "NO_GCE_CHECK",
     "HOME",
     NULL,
@@ -25,6 +34,15 @@ static mleak_io_code ask_for_token(const struct inquiry *inquiry, struct questio
     return code;
 }
 
+/* A universe is a cloud apart from Google's public one, with a domain of its own. */
+static mleak_io_code check_universe(const struct inquiry *inquiry, const char *domain, const char *origin,
+                                    const struct account *account)
+{
+    if (!domain || strcmp(domain, "googleapis.com") == 0 || account->endpoint[0])
+        return MLEAK_IO_OK;
+    return REFUSE_SETTING("%s names a universe domain other than googleapis.com, " ENDPOINT_ADVICE, origin);
+}
+
 static mleak_io_code from_file(const struct inquiry *inquiry, const char *name, bool *missing,
                                struct account *account)
 {
@@ -34,6 +52,8 @@ static mleak_io_code from_file(const struct inquiry *inquiry, const char *name, 
     bool present = !missing || !*missing;
     if (code == MLEAK_IO_OK && present)
         code = google_read_grant(inquiry, name, &content, &grant);
+    if (grant.file && check_universe(inquiry, json_text(grant.file, "universe_domain"), name, account))
+        code = MLEAK_IO_INVALID_ARGUMENT;
     if (code == MLEAK_IO_OK && present) {
         text_format(&purpose, "getting a token for %s", name);
         struct question question = {.purpose = text_string(&purpose),
@@ -63,11 +83,16 @@ static mleak_io_code from_gcloud(const struct inquiry *inquiry, bool *missing, s
     return code;
 }
 
+mleak_io_code google_find_metadata_server(const struct inquiry *inquiry, char address[ADDRESS_SIZE])
+{
+    const char *origin = variable("GCE_METADATA_HOST") ? "GCE_METADATA_HOST" : "GCE_METADATA_ROOT";
+    return set_address(inquiry, address, first_of(variable(origin), DEFAULT_METADATA_HOST), origin);
+}
+
 static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
 {
-    const char *host = variable("GCE_METADATA_HOST");
     char address[ADDRESS_SIZE], url[ADDRESS_SIZE + 64];
-    IO_TRY(set_address(inquiry, address, host ? host : DEFAULT_METADATA_HOST, "GCE_METADATA_HOST"));
+    IO_TRY(google_find_metadata_server(inquiry, address));
     snprintf(url, sizeof url, "%s/computeMetadata/v1/instance/service-accounts/default/token", address);
     struct question question = {.purpose = "getting a token from the metadata server",
                                 .method = "GET",
@@ -80,15 +105,31 @@ static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account
     return MLEAK_IO_OK;
 }
 
+static mleak_io_code find_endpoint(const struct inquiry *inquiry, struct account *account)
+{
+    if (variable("GCS_ALLOWED_BUCKET_LOCATIONS"))
+        return REFUSE_SETTING(
+            "GCS_ALLOWED_BUCKET_LOCATIONS is not supported; unset it to allow every location");
+    const char *emulator = variable("STORAGE_EMULATOR_HOST");
+    if (emulator)
+        return set_address(inquiry, account->endpoint, emulator, "STORAGE_EMULATOR_HOST");
+    if (variable("API_ENDPOINT_OVERRIDE"))
+        return REFUSE_SETTING("API_ENDPOINT_OVERRIDE names another server, " ENDPOINT_ADVICE);
+    static const char universe[] = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
+    return check_universe(inquiry, variable(universe), universe, account);
+}
+
 mleak_io_code google_find_account(const struct inquiry *inquiry, struct account *account)
 {
-    const char *emulator = variable("STORAGE_EMULATOR_HOST");
-    if (emulator) {
-        IO_TRY(set_address(inquiry, account->endpoint, emulator, "STORAGE_EMULATOR_HOST"));
-        /* Whoever sees a bearer token can use it. */
-        if (!url_is_private(account->endpoint))
-            return MLEAK_IO_OK;
-    }
+    IO_TRY(find_endpoint(inquiry, account));
+    /* Whoever sees a bearer token can use it. */
+    if (account->endpoint[0] && !url_is_private(account->endpoint))
+        return MLEAK_IO_OK;
+    const char *token = variable("GOOGLE_AUTH_TOKEN_FOR_TESTING");
+    if (token)
+        return is_header_value(token) && copy_string(account->token, sizeof account->token, token)
+                   ? MLEAK_IO_OK
+                   : REFUSE("GOOGLE_AUTH_TOKEN_FOR_TESTING must be one word");
     const char *named = variable("GOOGLE_APPLICATION_CREDENTIALS");
     if (named)
         return from_file(inquiry, named, NULL, account);

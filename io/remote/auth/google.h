@@ -19,4 +19,6 @@ void google_free_grant(struct grant *grant);
 
 bool google_read_token(const struct text *answer, struct account *account);
 
+mleak_io_code google_find_metadata_server(const struct inquiry *inquiry, char address[ADDRESS_SIZE]);
+
 #endif

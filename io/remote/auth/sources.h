@@ -5,6 +5,10 @@
 #include "io/remote/auth/account.h"
 #include "io/remote/base/libraries.h"
 
+/* Both fail on behalf of the caller's `inquiry`: for who signs, and for where requests go. */
+#define REFUSE(...) io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path, __VA_ARGS__)
+#define REFUSE_SETTING(...) io_fail(inquiry->error, MLEAK_IO_INVALID_ARGUMENT, inquiry->path, __VA_ARGS__)
+
 /* Reads a file as UTF-8 without a byte-order mark. With `missing`, its absence is no failure. */
 mleak_io_code read_credentials_file(const struct inquiry *inquiry, const char *name, struct text *content,
                                     bool *missing);

@@ -29,6 +29,11 @@ bool form_decode(char *string);
 /* False, leaving `to` empty, if `from` does not fit. */
 bool copy_string(char *to, size_t size, const char *from);
 
+static inline const char *first_of(const char *value, const char *other)
+{
+    return value ? value : other;
+}
+
 bool has_prefix(const char *string, const char *prefix);
 bool consists_of(const char *string,
                  const char *punctuation); /* ASCII letters, digits and these; not empty */

@@ -110,7 +110,8 @@ static bool address(struct call *call, const struct account *account, const char
                     struct outgoing *outgoing)
 {
     size_t host_start, path_start;
-    add_url(&outgoing->url, call->at, call->key, account->endpoint, call->region, &host_start, &path_start);
+    add_url(&outgoing->url, call->at, call->key, account->endpoint, call->region, account->uses_fips,
+            &host_start, &path_start);
     if (outgoing->url.failed)
         return false;
     char host[ADDRESS_SIZE];

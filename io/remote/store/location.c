@@ -70,7 +70,7 @@ bool same_bucket(const struct location *a, const struct location *b)
 }
 
 void add_url(struct text *url, const struct location *at, const char *key, const char *endpoint,
-             const char *region, size_t *host_start, size_t *path_start)
+             const char *region, bool uses_fips, size_t *host_start, size_t *path_start)
 {
     /* A bucket with a dot in the host's name would not match the certificate. */
     bool in_host = !*endpoint && at->provider == PROVIDER_AWS &&
@@ -80,8 +80,8 @@ void add_url(struct text *url, const struct location *at, const char *key, const
     else if (at->provider == PROVIDER_GOOGLE)
         text_add(url, "https://storage.googleapis.com");
     else
-        text_format(url, "https://%s%ss3.%s.amazonaws.com%s", in_host ? at->bucket : "", in_host ? "." : "",
-                    region, has_prefix(region, "cn-") ? ".cn" : "");
+        text_format(url, "https://%s%ss3%s.%s.amazonaws.com%s", in_host ? at->bucket : "", in_host ? "." : "",
+                    uses_fips ? "-fips" : "", region, has_prefix(region, "cn-") ? ".cn" : "");
     const char *start = text_string(url), *scheme_end = strstr(start, "://");
     *host_start = scheme_end ? (size_t)(scheme_end + 3 - start) : 0;
     *path_start = *host_start + strcspn(start + *host_start, "/");

@@ -28,7 +28,7 @@ bool same_bucket(const struct location *a, const struct location *b);
 
 /* Adds the URL of a key, and says where its host and its path begin. */
 void add_url(struct text *url, const struct location *at, const char *key, const char *endpoint,
-             const char *region, size_t *host_start, size_t *path_start);
+             const char *region, bool uses_fips, size_t *host_start, size_t *path_start);
 
 /* Buckets that turned out to be in another region than the account's. */
 void region_recall(const struct location *at, char region[REGION_SIZE]);
