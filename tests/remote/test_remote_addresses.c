@@ -79,6 +79,9 @@ TEST(endpoints_have_the_precedence_of_boto3)
     expect_url(both, "S3_ENDPOINT", "unused", "http://services/data/x");
     expect_url(both, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true",
                "https://data.s3.us-east-1.amazonaws.com/x");
+    expect_url(
+        "[profile other]\nregion = a\n  endpoint_url = http://h\n[default]\nservices = mine\n" SERVICES, NULL,
+        NULL, "http://services/data/x");
     expect_url(SERVICES "[default]\nendpoint_url = http://profile\n", NULL, NULL, "http://profile/data/x");
     expect_url("[default]\nendpoint_url = http://profile\nservices = mine\n"
                "[services mine]\nsts =\n  endpoint_url = http://sts\n",

@@ -37,24 +37,27 @@ static const char *bare_value(char *value)
     return unquote(trim(value));
 }
 
-/* Where a key's value is kept, or NULL if the key is of no concern. */
-static const char **place_of(struct profile *profile, const char *key)
+static bool is_among(const char *key, const char *const *keys)
 {
-    static const char *const unsupported[] = {"role_arn",     "web_identity_token_file", "credential_process",
-                                              "sso_session",  "sso_start_url",           "sso_account_id",
-                                              "sso_role_name"};
-#define PLACE(name) {#name, &profile->name},
-    const struct {
-        const char *key, **place;
-    } places[] = {PROFILE_KEYS(PLACE)};
-#undef PLACE
-    for (size_t i = 0; i < sizeof places / sizeof *places; i++)
-        if (strcasecmp(key, places[i].key) == 0)
-            return places[i].place;
-    for (size_t i = 0; i < sizeof unsupported / sizeof *unsupported; i++)
-        if (strcasecmp(key, unsupported[i]) == 0)
-            return &profile->unsupported;
-    return NULL;
+    while (*keys && strcasecmp(key, *keys) != 0)
+        keys++;
+    return *keys;
+}
+
+static bool is_unsupported(const char *key)
+{
+    static const char *const keys[] = {
+        "role_arn",      "web_identity_token_file", "credential_process", "sso_session",
+        "sso_start_url", "sso_account_id",          "sso_role_name",      NULL};
+    return is_among(key, keys);
+}
+
+static bool is_known(const char *key)
+{
+#define NAME(name) #name,
+    static const char *const keys[] = {PROFILE_KEYS(NAME) NULL};
+#undef NAME
+    return is_among(key, keys) || is_unsupported(key);
 }
 
 void aws_complete_profile(struct profile *profile, const struct profile *other)
@@ -89,21 +92,25 @@ static struct entry split_entry(char *line, size_t indent)
     return (struct entry){trim(key), line ? bare_value(line) : NULL, indent};
 }
 
-/* These two return what is wrong with the line if a setting would be lost by it, or NULL. */
+/* These three return what is wrong with the line if a setting would be lost by it, or NULL. */
 static const char *set_value(struct profile *profile, struct entry entry)
 {
-    const char **place = place_of(profile, entry.key);
-    if (place == &profile->services && !*entry.value)
-        return "must name a [services NAME] section";
-    if (place && *entry.value)
-        *place = place == &profile->unsupported ? entry.key : entry.value;
+    if (!*entry.value)
+        return strcasecmp(entry.key, "services") == 0 ? "must name a [services NAME] section" : NULL;
+#define MATCH(name)                        \
+    if (strcasecmp(entry.key, #name) == 0) \
+        profile->name = entry.value;
+    PROFILE_KEYS(MATCH)
+#undef MATCH
+    if (is_unsupported(entry.key))
+        profile->unsupported = entry.key;
     bool hides_endpoint = strcasecmp(entry.key, "s3") == 0 && strcasestr(entry.value, "endpoint_url");
     return hides_endpoint ? "must be `s3 =` alone, with its settings indented on the lines below" : NULL;
 }
 
 static const char *set_nested_value(struct profile *profile, struct entry parent, struct entry entry)
 {
-    if (place_of(profile, *parent.value ? entry.key : parent.key))
+    if (is_known(*parent.value ? entry.key : parent.key))
         return "is indented, so it would continue the line before it";
     if (strcasecmp(parent.key, "s3") != 0 || !strcasestr(entry.key, "endpoint_url"))
         return NULL;
@@ -114,12 +121,20 @@ static const char *set_nested_value(struct profile *profile, struct entry parent
     return NULL;
 }
 
+/* A line that is indented further than `parent`, the last key, belongs to it, as under "s3 =". */
+static const char *read_entry(struct profile *profile, struct entry *parent, struct entry entry)
+{
+    if (entry.indent > parent->indent)
+        return set_nested_value(profile, *parent, entry);
+    *parent = entry;
+    return entry.value ? set_value(profile, entry) : NOT_AN_ENTRY;
+}
+
 struct bad_line aws_read_profile(char *content, const char *kind, const char *name, struct profile *profile)
 {
     make_plain(content);
     /* As Python's configparser reads these files, every section inherits the values of [DEFAULT]. */
-    struct profile inherited = {0}, *target = NULL;
-    /* Lines that are indented further than the key before them belong to it, as under "s3 =". */
+    struct profile inherited = {0}, other = {0}, *target = &other;
     struct entry parent = {.indent = SIZE_MAX};
     int number = 0;
     for (char *line; (line = strsep(&content, "\n"));) {
@@ -128,25 +143,21 @@ struct bad_line aws_read_profile(char *content, const char *kind, const char *na
         line = trim(line);
         if (!*line || *line == '#' || *line == ';')
             continue;
-        if (*line == '[' && strchr(line, ']')) {
-            char *section = trim(strsep(&line, "]") + 1);
-            bool is_inherited = strcmp(section, "DEFAULT") == 0;
-            target = section_is(section, kind, name) ? profile : is_inherited ? &inherited : NULL;
-            profile->found |= target == profile;
-            parent.indent = SIZE_MAX;
+        if (*line != '[') {
+            const char *problem = read_entry(target, &parent, split_entry(line, indent));
+            /* In other sections, only a line that cannot be parsed matters. */
+            if (problem && (target != &other || !parent.value))
+                return (struct bad_line){number, problem};
             continue;
         }
-        struct entry entry = split_entry(line, indent);
-        bool is_nested = indent > parent.indent;
-        if (*line == '[' || (!is_nested && !entry.value))
+        char *section = trim(strsep(&line, "]") + 1);
+        if (!line)
             return (struct bad_line){number, NOT_AN_ENTRY};
-        const char *problem = !target     ? NULL
-                              : is_nested ? set_nested_value(target, parent, entry)
-                                          : set_value(target, entry);
-        if (problem)
-            return (struct bad_line){number, problem};
-        if (!is_nested)
-            parent = entry;
+        target = strcmp(section, "DEFAULT") == 0 ? &inherited : &other;
+        if (section_is(section, kind, name))
+            target = profile;
+        target->found = true;
+        parent.indent = SIZE_MAX;
     }
     if (profile->found)
         aws_complete_profile(profile, &inherited);
