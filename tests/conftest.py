@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Mleak
 
-VERSIONS = [f"3.{minor}" for minor in range(6, 15)]
+VERSIONS = [f"3.{minor}" for minor in range(6, 16)] + ["3.13t", "3.14t"]
 OPT_IN = {
     "frameworks": "needs real PyTorch, TensorFlow, Arrow or h5py",
     "large": "needs PyTorch's CUDA libraries, which take gigabytes",

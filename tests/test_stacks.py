@@ -17,7 +17,11 @@ def test_the_layout_table_matches_real_headers(each_python, build):
     if not os.path.exists(f"{headers}/Python.h"):
         pytest.skip(f"Python {version} has no headers here")
     check = build(
-        "python_layout_check.c", "-isystem", headers, ROOT / "shim/stack/python_layout.c", output=version
+        "python_layout_check.c",
+        "-isystem",
+        headers,
+        ROOT / "shim/stack/python_layout.c",
+        output=os.path.basename(headers),
     )
     assert subprocess.check_output(check) == b"ok\n"
 

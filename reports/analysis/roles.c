@@ -20,7 +20,7 @@ static bool is_one_of(const struct image *image, const char *const *names)
 
 static bool is_launcher(const struct image *image)
 {
-    return is_one_of(image, launchers) || is_one_of(image, build_tools);
+    return !image->header->python_version && (is_one_of(image, launchers) || is_one_of(image, build_tools));
 }
 
 static bool is_part_of_build(const struct image *image)

@@ -1,5 +1,6 @@
 /* Python's small objects. They come from its own pools, where whoever happens to need a new arena would get
- * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there. */
+ * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there, unless the pools
+ * are mimalloc's. */
 #include "common/folder.h"
 #include "shim/base/next.h"
 #include "shim/hooks/hooks.h"
@@ -34,10 +35,11 @@ static struct {
 
 static struct allocator real[DOMAIN_COUNT];
 static struct arena_allocator real_arenas;
+static size_t largest_pooled = LARGEST_POOLED;
 
 static bool is_pooled(size_t size)
 {
-    return size - 1 < LARGEST_POOLED;
+    return size - 1 < largest_pooled;
 }
 
 /* Makes a call during which the hooks beneath record nothing new. */
@@ -160,6 +162,8 @@ static void install(void)
     if ((choice && strncmp(choice, "malloc", 6) == 0) ||
         (real[OBJECT_DOMAIN].malloc == real[RAW_DOMAIN].malloc && !real[RAW_DOMAIN].context))
         return;
+    if (python.uses_mimalloc)
+        largest_pooled = SIZE_MAX;
     wrap(MEMORY_DOMAIN, memory_wrappers);
     wrap(OBJECT_DOMAIN, object_wrappers);
 }

@@ -72,7 +72,7 @@ static void start_recording(void)
     next_resolve_all();
     allocator_identify();
     modules_start();
-    python_find(executable);
+    python_find();
     reporter_find();
     bool can_unwind = recipes_start();
     if (!aside_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {

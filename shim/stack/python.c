@@ -1,5 +1,7 @@
 #include "shim/stack/python.h"
 
+#include "common/folder.h"
+#include "shim/base/executable.h"
 #include "shim/base/next.h"
 #include "shim/base/thread.h"
 
@@ -12,6 +14,7 @@ struct python python;
 
 static int (*is_initialized)(void);
 static const char *(*this_thread_state)(void);
+static void (*get_arguments)(int *, void *);
 static struct code_range evaluator;
 static bool has_run;
 
@@ -24,7 +27,14 @@ static void find_evaluator(void)
         evaluator = (struct code_range){(uintptr_t)function, (uintptr_t)function + symbol->st_size};
 }
 
-void python_find(const char *executable)
+/* An interpreter's main is a call to one of these. A program that has Python linked in defines them too. */
+static bool can_run_pythons_main(void)
+{
+    return executable_names("Py_BytesMain") || executable_names("Py_Main") ||
+           executable_names("_Py_UnixMain") || executable_names("Py_RunMain");
+}
+
+void python_find(void)
 {
     const char *(*get_version)(void) = (__typeof__(get_version))find_symbol(RTLD_DEFAULT, "Py_GetVersion");
     if (!get_version)
@@ -33,8 +43,8 @@ void python_find(const char *executable)
     memcpy(python.release, get_version(), MIN(strcspn(get_version(), " "), sizeof python.release - 1));
     unsigned long major = strtoul(python.release, &rest, 10);
     python.version = (unsigned)(major * 100 + strtoul(rest + 1, NULL, 10));
-    const char *slash = strrchr(executable, '/');
-    python.is_the_program = strstr(slash ? slash : executable, "python") != NULL;
+    get_arguments = (__typeof__(get_arguments))find_symbol(RTLD_DEFAULT, "Py_GetArgcArgv");
+    python.may_be_the_program = get_arguments && can_run_pythons_main();
     python.code_type = find_symbol(RTLD_DEFAULT, "PyCode_Type");
     is_initialized = (__typeof__(is_initialized))find_symbol(RTLD_DEFAULT, "Py_IsInitialized");
     this_thread_state =
@@ -46,6 +56,18 @@ void python_find(const char *executable)
         python_layout_for(python.version, find_symbol(RTLD_DEFAULT, "_PyRuntime"), &python.layout);
     if (python.readable)
         find_evaluator();
+    const char *allocator = variable("PYTHONMALLOC");
+    python.uses_mimalloc = python.layout.longer_head || (allocator && strncmp(allocator, "mimalloc", 8) == 0);
+}
+
+bool python_settle_role(void)
+{
+    int count = 0;
+    void *arguments;
+    get_arguments(&count, &arguments);
+    python.is_the_program = count > 0;
+    python.may_be_the_program = !python.is_the_program && python_phase() == PYTHON_STARTING;
+    return python.is_the_program;
 }
 
 enum python_phase python_phase(void)

@@ -7,10 +7,12 @@
 enum python_phase { PYTHON_ABSENT, PYTHON_STARTING, PYTHON_RUNNING, PYTHON_FINALIZING };
 
 struct python {
-    unsigned version;    /* 312 for 3.12; 0 for none */
-    char release[16];    /* "3.12.4" */
-    bool readable;       /* `layout` is known */
-    bool is_the_program; /* and not embedded in another, whose work goes on without it */
+    unsigned version;        /* 312 for 3.12; 0 for none */
+    char release[16];        /* "3.12.4" */
+    bool readable;           /* `layout` is known */
+    bool is_the_program;     /* and not embedded in another, whose work goes on without it */
+    bool may_be_the_program; /* it is too early to tell */
+    bool uses_mimalloc;      /* for objects of every size, in mappings of its own */
     struct python_layout layout;
     const void *code_type;
 };
@@ -18,7 +20,11 @@ struct python {
 extern struct python python;
 
 /* Takes the loader's lock. */
-void python_find(const char *executable);
+void python_find(void);
+
+/* While `may_be_the_program`, looks at whether the interpreter has been given the command line. Returns
+ * `is_the_program`. Callers hold the tracker's lock. */
+bool python_settle_role(void);
 
 /* Callers of these two hold the tracker's lock. */
 enum python_phase python_phase(void);

@@ -63,7 +63,18 @@ static const char *pointer_at(const char *object, uint32_t offset)
 
 static size_t size_of(const char *object)
 {
-    return FIELD(size_t, object, PYTHON_OBJECT_SIZE);
+    return FIELD(size_t, object, PYTHON_OBJECT_SIZE + python.layout.longer_head);
+}
+
+static uint32_t state_of(const char *string)
+{
+    return FIELD(uint32_t, string, PYTHON_STRING_STATE + python.layout.longer_head) >>
+           python.layout.string_state_shift;
+}
+
+static const char *data_of(const char *bytes)
+{
+    return bytes + PYTHON_BYTES_DATA + python.layout.longer_head;
 }
 
 static size_t put_utf8(char *out, uint32_t letter)
@@ -83,7 +94,7 @@ static size_t put_utf8(char *out, uint32_t letter)
 /* NULL for an instance of a subclass of str, which keeps its letters elsewhere. */
 static const char *letters_of(const char *string)
 {
-    uint32_t state = FIELD(uint32_t, string, PYTHON_STRING_STATE);
+    uint32_t state = state_of(string);
     if (!(state & PYTHON_STRING_COMPACT))
         return NULL;
     return string + (state & PYTHON_STRING_ASCII ? python.layout.ascii_data : python.layout.compact_data);
@@ -93,10 +104,10 @@ static const char *letters_of(const char *string)
 static const char *read_string(const char *string)
 {
     const char *letters = letters_of(string);
-    size_t width = (FIELD(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_KIND_MASK) >> 2, length = 0;
+    size_t width = (state_of(string) & PYTHON_STRING_KIND_MASK) >> 2, length = 0;
     if (!letters || width > sizeof(uint32_t))
         return "?";
-    if (FIELD(uint32_t, string, PYTHON_STRING_STATE) & PYTHON_STRING_ASCII && size_of(string) < sizeof text)
+    if (state_of(string) & PYTHON_STRING_ASCII && size_of(string) < sizeof text)
         return letters;
     for (size_t i = 0; i < size_of(string) && length + 5 < sizeof text; i++) {
         uint32_t letter = 0;
@@ -123,7 +134,7 @@ static inline uint64_t key_of_code(const char *code)
                *name = pointer_at(code, python.layout.code_name),
                *lines = pointer_at(code, python.layout.code_lines);
     uint64_t parts = mix_ending(file, letters_of(file)) + 3 * mix_ending(name, letters_of(name)) +
-                     5 * mix_ending(lines, lines + PYTHON_BYTES_DATA);
+                     5 * mix_ending(lines, data_of(lines));
     /* Mixed, or two like functions two lines apart would be one at offsets two bytes apart. */
     return mleak_mix(parts, FIELD(uint32_t, code, python.layout.code_first_line));
 }
@@ -163,8 +174,8 @@ static uint32_t line_of(const struct python_frame *frame, struct cached_code *co
         code->cursor = (struct line_cursor){.line = FIELD(int, frame->code, python.layout.code_first_line)};
     code->offset = frame->offset;
     const char *lines = pointer_at(frame->code, python.layout.code_lines);
-    python_seek_line(python.version, (const uint8_t *)lines + PYTHON_BYTES_DATA, size_of(lines),
-                     frame->offset, &code->cursor);
+    python_seek_line(python.version, (const uint8_t *)data_of(lines), size_of(lines), frame->offset,
+                     &code->cursor);
     return (uint32_t)code->cursor.line;
 }
 
@@ -191,11 +202,24 @@ mleak_ref python_frame_record(const struct python_frame *frame)
     return slot->record;
 }
 
+static bool is_code(const char *object)
+{
+    return pointer_at(object, PYTHON_OBJECT_TYPE + python.layout.longer_head) == python.code_type;
+}
+
+static const char *bytecode_of(const char *frame, const char *code)
+{
+    uint32_t copy = python.layout.code_copies ? FIELD(uint32_t, frame, python.layout.frame_copy_number) : 0;
+    if (LIKELY(!copy) || !is_code(code))
+        return code + python.layout.code_instructions;
+    return FIELD(const char *, pointer_at(code, python.layout.code_copies),
+                 PYTHON_CODE_COPIES_FIRST + copy * sizeof code);
+}
+
 static long instruction_offset(const char *frame, const char *code)
 {
     if (python.version >= 311)
-        return FIELD(const char *, frame, python.layout.frame_instruction) -
-               (code + python.layout.code_instructions);
+        return FIELD(const char *, frame, python.layout.frame_instruction) - bytecode_of(frame, code);
     return FIELD(int, frame, python.layout.frame_instruction) * (python.version == 310 ? 2L : 1L);
 }
 
@@ -227,7 +251,7 @@ static inline bool read_frame(const char *frame, struct python_frame *read)
     /* In exact mode each allocation brings a walk, so no new code can take an address between two walks. */
     bool same_code = options.exact && last->frame.code == code && walks - last->walk <= 1;
     if (!same_code) {
-        if (pointer_at(code, PYTHON_OBJECT_TYPE) != python.code_type)
+        if (!is_code(code))
             return false;
         last->frame = (struct python_frame){.code = code, .code_key = key_of_code(code)};
     }

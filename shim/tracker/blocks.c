@@ -2,6 +2,8 @@
 
 #include "shim/capture/writer.h"
 #include "shim/stack/native.h"
+#include "shim/stack/python.h"
+#include "shim/tracker/ranges.h"
 #include "shim/tracker/tracker.h"
 
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
@@ -14,6 +16,8 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
     live_prefetch((uintptr_t)block);
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(site, (uintptr_t)block, size, weight, flags);
+    if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
+        ranges_remove_around((uintptr_t)block);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE) {
         double bytes = (double)size * weight;
         capture->sampled_bytes += bytes;

@@ -1,6 +1,7 @@
 #include "shim/tracker/candidates.h"
 
 #include "shim/capture/writer.h"
+#include "shim/stack/python.h"
 #include "shim/tracker/deadline.h"
 #include "shim/tracker/live.h"
 #include "shim/tracker/sampler.h"
@@ -83,11 +84,13 @@ static void drop_overlapping(struct candidates *candidates)
 bool candidates_gather(struct candidates *candidates, bool with_startup, uint64_t enough)
 {
     uint16_t excluded = MLEAK_SITE_LOADER | (with_startup ? 0 : MLEAK_SITE_STARTUP);
+    /* A free-threaded collector keeps no list of its objects, so garbage that awaits it would look lost. */
+    uint8_t spared = python.layout.longer_head ? ENTRY_OBJECT : 0;
     size_t count;
     const struct entry *entries = live_entries(&count);
     *candidates = (struct candidates){0};
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
-        if (!entry->weight || entry->resource != MLEAK_HEAP || !entry->size ||
+        if (!entry->weight || entry->resource != MLEAK_HEAP || !entry->size || entry->flags & spared ||
             RECORD(site, entry->site)->flags & excluded)
             continue;
         if (!vector_reserve(&candidates->all, (candidates->count + 1) * sizeof(struct candidate)))

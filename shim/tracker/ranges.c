@@ -177,6 +177,14 @@ struct mleak_site *ranges_site_at(uintptr_t address)
     return index < ranges.count && range_at(index)->end > address ? range_at(index)->site : NULL;
 }
 
+void ranges_remove_around(uintptr_t address)
+{
+    if (ranges_site_at(address)) {
+        const struct range *range = range_at(first_below(address + 1));
+        ranges_remove(range->start, range->end - range->start);
+    }
+}
+
 void ranges_hand_over(uintptr_t address, struct mleak_site *site)
 {
     struct range *range = range_at(first_below(address + 1));

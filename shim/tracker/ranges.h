@@ -11,6 +11,9 @@ void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int pro
 
 void ranges_remove(uintptr_t start, size_t length);
 
+/* Removes the whole range that holds the address, if one does. */
+void ranges_remove_around(uintptr_t address);
+
 /* After a successful mremap. An `old_length` of 0 leaves the old range. */
 void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length);
 

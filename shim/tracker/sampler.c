@@ -40,7 +40,6 @@ static struct sampler {
 void sampler_start(void)
 {
     sampler = (struct sampler){.random = time_ns(CLOCK_REALTIME),
-                               /* Python would spend them all on starting up. */
                                .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
                                .interval = SHORTEST_INTERVAL,
                                .always_from = SHORTEST_INTERVAL,

@@ -114,6 +114,8 @@ bool tracker_enter(void)
         set_busy(false);
         return false;
     }
+    if (UNLIKELY(python.may_be_the_program) && python_settle_role())
+        sampler_record_exactly(false); /* Python would spend its first, exact, records on starting up */
     if (UNLIKELY(python_ready) && python_thread_state()) {
         python_ready();
         python_ready = NULL;

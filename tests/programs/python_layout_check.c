@@ -27,6 +27,9 @@ static void check_version(void)
 {
     _Py_DebugOffsets offsets = {
         .cookie = {'x', 'd', 'e', 'b', 'u', 'g', 'p', 'y'},
+#ifdef Py_GIL_DISABLED
+        .free_threaded = 1,
+#endif
         .thread_state = {.current_frame = 1},
         .interpreter_frame = {.previous = 2, .executable = 3, .instr_ptr = 4, .owner = 5},
         .code_object = {.filename = 6, .name = 7, .linetable = 8, .firstlineno = 9, .co_code_adaptive = 10}};
@@ -38,8 +41,17 @@ static void check_version(void)
     for (uint32_t i = 0; i < sizeof found / sizeof *found; i++)
         CHECK(found[i] == i + 1);
     CHECK((int)FRAME_OWNED_BY_FRAME_OBJECT + 1 == PYTHON_OWNED_BY_C);
+#if PY_MINOR_VERSION >= 14
+    struct python_layout threaded;
     offsets.free_threaded = 1;
-    CHECK(!python_layout_for(300 + PY_MINOR_VERSION, &offsets, &(struct python_layout){0}));
+    offsets.interpreter_frame.tlbc_index = 11;
+    offsets.code_object.co_tlbc = 12;
+    CHECK(python_layout_for(300 + PY_MINOR_VERSION, &offsets, &threaded));
+    CHECK(threaded.frame_copy_number == 11 && threaded.code_copies == 12);
+#ifdef Py_GIL_DISABLED
+    CHECK(offsetof(_PyCodeArray, entries) == PYTHON_CODE_COPIES_FIRST);
+#endif
+#endif
 }
 #else
 static void check_version(void)
@@ -79,19 +91,20 @@ static void check_version(void)
 static uint32_t state_of(PyASCIIObject string)
 {
     uint32_t state;
-    memcpy(&state, (char *)&string + PYTHON_STRING_STATE, sizeof state);
-    return state;
+    memcpy(&state, (char *)&string + PYTHON_STRING_STATE + layout.longer_head, sizeof state);
+    return state >> layout.string_state_shift;
 }
 
 int main(void)
 {
     check_version();
+    uint32_t head = layout.longer_head;
     CHECK(layout.ascii_data == sizeof(PyASCIIObject) &&
           layout.compact_data == sizeof(PyCompactUnicodeObject));
-    CHECK(offsetof(PyObject, ob_type) == PYTHON_OBJECT_TYPE &&
-          offsetof(PyVarObject, ob_size) == PYTHON_OBJECT_SIZE);
-    CHECK(offsetof(PyASCIIObject, length) == PYTHON_OBJECT_SIZE &&
-          offsetof(PyBytesObject, ob_sval) == PYTHON_BYTES_DATA);
+    CHECK(offsetof(PyObject, ob_type) == PYTHON_OBJECT_TYPE + head &&
+          offsetof(PyVarObject, ob_size) == PYTHON_OBJECT_SIZE + head);
+    CHECK(offsetof(PyASCIIObject, length) == PYTHON_OBJECT_SIZE + head &&
+          offsetof(PyBytesObject, ob_sval) == PYTHON_BYTES_DATA + head);
     CHECK(state_of((PyASCIIObject){.state.kind = 7}) == PYTHON_STRING_KIND_MASK);
     CHECK(state_of((PyASCIIObject){.state.compact = 1}) == PYTHON_STRING_COMPACT);
     CHECK(state_of((PyASCIIObject){.state.ascii = 1}) == PYTHON_STRING_ASCII);

@@ -1,5 +1,5 @@
 # Stresses a reference-count leak of small objects. They live in pymalloc's arenas, so malloc never
-# sees them. Each is a 95-byte bytes object (128 bytes with its header).
+# sees them. Each is a bytes object of 128 bytes with its header.
 # Planted: fn=leak_references count=1000 bytes=128000
 import ctypes
 
@@ -13,5 +13,5 @@ def leak_references(size):
         incref(b"x" * size)
 
 
-leak_references(95)
+leak_references(128 - b"".__sizeof__())
 print("ok")
