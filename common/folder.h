@@ -10,6 +10,9 @@
  */
 #define TREE_VARIABLE "MLEAK_TREE"
 
+/* What ASan must be told before it will start behind the shim. */
+#define ASAN_LINK_OPTION "verify_asan_link_order=0"
+
 /* getenv, which some programs (bash) replace with one that does not work before main. Empty counts as unset.
  */
 const char *variable(const char *name);

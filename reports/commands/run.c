@@ -173,6 +173,9 @@ static int run_as_asked(char **arguments, struct request *request)
         return STATUS_BAD_INPUT;
     g_setenv("LD_PRELOAD", preload, true);
     g_setenv("MLEAK_REPORT", "0", true);
+    /* The shim's own way of saying this gives way to a program that has default options for ASan. */
+    g_autofree char *asan = g_strjoin(":", ASAN_LINK_OPTION, variable("ASAN_OPTIONS"), NULL);
+    g_setenv("ASAN_OPTIONS", asan, true);
     set_number("MLEAK_EXACT", (uint64_t)exact);
     set_number("MLEAK_FLOOR", floor_to_record(&request->analysis));
     set_number("MLEAK_HANDLE_FLOOR", request->analysis.floor_count);

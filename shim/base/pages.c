@@ -1,12 +1,25 @@
 #include "shim/base/pages.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum { SMALLEST_VECTOR = 64 << 10, HUGE_VECTOR = 8 << 20 };
 
-static size_t total_size;
+enum { MOST_VECTORS = 32 };
+
+static struct vector vectors[MOST_VECTORS]; /* a copy of each that has memory */
+
+static void note_move(const void *from, struct vector to)
+{
+    for (struct vector *known = vectors; known < vectors + MOST_VECTORS; known++) {
+        if (known->items == from) {
+            *known = to;
+            return;
+        }
+    }
+}
 
 void *raw_map(void *address, size_t size, int protection, int flags, int fd)
 {
@@ -48,7 +61,7 @@ bool vector_reserve(struct vector *vector, size_t size)
         return false;
     if (larger >= HUGE_VECTOR) /* tables this large are read at random, and would miss the TLB each time */
         madvise(items, larger, MADV_HUGEPAGE);
-    total_size += larger - vector->size;
+    note_move(vector->items, (struct vector){items, larger});
     *vector = (struct vector){items, larger};
     return true;
 }
@@ -56,16 +69,26 @@ bool vector_reserve(struct vector *vector, size_t size)
 void vector_free(struct vector *vector)
 {
     pages_free(vector->items, vector->size);
-    total_size -= vector->size;
+    note_move(vector->items, (struct vector){0});
     *vector = (struct vector){0};
 }
 
 size_t vectors_total_size(void)
 {
-    return total_size;
+    size_t total = 0;
+    for (size_t i = 0; i < MOST_VECTORS; i++)
+        total += vectors[i].size;
+    return total;
+}
+
+void vectors_release(void)
+{
+    for (size_t i = 0; i < MOST_VECTORS; i++)
+        pages_free(vectors[i].items, vectors[i].size);
+    vectors_forget();
 }
 
 void vectors_forget(void)
 {
-    total_size = 0;
+    memset(vectors, 0, sizeof vectors);
 }

@@ -26,4 +26,7 @@ void vector_free(struct vector *vector);
 size_t vectors_total_size(void);
 void vectors_forget(void);
 
+/* Unmaps every vector, once recording has stopped for good. */
+void vectors_release(void);
+
 #endif

@@ -102,6 +102,11 @@ void *file_create(const char *folder, size_t limit, size_t length)
     return file.memory && file_reserve(length) == RESERVED ? file.memory : NULL;
 }
 
+size_t file_reserved(void)
+{
+    return file.reserved;
+}
+
 bool file_is_mapped(void)
 {
     return file.mapped;
@@ -130,6 +135,15 @@ void file_finish(size_t length)
         file_write(length);
     else if (truncate(file.final_path, (off_t)length) == 0)
         file.reserved = length;
+}
+
+void file_release_room(void)
+{
+    size_t page = (size_t)getpagesize(), length = ((const struct mleak_header *)file.memory)->length;
+    size_t kept = (length + page - 1) / page * page;
+    if (kept < file.limit)
+        raw_unmap(file.memory + kept, file.limit - kept);
+    file.limit = file.reserved = kept;
 }
 
 void file_detach(void)

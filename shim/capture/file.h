@@ -17,6 +17,11 @@ enum reservation { RESERVED, OVER_LIMIT, REFUSED };
 /* Makes the first `length` bytes safe to touch. */
 enum reservation file_reserve(size_t length);
 
+size_t file_reserved(void);
+
+/* Unmaps what lies past the records. */
+void file_release_room(void);
+
 bool file_is_mapped(void);
 bool file_write(size_t length);
 void file_finish(size_t length);

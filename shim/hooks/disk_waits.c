@@ -4,17 +4,23 @@
 #include "shim/base/next.h"
 #include "shim/base/thread.h"
 #include "shim/tracker/progress.h"
+#include "shim/tracker/tracker.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-#define WAITS_FOR_DISK(function, parameters, ...)                  \
-    EXPORT int function parameters                                 \
-    {                                                              \
-        uint64_t start = time_ns(CLOCK_MONOTONIC);                 \
-        int result = NEXT(function)(__VA_ARGS__);                  \
-        progress_note_disk_wait(time_ns(CLOCK_MONOTONIC) - start); \
-        return result;                                             \
+static uint64_t now(void)
+{
+    return tracker_is_confined ? 0 : time_ns(CLOCK_MONOTONIC);
+}
+
+#define WAITS_FOR_DISK(function, parameters, ...)           \
+    EXPORT int function parameters                          \
+    {                                                       \
+        uint64_t start = now();                             \
+        int result = NEXT(function)(__VA_ARGS__);           \
+        progress_note_disk_wait(MAX(now(), start) - start); \
+        return result;                                      \
     }
 
 WAITS_FOR_DISK(unlink, (const char *path), path)

@@ -32,9 +32,9 @@ EXPORT int kill(pid_t pid, int signal)
 {
     struct sigaction action;
     sigset_t blocked;
-    if (signal == SIGINT && pid == getpid() && sigaction(signal, NULL, &action) == 0 &&
-        action.sa_handler == SIG_DFL && pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 &&
-        !sigismember(&blocked, signal))
+    if (signal == SIGINT && !tracker_is_confined && pid == getpid() &&
+        sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_DFL &&
+        pthread_sigmask(SIG_BLOCK, NULL, &blocked) == 0 && !sigismember(&blocked, signal))
         image_finish(MLEAK_END_SIGNALLED, signal);
     return NEXT(kill)(pid, signal);
 }

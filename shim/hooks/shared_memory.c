@@ -32,7 +32,7 @@ EXPORT int shm_open(const char *name, int flags, mode_t mode)
     int fd = NEXT(shm_open)(name, flags, mode);
     struct stat segment;
     /* Without O_EXCL, it is being empty that marks a segment as new. */
-    if (fd >= 0 && flags & O_CREAT && fstat(fd, &segment) == 0 && !segment.st_size) {
+    if (fd >= 0 && flags & O_CREAT && !tracker_is_confined && fstat(fd, &segment) == 0 && !segment.st_size) {
         if (!(flags & O_EXCL))
             removed(name, POSIX_SEGMENT);
         created(name, POSIX_SEGMENT);
@@ -51,7 +51,8 @@ EXPORT int shm_unlink(const char *name)
 EXPORT int shmget(key_t key, size_t size, int flags)
 {
     int saved_errno = errno;
-    bool creates = key == IPC_PRIVATE || (flags & IPC_CREAT && NEXT(shmget)(key, 0, 0) < 0);
+    bool creates =
+        key == IPC_PRIVATE || (flags & IPC_CREAT && !tracker_is_confined && NEXT(shmget)(key, 0, 0) < 0);
     errno = saved_errno;
     int id = NEXT(shmget)(key, size, flags);
     if (id >= 0 && creates)

@@ -5,6 +5,7 @@
 #include "shim/base/notice.h"
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
+#include "shim/capture/file.h"
 #include "shim/capture/writer.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
@@ -21,6 +22,7 @@
 #include <unistd.h>
 
 static const char *program;
+static bool has_own_capture; /* for when asking the kernel is forbidden */
 
 static void describe_process(uint32_t flags)
 {
@@ -58,6 +60,7 @@ bool image_begin(const char *executable, uint32_t flags)
     gauges_read(NULL);
     if (!capture_publish())
         return false;
+    has_own_capture = true;
     __atomic_store_n(&tracker_state, RECORDING, __ATOMIC_RELEASE);
     return true;
 }
@@ -66,7 +69,8 @@ static void restart(void *unused)
 {
     (void)unused;
     struct mleak_header *parent = capture;
-    uint32_t inherited = parent->losses & (1u << MLEAK_LOSS_BYPASSED | 1u << MLEAK_LOSS_NO_UNWINDER);
+    uint32_t inherited = parent->losses & (1u << MLEAK_LOSS_BYPASSED | 1u << MLEAK_LOSS_SANITIZER |
+                                           1u << MLEAK_LOSS_NO_UNWINDER);
     int parent_pid = parent->pid;
     page_map_note_fork();
     if (!image_begin(program, MLEAK_IMAGE_FORKED)) {
@@ -81,6 +85,7 @@ static void restart(void *unused)
 
 void image_begin_forked(void)
 {
+    has_own_capture = false;
     notices_disable();
     recipes_end_fork(true);
     if (tracker_state != RECORDING)
@@ -114,9 +119,20 @@ static void seal(void *unused)
     capture_seal();
 }
 
+static void note_end(enum mleak_end end, int status)
+{
+    capture->status = status;
+    capture->end = end;
+}
+
 void image_finish(enum mleak_end end, int status)
 {
     static bool finished;
+    if (tracker_is_confined) {
+        if (has_own_capture)
+            note_end(end, status);
+        return;
+    }
     if (!tracker_is_own_process() || __atomic_exchange_n(&finished, true, __ATOMIC_ACQ_REL))
         return;
     bool entered = tracker_enter();
@@ -124,8 +140,7 @@ void image_finish(enum mleak_end end, int status)
         tracker_end_work();
         search_for_lost_blocks();
     }
-    capture->status = status;
-    capture->end = end;
+    note_end(end, status);
     if (entered) {
         __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
         run_aside(seal, NULL);
@@ -139,6 +154,47 @@ static void flush(void *unused)
 {
     (void)unused;
     capture_flush(true);
+}
+
+/* Leaves the caller with the tracker's lock, unless it returns false. */
+static bool step_back(enum mleak_loss reason)
+{
+    if (!tracker_enter_own_process())
+        return false;
+    tracker_tick();
+    gauges_read_last();
+    capture_note_loss(reason);
+    run_aside(flush, NULL);
+    __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void point_to_report(void *unused)
+{
+    (void)unused;
+    if (tree_is_root() && options.report)
+        notice("for the report, run: mleak report %s", tree_folder());
+}
+
+void image_confine(void)
+{
+    /* A vfork child's filter is not its parent's. */
+    if (tracker_is_confined || (tracker_state == RECORDING && tracker_is_borrowed()))
+        return;
+    if (step_back(MLEAK_LOSS_CONFINED)) {
+        run_aside(point_to_report, NULL);
+        tracker_leave();
+    }
+    tracker_is_confined = true;
+}
+
+void image_give_up_memory(void)
+{
+    if (!step_back(MLEAK_LOSS_LOCKED))
+        return;
+    vectors_release();
+    file_release_room();
+    tracker_leave();
 }
 
 static void set_end(enum mleak_end end)

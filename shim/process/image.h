@@ -19,6 +19,11 @@ void image_begin_exit(void);
  */
 void image_finish(enum mleak_end end, int status);
 
+/* Each stops recording for good, and says why. The first also stops the shim's own system calls, and the
+ * second unmaps its tables. */
+void image_confine(void);
+void image_give_up_memory(void);
+
 /* Around an exec, which returns only if it fails. */
 void image_before_exec(void);
 void image_after_failed_exec(void);

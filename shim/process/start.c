@@ -1,4 +1,5 @@
 /* The shim's constructor. All that needs the loader's lock is done here, once. */
+#include "common/folder.h"
 #include "shim/base/aside.h"
 #include "shim/base/next.h"
 #include "shim/base/notice.h"
@@ -46,7 +47,7 @@ static void after_exit_handlers(int status, void *unused)
 {
     (void)unused;
     /* libc would do this next. Doing it now puts the report after the program's own last words. */
-    if (tree_is_root() && ftrylockfile(stdout) == 0) {
+    if (!tracker_is_confined && tree_is_root() && ftrylockfile(stdout) == 0) {
         fflush_unlocked(stdout);
         funlockfile(stdout);
     }
@@ -62,6 +63,20 @@ static void install_handlers(void)
      */
     at_thread_exit(before_exit_handlers, NULL, &in_this_module);
     on_exit(after_exit_handlers, NULL);
+}
+
+/* gcc's ASan otherwise refuses to start behind another library. It loses nothing behind the shim, which
+ * passes every call on. A program's own definition comes first. */
+EXPORT const char *asan_default_options(void) __asm__("__asan_default_options");
+const char *asan_default_options(void)
+{
+    return ASAN_LINK_OPTION;
+}
+
+/* Sanitizers stand in front of much of libc, where an allocator replaces only its own family. */
+static bool malloc_is_a_sanitizers(void)
+{
+    return in_same_module(find_symbol(RTLD_DEFAULT, "malloc"), find_symbol(RTLD_DEFAULT, "sigaction"));
 }
 
 static void start_recording(void)
@@ -86,7 +101,7 @@ static void start_recording(void)
     if (!can_unwind)
         capture_note_loss(MLEAK_LOSS_NO_UNWINDER);
     if (!heap_hooks_are_reached())
-        capture_note_loss(MLEAK_LOSS_BYPASSED);
+        capture_note_loss(malloc_is_a_sanitizers() ? MLEAK_LOSS_SANITIZER : MLEAK_LOSS_BYPASSED);
 }
 
 __attribute__((constructor)) static void start(void)

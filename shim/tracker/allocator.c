@@ -1,6 +1,5 @@
 #include "shim/tracker/allocator.h"
 
-#include "common/system.h"
 #include "shim/base/next.h"
 
 #include <gnu/libc-version.h>
@@ -135,12 +134,9 @@ static struct heap_statistics ask_tcmalloc(void)
 
 struct heap_statistics heap_statistics(void)
 {
-    uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID);
-    struct heap_statistics heap = allocator.kind == MLEAK_JEMALLOC   ? ask_jemalloc()
-                                  : allocator.kind == MLEAK_TCMALLOC ? ask_tcmalloc()
-                                  : allocator.mallinfo2              ? ask_glibc()
-                                  : allocator.mallinfo               ? ask_old_glibc()
-                                                                     : (struct heap_statistics){0};
-    heap.cost_ns = time_ns(CLOCK_THREAD_CPUTIME_ID) - start;
-    return heap;
+    return allocator.kind == MLEAK_JEMALLOC   ? ask_jemalloc()
+           : allocator.kind == MLEAK_TCMALLOC ? ask_tcmalloc()
+           : allocator.mallinfo2              ? ask_glibc()
+           : allocator.mallinfo               ? ask_old_glibc()
+                                              : (struct heap_statistics){0};
 }

@@ -1,5 +1,6 @@
 #include "shim/tracker/tracker.h"
 
+#include "common/system.h"
 #include "shim/base/lock.h"
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
@@ -25,6 +26,7 @@
 #include <unistd.h>
 
 enum tracker_state tracker_state;
+bool tracker_is_confined;
 
 /* In memory that a fork wipes, which frees the lock and shows the child that it is one. */
 static struct {
@@ -70,6 +72,11 @@ bool tracker_start(void)
 bool tracker_is_own_process(void)
 {
     return own && own->pid == getpid();
+}
+
+bool tracker_is_borrowed(void)
+{
+    return own->pid && !tracker_is_own_process();
 }
 
 static bool is_recording(void)
@@ -127,7 +134,7 @@ bool tracker_enter(void)
 
 bool tracker_enter_own_process(void)
 {
-    return !this_thread.busy && is_recording() && (!own->pid || tracker_is_own_process()) && tracker_enter();
+    return !this_thread.busy && is_recording() && !tracker_is_borrowed() && tracker_enter();
 }
 
 void tracker_leave(void)
@@ -142,12 +149,14 @@ void tracker_leave_heap(void)
 {
     if (UNLIKELY(gauges_are_due(true))) {
         gauges_claim();
+        uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID); /* under the lock, as it is a system call */
         lock_release(&own->lock);
         struct heap_statistics heap = heap_statistics();
         if (!take_lock()) {
             set_busy(false);
             return;
         }
+        heap.cost_ns = time_ns(CLOCK_THREAD_CPUTIME_ID) - start;
         gauges_read(&heap);
     }
     tracker_leave();

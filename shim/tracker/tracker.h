@@ -12,6 +12,9 @@ enum tracker_state { NOT_STARTED, RECORDING, STOPPED };
 
 extern enum tracker_state tracker_state;
 
+/* The program has restricted its system calls, so the shim makes none of its own, and reads no clock. */
+extern bool tracker_is_confined;
+
 /* Takes the lock and saves errno. Returns false, with nothing to undo, if this call is not to be recorded. */
 bool tracker_enter(void);
 
@@ -44,6 +47,9 @@ bool tracker_start(void);
 
 /* Whether the recording is this process's, and not one that it inherited or shares through vfork. */
 bool tracker_is_own_process(void);
+
+/* Whether this is a vfork child, which records into its parent's capture. Only while recording. */
+bool tracker_is_borrowed(void);
 
 /* Called when Python has made its first thread state, after which it no longer replaces its allocators. */
 void tracker_on_python_ready(void (*callback)(void));
