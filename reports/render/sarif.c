@@ -100,23 +100,16 @@ static void add_finding(struct sarif *sarif, const struct finding *finding)
 {
     const struct resource *resource = &resources[finding->resource];
     const char *kind = finding_kind_name(finding->kind);
-    json_t *result = add_result(sarif, g_strconcat(kind, "/", resource->name, NULL),
-                                g_strconcat(resource->title, ": ", kind, NULL),
-                                finding->excuse              ? "note"
-                                : finding->kind == KIND_LEAK ? "error"
-                                                             : "warning",
-                                finding_text(finding, sarif->report->run));
+    json_t *result = add_result(
+        sarif, g_strconcat(kind, "/", resource->name, NULL), g_strconcat(resource->title, ": ", kind, NULL),
+        finding->kind == KIND_LEAK ? "error" : "warning", finding_text(finding, sarif->report->run));
     put_field(result, "locations",
               json_pack("[o]", place_json(sarif, finding->trace.culprit, finding->processes->pdata[0])));
     put_field(result, "stacks", stacks_json(sarif, finding));
     put_field(result, "partialFingerprints", json_pack("{ss}", "mleakId/v1", (char *)finding->ids->pdata[0]));
     if (sarif->report->has_baseline)
-        put_field(result, "baselineState",
-                  json_string(finding->excuse == EXCUSE_BASELINE ? "unchanged" : "new"));
-    put_field(result, "suppressions",
-              finding->excuse ? json_pack("[{ssso}]", "kind", "external", "justification",
-                                          taken_json(SENTENCE(put_excuse, finding)))
-                              : json_array());
+        put_field(result, "baselineState", json_string("new"));
+    put_field(result, "suppressions", json_array());
     put_field(result, "properties",
               json_pack("{soso}", "bytes", whole_json(finding->bytes), "count", whole_json(finding->count)));
 }
@@ -152,9 +145,8 @@ void render_sarif(const struct report *report, const struct render_settings *set
 {
     g_autoptr(GHashTable) rule_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct sarif sarif = {report, settings->workspace, json_array(), json_array(), rule_numbers};
+    /* GitHub ignores `suppressions`, so an excused finding would be an open alert. */
     FOR_EACH (const struct finding, finding, report->findings)
-        add_finding(&sarif, finding);
-    FOR_EACH (const struct finding, finding, report->excused)
         add_finding(&sarif, finding);
     for (int kind = 0; kind < BUDGET_COUNT; kind++)
         if (is_exceeded(&report->budgets[kind]))

@@ -93,21 +93,17 @@ def test_sarif(mleak, packed, gate):
         written(mleak, packed("files", "second"), "sarif", gate[0], gate[1], "--baseline=known.json")
     )
     rules = run["tool"]["driver"]["rules"]
-    assert [rules[result["ruleIndex"]]["id"] for result in run["results"]] == [
-        "leak/fd",
-        "leak/heap",
-        "leak/heap",
-        "budget/peak",
-    ]
-    new, known, suppressed, _ = run["results"]
+    # GitHub would show the two excused leaks as open alerts.
+    assert [rules[result["ruleIndex"]]["id"] for result in run["results"]] == ["leak/fd", "budget/peak"]
+    new = run["results"][0]
     assert (new["level"], new["baselineState"], new["suppressions"]) == ("error", "new", [])
     assert new["locations"][0]["physicalLocation"] == {
         "artifactLocation": {"uri": "job.py", "uriBaseId": "%SRCROOT%"},
         "region": {"startLine": 14},
     }
-    assert known["baselineState"] == "unchanged"
-    assert known["partialFingerprints"] == {"mleakId/v1": mleak.report(packed())["findings"][0]["id"]}
-    assert "known.supp:1" in suppressed["suppressions"][0]["justification"]
+    (unexcused,) = sarif_run(written(mleak, packed(), "sarif"))["results"]
+    assert unexcused["partialFingerprints"] == {"mleakId/v1": mleak.report(packed())["findings"][0]["id"]}
+    assert sarif_run(written(mleak, packed(), "sarif", "--max-growth=1G"))["results"] == []
     assert sarif_run(written(mleak, packed("fixed"), "sarif"))["results"] == []
 
 
