@@ -62,6 +62,7 @@ def test_ctrl_c_still_gives_a_report(mleak):
     job = mleak.start(sys.executable, JOB, "wait")
     job.stdout.readline()
     job.send_signal(signal.SIGINT)
+    job.stdin.close()  # Python sleeps through a signal that comes just before its read
     assert "mleak: 1 leak" in job.stderr.read()
     assert job.wait() == -signal.SIGINT
 
