@@ -1,1 +1,1 @@
-add_library(mleak_common STATIC folder.c system.c values.c)
+add_library(mleak_common STATIC folder.c outcome.c program.c system.c values.c)

@@ -1,7 +1,6 @@
 #include "common/folder.h"
 
 #include "common/system.h"
-#include "shim/capture/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -81,6 +80,21 @@ void format_tree_token(char *token, size_t size, const char *prefix, const char 
     snprintf(token, size, "%s%d@%s:%s", prefix, getpid(), host, folder);
 }
 
+static void write_note(const char *folder, int pid, const char *suffix, const void *note, size_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < size)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%d-%" PRIu64 "%s", folder, pid, time_ns(CLOCK_REALTIME), suffix);
+    int fd = raw_open(path, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return;
+    if (!raw_write_all(fd, note, size))
+        unlink(path);
+    raw_close(fd);
+}
+
 void write_death_note(const char *folder, int pid, int signal)
 {
     struct mleak_death note = {.version = MLEAK_DEATH_VERSION,
@@ -90,15 +104,21 @@ void write_death_note(const char *folder, int pid, int signal)
                                .oom_kills = cgroup_oom_kills(),
                                .signal = signal};
     memcpy(note.magic, MLEAK_DEATH_MAGIC, sizeof note.magic);
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < sizeof note)
-        return;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%d-%" PRIu64 MLEAK_DEATH_SUFFIX, folder, pid, note.noticed_ns);
-    int fd = raw_open(path, O_WRONLY | O_CREAT | O_EXCL);
-    if (fd < 0)
-        return;
-    if (!raw_write_all(fd, &note, sizeof note))
-        unlink(path);
-    raw_close(fd);
+    write_note(folder, pid, MLEAK_DEATH_SUFFIX, &note, sizeof note);
+}
+
+struct mleak_child child_note(const struct mleak_outcome *outcome)
+{
+    struct mleak_child note = {
+        .version = MLEAK_CHILD_VERSION, .machine = machine_identity(), .outcome = *outcome};
+    memcpy(note.magic, MLEAK_CHILD_MAGIC, sizeof note.magic);
+    return note;
+}
+
+void write_child_note(const char *folder, const struct mleak_start *start,
+                      const struct mleak_outcome *outcome)
+{
+    struct mleak_child note = child_note(outcome);
+    note.start = *start;
+    write_note(folder, start->pid, MLEAK_CHILD_SUFFIX, &note, sizeof note);
 }

@@ -3,6 +3,8 @@
 #ifndef MLEAK_COMMON_FOLDER_H
 #define MLEAK_COMMON_FOLDER_H
 
+#include "shim/capture/format.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -34,5 +36,11 @@ void format_tree_token(char *token, size_t size, const char *prefix, const char 
 
 /* Notes in `folder` that a signal ended the caller's child. */
 void write_death_note(const char *folder, int pid, int signal);
+
+/* A note about a process on this machine, with no start. */
+struct mleak_child child_note(const struct mleak_outcome *outcome);
+
+void write_child_note(const char *folder, const struct mleak_start *start,
+                      const struct mleak_outcome *outcome);
 
 #endif

@@ -63,13 +63,21 @@ uint64_t time_ns(clockid_t clock)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
 uint64_t machine_identity(void)
 {
-    char boot[64] = "";
-    struct stat namespace = {0};
-    read_small_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+    /* Old versions of gVisor have no id for the boot, and give the namespace a new number at each look. */
+    char boot[MLEAK_HOST_SIZE] = "";
+    struct stat namespace = {0}, again = {0};
+    if (read_small_file("/proc/sys/kernel/random/boot_id", boot, sizeof boot) <= 0)
+        host_name(boot, sizeof boot);
     stat("/proc/self/ns/pid", &namespace);
-    return mleak_hash(namespace.st_ino, boot, strlen(boot));
+    stat("/proc/self/ns/pid", &again);
+    return mleak_hash(namespace.st_ino == again.st_ino ? namespace.st_ino : 0, boot, strlen(boot));
 }
 
 void host_name(char *name, size_t size)
@@ -82,19 +90,23 @@ void host_name(char *name, size_t size)
             *letter = '-';
 }
 
+uint64_t stat_field(const char *text, int number)
+{
+    /* The second field is the program's name, which may hold spaces and parentheses. */
+    const char *field = strrchr(text, ')');
+    for (int passed = 2; field && passed < number; passed++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
 uint64_t process_start_time(int pid)
 {
-    enum { STATE_FIELD = 3, START_FIELD = 22 };
+    enum { START_FIELD = 22 };
     char path[32] = "/proc/self/stat", text[1024];
     if (pid)
         snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    /* The second field is the program's name, which may hold spaces and parentheses. */
-    const char *field = read_small_file(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-    if (!field || field[2] == 'Z')
-        return 0;
-    for (int number = STATE_FIELD; field && number <= START_FIELD; number++)
-        field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) : 0;
+    const char *name_end = read_small_file(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
+    return name_end && name_end[2] != 'Z' ? stat_field(text, START_FIELD) : 0;
 }
 
 static int64_t oom_kills_in(const char *groups, const char *controller, const char *mount, const char *file)

@@ -1,11 +1,12 @@
 /* Facts about the machine that both the shim and the command need. Nothing here allocates, is a
- * cancellation point, or passes through a function that the shim replaces. */
+ * cancellation point, or passes through a call that the shim records. */
 #ifndef MLEAK_COMMON_SYSTEM_H
 #define MLEAK_COMMON_SYSTEM_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/time.h>
 #include <time.h>
 
 int raw_open(const char *path, int flags);
@@ -19,12 +20,16 @@ long read_small_file(const char *path, char *text, size_t size);
 int64_t field_after(const char *text, const char *key);
 
 uint64_t time_ns(clockid_t clock);
+uint64_t timeval_ns(struct timeval time);
 
 /* Equal for two processes exactly when their pids mean the same. */
 uint64_t machine_identity(void);
 
 /* The host's name, made safe for use in a file name. */
 void host_name(char *name, size_t size);
+
+/* A number from /proc/PID/stat, counting fields from 1 as proc(5) does; 0 if it is missing. */
+uint64_t stat_field(const char *text, int number);
 
 /* When the process started, in the kernel's ticks; 0 if it is gone or a zombie. Pid 0 is the caller. */
 uint64_t process_start_time(int pid);

@@ -28,6 +28,23 @@ def test_asking_whether_there_is_seccomp_stops_nothing(mleak, build):
     mleak.command("run", "--check", "--", build("confined.c"), "probe")
 
 
+def test_the_shim_stays_out_of_what_a_confined_program_starts(mleak, build):
+    script = 'echo "$LD_PRELOAD"'
+    command = (
+        "run",
+        "--check",
+        "--allocator",
+        "jemalloc",
+        "--",
+        build("confined.c"),
+        "exec",
+        "sh",
+        "-c",
+        script,
+    )
+    assert mleak.command(*command, status=3).stdout == "libjemalloc.so.2\n"
+
+
 @pytest.mark.parametrize("exact", [0, 1])
 def test_mlockall_gets_the_whole_limit(mleak, build, exact):
     needs_to_run_alone(mleak, build("locks_memory.c"))

@@ -45,7 +45,8 @@ def test_a_search_that_runs_out_of_time_accuses_nothing_and_is_not_clean(mleak, 
 
 @pytest.mark.parametrize(("how", "status"), [("killed", -signal.SIGUSR1), ("asked", 0)])
 def test_the_search_gives_way_to_a_signal(mleak, on_old_kernel, how, status):
-    on_old_kernel(how, MLEAK_SEARCH_SECONDS=FOR_EVER, status=status)
+    done = on_old_kernel(how, MLEAK_SEARCH_SECONDS=FOR_EVER, status=status)
+    assert "lost blocks were not sought" in done.stderr
     assert mleak.report()["findings"] == []
 
 

@@ -2,10 +2,12 @@
 
 #include "common/values.h"
 #include "reports/analysis/failures.h"
+#include "reports/analysis/gaps.h"
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
 #include "reports/analysis/pictures.h"
 #include "reports/analysis/roles.h"
+#include "reports/analysis/untraced.h"
 #include "reports/gate/budgets.h"
 #include "reports/support/progress.h"
 
@@ -39,12 +41,6 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
         add_outlook(judge, analysis->outlook, report);
 }
 
-static void note_once(struct report *report, const char *note)
-{
-    if (!g_ptr_array_find_with_equal_func(report->notes, note, g_str_equal, NULL))
-        g_ptr_array_add(report->notes, g_strdup(note));
-}
-
 /* Leaves the judge with the axis that spans the job. */
 static void find_growth_on_each_axis(struct judge *judge, struct report *report)
 {
@@ -54,8 +50,8 @@ static void find_growth_on_each_axis(struct judge *judge, struct report *report)
     if (by_steps)
         find_growing_sites(judge);
     if (header->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
-        note_once(report, "the marked steps are so small a part of the work that growth in them can be "
-                          "missed; mark the long stretches between and after them too");
+        add_once(report->notes, "the marked steps are so small a part of the work that growth in them can be "
+                                "missed; mark the long stretches between and after them too");
     if (!by_steps || steps_ended_early(header)) {
         axis_of_work(judge->image, &judge->axis);
         find_growing_sites(judge);
@@ -78,6 +74,9 @@ static void judge_image(const struct image *image, const struct analysis *analys
     find_growing_pools(&judge);
     find_swelling_caches(&judge);
     find_other_causes(&judge);
+    find_unobserved_growth(&judge);
+    note_missed_search(&judge, report);
+    note_hidden_pools(&judge, report);
     if (analysis->settings->suppressions)
         apply_suppressions(&judge, analysis->settings->suppressions);
     add_holders(&judge, report);
@@ -88,55 +87,6 @@ static void judge_image(const struct image *image, const struct analysis *analys
     if (header->sampled_bytes > report->floor_bytes)
         report->sampled_floor =
             fmax(report->sampled_floor, SAMPLES_TO_BE_SEEN * header->sampled_squares / header->sampled_bytes);
-}
-
-static void note_losses(struct report *report, GPtrArray *judged)
-{
-    for (unsigned loss = 0; loss < MLEAK_LOSS_COUNT; loss++) {
-        int first = 0, count = 0;
-        FOR_EACH (struct image, image, judged) {
-            /* An exec writes everything out first. */
-            bool excused = loss == MLEAK_LOSS_UNWRITTEN && image->header->end == MLEAK_END_REPLACED;
-            if (image->header->losses >> loss & 1 && !excused && !count++)
-                first = image->header->pid;
-        }
-        g_autofree char *others = count > 1 ? g_strdup_printf(" (and %d more)", count - 1) : g_strdup("");
-        if (count)
-            g_ptr_array_add(report->losses,
-                            g_strdup_printf("process %d%s: %s", first, others, mleak_loss_explanation(loss)));
-    }
-}
-
-static void note_gaps(struct report *report, GPtrArray *judged)
-{
-    const struct run *run = report->run;
-    FOR_EACH (char, message, run->unreadable)
-        g_ptr_array_add(report->losses, g_strdup(message));
-    FOR_EACH (char, message, run->unrecorded)
-        g_ptr_array_add(report->losses, g_strdup(message));
-    if (!run->images->len && !report->losses->len)
-        g_ptr_array_add(report->losses,
-                        g_strdup("nothing was recorded: a static or set-user-id program ignores LD_PRELOAD"));
-    FOR_EACH (struct process, process, run->processes)
-        if (process->untraced_exec && process->image->header->flags & MLEAK_IMAGE_ROOT)
-            g_ptr_array_add(
-                report->losses,
-                g_strdup_printf("process %d went on as a program that was not traced: it is static or "
-                                "set-user-id, or LD_PRELOAD was cleared",
-                                process->image->header->pid));
-    note_losses(report, judged);
-    FOR_EACH (struct image, image, judged) {
-        unsigned version = image->header->python_version;
-        if (image->header->flags & MLEAK_IMAGE_PYTHON_UNKNOWN) {
-            g_ptr_array_add(
-                report->notes,
-                g_strdup_printf(
-                    "this build of Python %u.%u is not one that mleak can read, so stacks are native "
-                    "only and imports count as work",
-                    version / 100, version % 100));
-            break;
-        }
-    }
 }
 
 static void choose_floors(struct report *report, const struct analysis_settings *settings, GPtrArray *judged)
@@ -180,6 +130,7 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
         list_unreleased(symbols, report);
     }
     note_gaps(report, judged);
+    note_untraced(report, judged, settings->allowed_untraced);
     symbols_add_notes(symbols, report->notes);
     bool leaks = report->findings->len && ((struct finding *)report->findings->pdata[0])->kind == KIND_LEAK;
     report->verdict = leaks ? VERDICT_LEAK : report->losses->len ? VERDICT_INCONCLUSIVE : VERDICT_CLEAN;

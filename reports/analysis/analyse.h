@@ -14,6 +14,7 @@ struct analysis_settings {
     unsigned extras;                   /* without WITH_FAILURES, only the notable ones are listed */
     struct suppressions *suppressions; /* or NULL */
     GPtrArray *baseline;               /* of ids, or NULL */
+    char **allowed_untraced;           /* programs' names or paths, or NULL */
     double budgets[BUDGET_COUNT];
 };
 

@@ -36,7 +36,7 @@ static const char cache_advice[] =
     "keep changing. Pad them to a few sizes; for PyTorch, try "
     "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
 
-static struct growth_test test_for_total(const struct judge *judge)
+struct growth_test test_for_total(const struct judge *judge)
 {
     struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
     test.moments = MOMENTS_FOR_A_TOTAL;
@@ -206,11 +206,26 @@ static void find_fragmentation(struct judge *judge)
         blame(judge, finding, pins, weigh_held, NULL);
 }
 
+/* An allocator may keep no totals, or never have been called. The sites then stand in for what it handed out.
+ */
+static bool unexplained_grows(const struct judge *judge, struct curve *curve, struct growth *growth)
+{
+    if (judge->image->header->flags & MLEAK_IMAGE_HEAP_STATISTICS)
+        return total_grows(judge, unexplained, curve, growth);
+    struct curves tracked;
+    struct growth_test test = test_for_total(judge);
+    total_curves(judge, MLEAK_HEAP, &tracked);
+    *curve = (struct curve){0};
+    for (size_t i = 0; i < judge->axis.count; i++)
+        curve->value[i] = fmax(unexplained(judge->axis.memory[i]) - tracked.bytes.value[i], 0);
+    return find_growth(curve, &test, growth);
+}
+
 static void find_untracked(struct judge *judge)
 {
     struct curve curve;
     struct growth growth;
-    if (total_grows(judge, unexplained, &curve, &growth) && resident_grows_too(judge, &growth) &&
+    if (unexplained_grows(judge, &curve, &growth) && resident_grows_too(judge, &growth) &&
         reaches_new_heights(&curve, &growth))
         add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, untracked_advice);
     if (total_grows(judge, heap_used, &curve, &growth) && resident_grows_too(judge, &growth) &&
@@ -219,7 +234,7 @@ static void find_untracked(struct judge *judge)
 }
 
 /* A leak explains growth of its own order of size, with the waste around it. */
-static bool leaks_explain_growth(const struct judge *judge)
+bool leaks_explain_growth(const struct judge *judge)
 {
     const struct mleak_memory *first = judge->axis.memory[0],
                               *last = judge->axis.memory[judge->axis.count - 1];
@@ -237,7 +252,7 @@ void find_other_causes(struct judge *judge)
 {
     struct curve curve;
     struct growth growth;
-    if (judge->image->header->flags & MLEAK_IMAGE_HEAP_STATISTICS && !leaks_explain_growth(judge)) {
+    if (!judge->image->is_excerpt && !leaks_explain_growth(judge)) {
         find_fragmentation(judge);
         find_untracked(judge);
     }

@@ -8,7 +8,7 @@ enum { HOLDERS_SHOWN = 5 };
 
 static bool ended_badly(const struct image *image)
 {
-    return image->process->end == END_KILLED || image->header->status;
+    return image->process->end == END_KILLED || image->process->status > 0;
 }
 
 /* A pool fails because the driver did, and says more about it. */

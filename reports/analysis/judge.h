@@ -24,6 +24,13 @@ void find_lost_blocks(struct judge *judge);
 void find_growing_pools(struct judge *judge);
 void find_swelling_caches(struct judge *judge);
 void find_other_causes(struct judge *judge);
+void find_unobserved_growth(struct judge *judge);
+
+/* Whether the findings so far account for the growth of resident memory. */
+bool leaks_explain_growth(const struct judge *judge);
+
+/* The test for growth in a total, as against a site. */
+struct growth_test test_for_total(const struct judge *judge);
 
 /* Marks the findings that are suppressed, after splitting those that are so only in part. */
 void apply_suppressions(struct judge *judge, struct suppressions *suppressions);

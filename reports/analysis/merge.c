@@ -64,6 +64,7 @@ static void absorb(struct finding *worse, GHashTable *processes, struct finding 
     worse->lost_count += other->lost_count;
     worse->severity += other->severity;
     worse->estimated |= other->estimated;
+    worse->unobserved |= other->unobserved;
     finding_free(other);
 }
 

@@ -12,20 +12,25 @@ static const char *const launchers[] = {
 /* Launchers too, but what they start is mostly compilers. */
 static const char *const build_tools[] = {"make", "gmake", "ninja", "cmake", NULL};
 
-static bool is_one_of(const struct image *image, const char *const *names)
+static bool is_one_of(const char *path, const char *const *names)
 {
-    g_autofree char *name = g_path_get_basename(image->executable);
+    g_autofree char *name = g_path_get_basename(path);
     return g_strv_contains(names, name);
+}
+
+bool is_launchers_name(const char *path)
+{
+    return is_one_of(path, launchers) || is_one_of(path, build_tools);
 }
 
 static bool is_launcher(const struct image *image)
 {
-    return !image->header->python_version && (is_one_of(image, launchers) || is_one_of(image, build_tools));
+    return !image->header->python_version && is_launchers_name(image->executable);
 }
 
-static bool is_part_of_build(const struct image *image)
+bool is_part_of_build(const struct image *image)
 {
-    while (image && !is_one_of(image, build_tools))
+    while (image && !is_one_of(image->executable, build_tools))
         image = image->origin;
     return image != NULL;
 }

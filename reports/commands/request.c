@@ -162,6 +162,8 @@ char **parse_request(const struct usage *usage, char **arguments, struct request
          "Excuse what FILE's leak:PATTERN lines match; may be repeated", "FILE"},
         {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &typed.baseline,
          "Excuse the findings in FILE, a baseline or a JSON report", "FILE"},
+        {"allow-untraced", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->analysis.allowed_untraced,
+         "Pass the run though program NAME could not be traced; may be repeated", "NAME"},
         {"measure", 0, 0, G_OPTION_ARG_FILENAME, &typed.measure, measure_help, "M"},
         {"resource", 0, 0, G_OPTION_ARG_FILENAME, &typed.resource,
          "Keep pprof and folded stacks to one resource: heap, gpu, fd and so on", "R"},
@@ -188,6 +190,7 @@ void request_clear(struct request *request)
         g_free(g_array_index(request->outputs, struct output, i).file);
     g_array_unref(request->outputs);
     g_free((char *)request->rendering.workspace);
+    g_strfreev(request->analysis.allowed_untraced);
     suppressions_free(request->analysis.suppressions);
     if (request->analysis.baseline)
         g_ptr_array_unref(request->analysis.baseline);

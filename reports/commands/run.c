@@ -1,9 +1,14 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
 #include "common/folder.h"
+#include "common/outcome.h"
+#include "common/program.h"
+#include "common/system.h"
 #include "common/values.h"
+#include "reports/analysis/roles.h"
 #include "reports/commands/delivery.h"
 #include "reports/commands/preload.h"
 #include "reports/load/directory.h"
+#include "reports/load/processes.h"
 #include "reports/support/progress.h"
 
 #include <errno.h>
@@ -62,10 +67,10 @@ static pid_t start(const struct launch *launch)
     return error ? -1 : child;
 }
 
-static int wait_and_forward(pid_t child, const sigset_t *awaited)
+static int wait_and_forward(pid_t child, const sigset_t *awaited, struct rusage *usage)
 {
     int status;
-    while (waitpid(child, &status, WNOHANG) != child) {
+    while (wait4(child, &status, WNOHANG, usage) != child) {
         siginfo_t info;
         /* What the terminal sends, it sends to the child too. */
         if (sigwaitinfo(awaited, &info) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL &&
@@ -73,6 +78,24 @@ static int wait_and_forward(pid_t child, const sigset_t *awaited)
             kill(child, info.si_signo);
     }
     return status;
+}
+
+static struct mleak_start describe_command(const char *name)
+{
+    char path[PATH_MAX];
+    struct mleak_start began = {.started_ns = time_ns(CLOCK_REALTIME)};
+    find_program(name, true, path);
+    describe_start(path, &began);
+    return began;
+}
+
+static void leave_notes(const char *folder, const struct mleak_start *began, int status,
+                        const struct rusage *usage)
+{
+    struct mleak_outcome outcome = outcome_of_wait(began->pid, status, usage);
+    write_child_note(folder, began, &outcome);
+    if (WIFSIGNALED(status))
+        write_death_note(folder, began->pid, WTERMSIG(status));
 }
 
 /* Returns false, with errno set, if the command could not be started. */
@@ -86,12 +109,13 @@ static bool supervise(char **command, const char *folder, int *status)
         sigaddset(&awaited, forwarded[i]);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch.original_child_action);
     sigprocmask(SIG_BLOCK, &awaited, &launch.original_mask);
-    pid_t child = start(&launch);
-    if (child < 0)
+    struct mleak_start began = describe_command(command[0]);
+    struct rusage usage;
+    if ((began.pid = start(&launch)) < 0)
         return false;
-    *status = wait_and_forward(child, &awaited);
-    if (WIFSIGNALED(*status) && folder[0])
-        write_death_note(folder, child, WTERMSIG(*status));
+    *status = wait_and_forward(began.pid, &awaited, &usage);
+    if (folder[0])
+        leave_notes(folder, &began, *status, &usage);
     /* A signal that was meant for the whole job must not cost the report; a later one may. */
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
         continue;
@@ -108,6 +132,30 @@ static int end_as(int status)
     signal(WTERMSIG(status), SIG_DFL);
     raise(WTERMSIG(status));
     return 128 + WTERMSIG(status);
+}
+
+static bool job_lingers(struct run *run)
+{
+    FOR_EACH (const struct process, process, run->processes)
+        if (process->end == END_RUNNING && process->image->role != ROLE_HELPER &&
+            is_running(process->image->header))
+            return true;
+    return false;
+}
+
+/* Workers that end when their parent does get a moment for that, so that they are not taken for daemons. So
+ * does a shell's child, to become the program that it is meant to be. */
+static struct run *open_settled_run(const char *folder)
+{
+    enum { GRACE_US = 1000000, POLL_US = 5000 };
+    struct run *run = open_run(folder);
+    if (!run || !run->running)
+        return run;
+    assign_roles(run);
+    for (int waited = 0; waited < GRACE_US && job_lingers(run); waited += POLL_US)
+        g_usleep(POLL_US);
+    run_free(run);
+    return open_run(folder);
 }
 
 static int run_and_report(char **command, const struct request *request, bool check)
@@ -128,7 +176,7 @@ static int run_and_report(char **command, const struct request *request, bool ch
     enum status verdict = STATUS_INCONCLUSIVE;
     if (folder[0]) {
         progress_start();
-        verdict = deliver(open_run(folder), request);
+        verdict = deliver(open_settled_run(folder), request);
     }
     prune_default_directory(folder);
     return check && status == 0 ? (int)verdict : end_as(status);
@@ -153,7 +201,7 @@ static bool sets_a_limit(const struct analysis_settings *settings)
 
 static int run_as_asked(char **arguments, struct request *request)
 {
-    gboolean exact = false, check = false;
+    gboolean exact = false, check = false, keep_preload = false;
     g_autofree char *directory = NULL, *allocator = NULL;
     const GOptionEntry options[] = {
         {"exact", 0, 0, G_OPTION_ARG_NONE, &exact,
@@ -161,6 +209,8 @@ static int run_as_asked(char **arguments, struct request *request)
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &directory, "Keep the captures in DIR", "DIR"},
         {"check", 0, 0, G_OPTION_ARG_NONE, &check,
          "If CMD succeeds, exit as mleak check would; a budget implies it", NULL},
+        {"keep-preload", 0, 0, G_OPTION_ARG_NONE, &keep_preload,
+         "Also trace children that are started with a cleared environment, as under tox", NULL},
         {"allocator", 0, 0, G_OPTION_ARG_FILENAME, &allocator, "Run on one of " ALLOCATOR_CHOICES, "NAME"},
         {0}};
     struct usage usage = {"run", "-- CMD...", "mleak run --check -- python train.py", options, true};
@@ -177,6 +227,7 @@ static int run_as_asked(char **arguments, struct request *request)
     g_autofree char *asan = g_strjoin(":", ASAN_LINK_OPTION, variable("ASAN_OPTIONS"), NULL);
     g_setenv("ASAN_OPTIONS", asan, true);
     set_number("MLEAK_EXACT", (uint64_t)exact);
+    set_number("MLEAK_KEEP_PRELOAD", (uint64_t)keep_preload);
     set_number("MLEAK_FLOOR", floor_to_record(&request->analysis));
     set_number("MLEAK_HANDLE_FLOOR", request->analysis.floor_count);
     if (directory)

@@ -53,7 +53,8 @@ double floor_for_budgets(double floor, const double *limits, GPtrArray *judged)
 static void measure_peaks(struct budget *budgets, GPtrArray *judged)
 {
     FOR_EACH (const struct image, image, judged) {
-        budgets[BUDGET_PEAK].used = fmax(budgets[BUDGET_PEAK].used, (double)image->header->peak_resident);
+        uint64_t peak = image->header->end ? image->header->peak_resident : image->process->peak_resident;
+        budgets[BUDGET_PEAK].used = fmax(budgets[BUDGET_PEAK].used, (double)peak);
         FOR_EACH (const struct pool, pool, image->pools)
             if (pool->record->resource == MLEAK_GPU)
                 budgets[BUDGET_GPU_PEAK].used = fmax(budgets[BUDGET_GPU_PEAK].used, pool_peak_reserved(pool));

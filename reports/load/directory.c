@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <glib/gstdio.h>
 #include <limits.h>
+#include <unistd.h>
 
 #define TREE_PREFIX "run-"
 #define NS_PER_SECOND ((uint64_t)1000000000)
@@ -66,7 +67,7 @@ static struct tree *survey(const char *folder)
     for (const char *entry; listing && (entry = g_dir_read_name(listing));) {
         bool is_capture = g_str_has_suffix(entry, MLEAK_CAPTURE_SUFFIX);
         if (!is_capture && !g_str_has_suffix(entry, MLEAK_UNFINISHED_SUFFIX) &&
-            !g_str_has_suffix(entry, MLEAK_DEATH_SUFFIX))
+            !g_str_has_suffix(entry, MLEAK_DEATH_SUFFIX) && !g_str_has_suffix(entry, MLEAK_CHILD_SUFFIX))
             continue;
         char *path = g_build_filename(folder, entry, NULL);
         g_ptr_array_add(tree->files, path);
@@ -145,7 +146,8 @@ GPtrArray *find_newest_run(const char *path, char **problem)
         return g_steal_pointer(&files);
     }
 
-    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    /* g_dir_open loses errno. */
+    g_autoptr(GDir) listing = access(path, R_OK) == 0 ? g_dir_open(path, 0, NULL) : NULL;
     if (!listing) {
         *problem = g_strdup_printf("cannot read %s: %s", path, g_strerror(errno));
         return NULL;

@@ -3,7 +3,9 @@
 #include "common/system.h"
 #include "reports/load/capture.h"
 #include "reports/load/directory.h"
+#include "reports/load/outcomes.h"
 #include "reports/load/processes.h"
+#include "reports/load/untraced.h"
 #include "reports/pack/pack.h"
 #include "reports/support/progress.h"
 
@@ -25,6 +27,13 @@ static char *load_death(GArray *deaths, const char *path)
         return g_strdup("written by a newer mleak");
     g_array_append_val(deaths, death);
     return NULL;
+}
+
+static char *load_child_note(struct run *run, const char *path)
+{
+    char bytes[sizeof(struct mleak_child) + 2];
+    long length = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_small_file(path, bytes, sizeof bytes) : -1;
+    return length ? add_child_note(run, bytes, (size_t)MAX(length, 0)) : NULL;
 }
 
 static bool is_unfinished(const char *draft, const char *finished)
@@ -60,11 +69,14 @@ static char *load_directory(struct run *run, const char *path)
     g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
     if (!files)
         return problem;
+    run->is_partial = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     progress_stage("reading capture", files->len);
     FOR_EACH (char, file, files) {
         g_autofree char *cause = NULL;
         if (g_str_has_suffix(file, MLEAK_UNFINISHED_SUFFIX))
             note_draft(run, file);
+        else if (g_str_has_suffix(file, MLEAK_CHILD_SUFFIX))
+            cause = load_child_note(run, file);
         else
             cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(run->deaths, file)
                                                                : load_capture(run, file);
@@ -81,7 +93,7 @@ static char *load_pack(struct run *run, const char *path)
     return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
 }
 
-struct run *load_run(const char *path, char **problem)
+static struct run *load_once(const char *path, char **problem)
 {
     struct run *run = run_new();
     if ((*problem = is_pack(path) ? load_pack(run, path) : load_directory(run, path))) {
@@ -89,5 +101,20 @@ struct run *load_run(const char *path, char **problem)
         return NULL;
     }
     build_processes(run);
+    find_untraced(run, !run->names);
+    return run;
+}
+
+struct run *load_run(const char *path, char **problem)
+{
+    gint64 deadline = g_get_monotonic_time() + LONGEST_DRAFT_NS / 1000;
+    struct run *run = load_once(path, problem);
+    /* A daemon's parent may exit before its child has had a turn. */
+    while (run && !run->names && !run->is_partial && awaits_a_capture(run) &&
+           g_get_monotonic_time() < deadline) {
+        run_free(run);
+        g_usleep(DRAFT_POLL_US);
+        run = load_once(path, problem);
+    }
     return run;
 }

@@ -1,6 +1,7 @@
 #include "reports/load/processes.h"
 
 #include "common/system.h"
+#include "reports/load/outcomes.h"
 
 #include <signal.h>
 
@@ -29,7 +30,7 @@ static int compare_starts(gconstpointer first, gconstpointer second)
 
 static void *key_for(uint64_t machine, int pid)
 {
-    return GSIZE_TO_POINTER(mleak_mix(machine, (uint64_t)pid));
+    return GSIZE_TO_POINTER(pid_key(machine, pid, 0));
 }
 
 static struct process *add_process(struct run *run, const struct mleak_header *header, struct process *parent)
@@ -59,6 +60,7 @@ static void place_image(struct run *run, struct image *image, GHashTable *latest
     }
     image->process = process;
     process->image = image;
+    process->is_root |= (header->flags & MLEAK_IMAGE_ROOT) != 0;
     process->peak_resident = MAX(process->peak_resident, header->peak_resident);
     process->duration_ns = header->started_ns + header->now.wall_ns - process->started_ns;
 }
@@ -94,17 +96,53 @@ static void settle_end(struct process *process, GHashTable *deaths)
     const struct mleak_header *header = process->image->header;
     const struct mleak_death *death = header->end == MLEAK_END_EXITED ? NULL : death_of(header, deaths);
     process->untraced_exec = header->end == MLEAK_END_REPLACED;
+    process->status = -1;
     if (death) {
         process->end = END_KILLED;
         process->signal = death->signal;
         process->out_of_memory =
             death->signal == SIGKILL && header->oom_kills >= 0 && death->oom_kills > header->oom_kills;
+    } else if (header->end == MLEAK_END_EXITED) {
+        process->end = END_EXITED;
+        process->status = header->status;
+    } else if (process->outcome && process->outcome->end == MLEAK_END_EXITED) {
+        process->end = END_EXITED;
+        process->status = process->outcome->status;
     } else if (process->image->running) {
         process->end = END_RUNNING;
+    } else if (header->end == MLEAK_END_SIGNALLED) {
+        process->end = END_KILLED;
+        process->signal = header->status;
     } else {
-        process->end = header->end == MLEAK_END_EXITED || process->untraced_exec ? END_EXITED : END_KILLED;
-        process->signal = header->end == MLEAK_END_SIGNALLED ? header->status : 0;
+        bool exits_unseen =
+            header->flags & MLEAK_IMAGE_EXITS_UNSEEN || header->losses & 1u << MLEAK_LOSS_CONFINED;
+        process->end = process->untraced_exec ? END_EXITED : exits_unseen ? END_UNKNOWN : END_KILLED;
     }
+}
+
+static uint64_t inherited_peak(const struct process *process)
+{
+    uint64_t peak = 0;
+    for (const struct image *image = process->image->origin; image; image = image->origin)
+        peak = MAX(peak, image->header->peak_resident);
+    return peak;
+}
+
+/* A process that was ended from outside took no last reading, but its parent heard of its peak. The kernel
+ * gives the highest of its own, its forebears' and its children's, so the figure must stand well above those.
+ */
+static void adopt_parents_account(struct process *process)
+{
+    const struct mleak_outcome *outcome = process->outcome;
+    const struct image *image = process->image;
+    if (!outcome || !outcome->end || image->header->end != MLEAK_END_NONE)
+        return;
+    uint64_t others = inherited_peak(process);
+    FOR_EACH (const struct mleak_outcome, child, image->outcomes)
+        others = MAX(others, child->peak_resident);
+    if (outcome->peak_resident > MAX(process->peak_resident, 2 * others))
+        process->peak_resident = outcome->peak_resident;
+    process->duration_ns = MAX(process->duration_ns, outcome->noticed_ns - process->started_ns);
 }
 
 void build_processes(struct run *run)
@@ -113,8 +151,12 @@ void build_processes(struct run *run)
     g_ptr_array_sort(run->images, compare_starts);
     FOR_EACH (struct image, image, run->images)
         place_image(run, image, latest);
+    g_autoptr(GArray) outcomes = index_outcomes(run);
     FOR_EACH (struct process, process, run->processes) {
+        const struct mleak_header *header = process->image->header;
+        process->outcome = outcome_of(outcomes, pid_key(header->machine, header->pid, 0), header->started_ns);
         settle_end(process, deaths);
+        adopt_parents_account(process);
         run->running |= process->end == END_RUNNING;
     }
 }

@@ -14,6 +14,8 @@ static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
     [MLEAK_RECORD_FAILURE] = sizeof(struct mleak_failure),
     [MLEAK_RECORD_LIBRARY] = sizeof(struct mleak_library),
     [MLEAK_RECORD_SETTING] = sizeof(struct mleak_setting),
+    [MLEAK_RECORD_START] = offsetof(struct mleak_start, program) + 1,
+    [MLEAK_RECORD_OUTCOME] = sizeof(struct mleak_outcome),
 };
 
 uint32_t tag_at(const struct reader *reader, size_t ref)

@@ -1,6 +1,7 @@
 #include "reports/load/records.h"
 
 #include "common/system.h"
+#include "reports/load/outcomes.h"
 #include "reports/load/surroundings.h"
 
 #include <math.h>
@@ -139,6 +140,13 @@ static void find_holders(struct reader *reader, struct refusal *refusal)
     }
 }
 
+static const void *read_start_record(struct reader *reader, const struct mleak_start *record)
+{
+    struct mleak_start start = {0};
+    memcpy(&start, record, MIN(MLEAK_TAG_LENGTH(record->tag), sizeof start));
+    return start_is_sound(&start) ? keep(reader, reader->image->starts, &start, sizeof start) : NULL;
+}
+
 static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_record_type type)
 {
     const void *record = reader->bytes + ref;
@@ -165,6 +173,12 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
         return read_library(reader, record);
     case MLEAK_RECORD_SETTING:
         return read_setting(reader, record);
+    case MLEAK_RECORD_START:
+        return read_start_record(reader, record);
+    case MLEAK_RECORD_OUTCOME:
+        return outcome_is_sound(record)
+                   ? keep(reader, reader->image->outcomes, record, sizeof(struct mleak_outcome))
+                   : NULL;
     default: /* checked by the site that refers to it */
         return record;
     }

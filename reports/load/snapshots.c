@@ -117,8 +117,7 @@ static char *join_snapshots(struct run *run, const char *folder, char **runners,
     header->now = header->samples[last];
     header->sample_count = steps->len;
     header->epoch_shift = 0;
-    /* The process's totals are read too seldom to say anything of so short a stretch. */
-    header->flags &= ~(uint32_t)MLEAK_IMAGE_HEAP_STATISTICS;
+    whole->is_excerpt = true;
     return problem;
 }
 

@@ -75,6 +75,7 @@ static void failure_free(struct failure *failure)
     X(pools, NULL)               \
     X(shortages, shortage_free)  \
     X(failures, failure_free)    \
+    X(small_untraced, NULL)      \
     X(losses, g_free)            \
     X(notes, g_free)             \
     X(unused_suppressions, NULL) \
@@ -101,6 +102,12 @@ void report_free(struct report *report)
     if (report->unreleased)
         g_ptr_array_unref(report->unreleased);
     g_free(report);
+}
+
+void add_once(GPtrArray *messages, const char *message)
+{
+    if (!g_ptr_array_find_with_equal_func(messages, message, g_str_equal, NULL))
+        g_ptr_array_add(messages, g_strdup(message));
 }
 
 bool is_over_budget(const struct report *report)

@@ -55,6 +55,7 @@ struct finding {
     double per_second;
     double curve[CURVE_POINTS]; /* there, at even intervals through the work */
     double lost_bytes, lost_count;
+    bool unobserved;      /* it grew between two readings, so its curve is a guess */
     bool counted_at_peak; /* a teardown followed its last blocks too soon for history to show them */
 
     struct trace trace;
@@ -107,10 +108,13 @@ struct report {
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
     GPtrArray *pools;      /* of struct pool: those that were used, devices included */
     GPtrArray *shortages, *failures;
-    GPtrArray *losses; /* messages: why the verdict cannot be clean */
-    GPtrArray *notes;  /* messages that do not bear on it */
+    GPtrArray
+        *small_untraced; /* of struct untraced: one for each program that does not bear on the verdict */
+    GPtrArray *losses;   /* messages: why the verdict cannot be clean */
+    GPtrArray *notes;    /* messages that do not bear on it */
     double floor_bytes, floor_count;
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
+    double huge_gpu_block; /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
     bool helpers_judged, has_steps, has_baseline;
     struct budget budgets[BUDGET_COUNT];
     GPtrArray *unused_suppressions;
@@ -127,6 +131,9 @@ struct failure *failure_new(const struct failed_call *call, const struct process
 
 struct report *report_new(const struct run *run);
 void report_free(struct report *report);
+
+/* Adds a copy of the message to the losses or the notes, unless it is there already. */
+void add_once(GPtrArray *messages, const char *message);
 
 bool is_over_budget(const struct report *report);
 

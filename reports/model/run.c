@@ -27,7 +27,8 @@ static gboolean equal_frames(gconstpointer first, gconstpointer second)
            one->function == other->function && one->path == other->path && one->line == other->line;
 }
 
-#define IMAGE_LISTS(X) X(sites) X(segments) X(pools) X(refusals) X(failures) X(libraries) X(settings)
+#define IMAGE_LISTS(X) \
+    X(sites) X(segments) X(pools) X(refusals) X(failures) X(libraries) X(settings) X(starts) X(outcomes)
 
 struct image *image_new(const char *path)
 {
@@ -56,6 +57,12 @@ static void process_free(struct process *process)
     g_free(process);
 }
 
+static void untraced_free(struct untraced *untraced)
+{
+    g_ptr_array_unref(untraced->descendants);
+    g_free(untraced);
+}
+
 struct run *run_new(void)
 {
     struct run *run = g_new(struct run, 1);
@@ -64,6 +71,8 @@ struct run *run_new(void)
                         .unreadable = g_ptr_array_new_with_free_func(g_free),
                         .unrecorded = g_ptr_array_new_with_free_func(g_free),
                         .deaths = g_array_new(false, false, sizeof(struct mleak_death)),
+                        .child_notes = g_array_new(false, false, sizeof(struct mleak_child)),
+                        .untraced = g_ptr_array_new_with_free_func((GDestroyNotify)untraced_free),
                         .modules = g_hash_table_new(hash_module, equal_modules),
                         .frames = g_hash_table_new(hash_frame, equal_frames),
                         .strings = g_string_chunk_new(1 << 16),
@@ -78,6 +87,8 @@ void run_free(struct run *run)
     g_ptr_array_unref(run->unreadable);
     g_ptr_array_unref(run->unrecorded);
     g_array_unref(run->deaths);
+    g_array_unref(run->child_notes);
+    g_ptr_array_unref(run->untraced);
     names_free(run->names);
     g_hash_table_unref(run->modules);
     g_hash_table_unref(run->frames);
@@ -125,6 +136,19 @@ const struct frame *run_frame(struct run *run, struct frame frame)
     return intern(run, run->frames, &frame, sizeof frame);
 }
 
+bool command_has_ended(const struct run *run)
+{
+    bool known = false;
+    for (guint i = 0; i < run->child_notes->len; i++)
+        known |= !g_array_index(run->child_notes, struct mleak_child, i).running;
+    FOR_EACH (const struct process, process, run->processes) {
+        if (process->is_root && process->end == END_RUNNING)
+            return false;
+        known |= process->is_root;
+    }
+    return known;
+}
+
 int64_t site_held_bytes(const struct site *site)
 {
     return site->record->flags & MLEAK_SITE_FROZEN ? site->record->held_bytes : site->record->bytes;
@@ -151,6 +175,14 @@ double pool_peak_reserved(const struct pool *pool)
     return (double)MAX(pool->record->peak_reserved, pool->record->peak_live);
 }
 
+const char *obstacle_name(enum mleak_obstacle obstacle)
+{
+#define X(id, name) name,
+    static const char *const names[] = {MLEAK_OBSTACLES(X)};
+#undef X
+    return names[obstacle];
+}
+
 const char *role_name(enum role role)
 {
     static const char *const names[] = {[ROLE_MAIN] = "main",
@@ -163,7 +195,9 @@ const char *role_name(enum role role)
 
 const char *end_name(enum end end)
 {
-    static const char *const names[] = {
-        [END_EXITED] = "exited", [END_KILLED] = "killed", [END_RUNNING] = "running"};
+    static const char *const names[] = {[END_EXITED] = "exited",
+                                        [END_KILLED] = "killed",
+                                        [END_RUNNING] = "running",
+                                        [END_UNKNOWN] = "unknown"};
     return names[end];
 }

@@ -80,7 +80,7 @@ struct setting {
     bool is_variable;
 };
 
-enum end { END_EXITED, END_KILLED, END_RUNNING };
+enum end { END_EXITED, END_KILLED, END_RUNNING, END_UNKNOWN };
 
 enum role { ROLE_MAIN, ROLE_LAUNCHER, ROLE_RANK, ROLE_WORKER, ROLE_HELPER };
 
@@ -91,9 +91,11 @@ struct image {
     size_t length;
     bool running; /* when it was read from its directory */
     bool packed;
+    bool is_excerpt; /* made from snapshots of a short stretch, which say nothing of the process as a whole */
     GPtrArray *sites;
     GPtrArray *segments; /* the sites of what lies beneath pools, kept apart so that no sum includes them */
     GPtrArray *pools, *refusals, *failures, *libraries, *settings;
+    GPtrArray *starts, *outcomes; /* of struct mleak_start and mleak_outcome */
     char **command;
     const char *executable, *directory;
     struct process *process;
@@ -106,10 +108,24 @@ struct process {
     struct process *parent;
     GPtrArray *children;
     enum end end;
+    int status; /* -1 if none, or unknown */
     int signal; /* 0 if none, or unknown */
     bool out_of_memory;
     bool untraced_exec; /* it went on as a program that did not load the shim */
+    bool is_root;
     uint64_t started_ns, duration_ns, peak_resident;
+    const struct mleak_outcome *outcome; /* its parent's account or else its own, or NULL */
+};
+
+/* A program that was started and left no capture, or that made the shim step back. */
+struct untraced {
+    struct mleak_start start;
+    const struct image *starter; /* NULL for the command of `mleak run` */
+    const struct image *image;   /* that stepped back, or NULL */
+    GPtrArray *descendants;      /* the traced processes beneath it, whose use is not counted as its own */
+    bool is_root, running;
+    bool measured; /* the rest is known */
+    double seconds, cpu_seconds, memory;
 };
 
 struct run {
@@ -117,8 +133,11 @@ struct run {
     GPtrArray *unreadable;         /* messages about files that could not be loaded */
     GPtrArray *unrecorded;         /* messages about processes that left no capture */
     GArray *deaths;                /* of struct mleak_death */
-    bool running;                  /* some process is */
-    struct names *names;           /* those that came in its pack, or NULL */
+    GArray *child_notes;           /* of struct mleak_child */
+    GPtrArray *untraced;
+    bool running;        /* some process is */
+    bool is_partial;     /* one file was asked for, so its children's captures are not missed */
+    struct names *names; /* those that came in its pack, or NULL */
     GHashTable *modules, *frames;
     GStringChunk *strings;
     GPtrArray *allocations;
@@ -138,6 +157,9 @@ const struct module *run_module(struct run *run, const char *path, const struct 
 /* Copies the frame, and its strings, unless the run has it already. */
 const struct frame *run_frame(struct run *run, struct frame frame);
 
+/* Whether the process that the user started is known to have ended, in every tree. */
+bool command_has_ended(const struct run *run);
+
 /* What the site held when the program's work ended, or holds now. */
 int64_t site_held_bytes(const struct site *site);
 int64_t site_held_count(const struct site *site);
@@ -154,6 +176,7 @@ static inline bool is_part_of_job(const struct image *image)
     return image->role != ROLE_LAUNCHER && image->role != ROLE_HELPER;
 }
 
+const char *obstacle_name(enum mleak_obstacle obstacle);
 const char *role_name(enum role role);
 const char *end_name(enum end end);
 

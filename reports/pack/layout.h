@@ -6,7 +6,7 @@
 
 #define PACK_MAGIC "MLEAKPAK"
 
-enum { PACK_VERSION = 1, LARGEST_PACK_MIB = 4096 };
+enum { PACK_VERSION = 2, LARGEST_PACK_MIB = 4096 };
 
 struct pack_prefix {
     char magic[8];
@@ -30,10 +30,11 @@ enum pack_part {
     PART_NOTES,
     PART_MODULES,
     PART_SOURCES,
+    PART_CHILD_NOTES, /* from version 2 */
     PART_COUNT
 };
 
-#define PACK_TYPE \
-    "(" PACK_CAPTURES "ay" PACK_MESSAGES PACK_MESSAGES PACK_MESSAGES PACK_MODULES PACK_SOURCES ")"
+#define PACK_PARTS_1 PACK_CAPTURES "ay" PACK_MESSAGES PACK_MESSAGES PACK_MESSAGES PACK_MODULES PACK_SOURCES
+#define PACK_TYPE(version) ((version) == 1 ? "(" PACK_PARTS_1 ")" : "(" PACK_PARTS_1 "ay)")
 
 #endif

@@ -2,6 +2,7 @@
  * not used with those. */
 #include "common/system.h"
 #include "reports/load/capture.h"
+#include "reports/load/outcomes.h"
 #include "reports/pack/layout.h"
 #include "reports/pack/pack.h"
 #include "reports/support/files.h"
@@ -63,7 +64,8 @@ static char *read_contents(const GString *packed, GVariant **contents)
     if ((problem = decompress(context, &in, (ZSTD_outBuffer){plain, size, 0}, true)))
         return problem;
     g_autoptr(GBytes) bytes = g_bytes_new_take(g_steal_pointer(&plain), size);
-    *contents = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACK_TYPE), bytes, false));
+    *contents =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(PACK_TYPE(prefix.version)), bytes, false));
     return g_variant_is_normal_form(*contents) ? NULL : g_strdup("corrupt: its contents make no sense");
 }
 
@@ -161,6 +163,18 @@ static void read_sources(struct names *names, GVariant *sources)
     }
 }
 
+static bool read_child_notes(struct run *run, GVariant *notes)
+{
+    size_t size = notes ? g_variant_get_size(notes) : 0, one = sizeof(struct mleak_child);
+    for (size_t at = 0; at < size; at += one) {
+        g_autofree char *problem =
+            add_child_note(run, (const char *)g_variant_get_data(notes) + at, MIN(one, size - at));
+        if (problem)
+            return false;
+    }
+    return true;
+}
+
 char *unpack_run(struct run *run, const char *path)
 {
     char *problem = NULL;
@@ -171,7 +185,7 @@ char *unpack_run(struct run *run, const char *path)
         return problem;
     GVariant *parts[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++)
-        parts[i] = g_variant_get_child_value(contents, i);
+        parts[i] = i < g_variant_n_children(contents) ? g_variant_get_child_value(contents, i) : NULL;
     run->names = names_new();
     read_messages(parts[PART_UNREADABLE], run->unreadable);
     read_messages(parts[PART_UNRECORDED], run->unrecorded);
@@ -181,8 +195,9 @@ char *unpack_run(struct run *run, const char *path)
     size_t death_bytes = g_variant_get_size(parts[PART_DEATHS]);
     g_array_append_vals(run->deaths, g_variant_get_data(parts[PART_DEATHS]),
                         (guint)(death_bytes / sizeof(struct mleak_death)));
-    bool sound = read_modules(run, parts[PART_MODULES]) && death_bytes % sizeof(struct mleak_death) == 0;
+    bool sound = read_modules(run, parts[PART_MODULES]) && death_bytes % sizeof(struct mleak_death) == 0 &&
+                 read_child_notes(run, parts[PART_CHILD_NOTES]);
     for (size_t i = 0; i < PART_COUNT; i++)
-        g_variant_unref(parts[i]);
+        g_clear_pointer(&parts[i], g_variant_unref);
     return sound ? NULL : g_strdup("corrupt: its contents make no sense");
 }

@@ -157,6 +157,8 @@ GString *pack_run(const struct run *run, struct symbols *symbols, bool with_sour
     GVariant *parts[PART_COUNT];
     parts[PART_CAPTURES] = captures_of(run);
     parts[PART_DEATHS] = borrowed_bytes(run->deaths->data, run->deaths->len * sizeof(struct mleak_death));
+    parts[PART_CHILD_NOTES] =
+        borrowed_bytes(run->child_notes->data, run->child_notes->len * sizeof(struct mleak_child));
     parts[PART_UNREADABLE] = messages_of(run->unreadable);
     parts[PART_UNRECORDED] = messages_of(run->unrecorded);
     parts[PART_MODULES] = modules_of(frames, symbols, locations);

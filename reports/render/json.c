@@ -52,7 +52,7 @@ static json_t *process_json(const void *item)
     put_field(object, "parent", process->parent ? pid_json(process->parent) : NULL);
     put_field(object, "host", text_json(header->host));
     put_field(object, "rank", header->rank >= 0 ? json_integer(header->rank) : NULL);
-    put_field(object, "status", header->end == MLEAK_END_EXITED ? json_integer(header->status) : NULL);
+    put_field(object, "status", process->status >= 0 ? json_integer(process->status) : NULL);
     put_field(object, "signal", process->signal ? json_integer(process->signal) : NULL);
     put_field(object, "out_of_memory", json_boolean(process->out_of_memory));
     put_field(object, "seconds", json_real((double)process->duration_ns / 1e9));
@@ -65,6 +65,22 @@ static json_t *process_json(const void *item)
     put_field(object, "memory", memory);
     put_field(object, "memory_limit", header->memory_limit ? whole_json((double)header->memory_limit) : NULL);
     put_field(object, "variables", settings_json(process->image, true));
+    return object;
+}
+
+static json_t *untraced_json(const void *item)
+{
+    const struct untraced *untraced = item;
+    const struct mleak_start *start = &untraced->start;
+    json_t *object = json_pack("{sosssbsb}", "program", text_json(start->program), "reason",
+                               obstacle_name(start->obstacle), "python", start->flags & MLEAK_START_PYTHON,
+                               "running", untraced->running);
+    put_field(object, "pid", start->pid > 0 ? json_integer(start->pid) : NULL);
+    if (untraced->measured) {
+        put_field(object, "seconds", json_real(untraced->seconds));
+        put_field(object, "cpu_seconds", json_real(untraced->cpu_seconds));
+        put_field(object, "peak_resident", whole_json(untraced->memory));
+    }
     return object;
 }
 
@@ -107,6 +123,7 @@ json_t *report_json(const struct report *report)
 {
     json_t *object = json_pack("{siss}", "schema", REPORT_SCHEMA, "verdict", verdict_name(report->verdict));
     put_field(object, "processes", array_json(report->run->processes, process_json));
+    put_field(object, "untraced", array_json(report->run->untraced, untraced_json));
     put_field(object, "findings", array_json(report->findings, finding_json));
     put_field(object, "excused", array_json(report->excused, finding_json));
     put_field(object, "budgets", budgets_json(report));

@@ -56,6 +56,11 @@ void put_assurance(GString *out, const struct report *report)
     }
     g_string_append(out, " or ");
     put_counted(out, report->floor_count, "handle.", "handles.");
+    if (report->huge_gpu_block) {
+        g_string_append(out, " Not seen into: one block of ");
+        put_bytes(out, report->huge_gpu_block);
+        g_string_append(out, " on the GPU, which may be a pool.");
+    }
 }
 
 static void put_amount(GString *out, double amount, bool as_count)

@@ -49,6 +49,16 @@ static void put_unjudged(GString *out, const struct report *report)
     g_string_append_c(out, '.');
 }
 
+static void put_small_untraced(GString *out, GPtrArray *programs)
+{
+    if (!programs->len)
+        return;
+    g_string_append(out, " Not traced: ");
+    put_counted(out, programs->len, "small tool, ", "small tools, such as ");
+    put_command(out, (char *[]){((struct untraced *)programs->pdata[0])->start.program, NULL});
+    g_string_append_c(out, '.');
+}
+
 static void write_assurance(GString *out, const struct report *report)
 {
     g_string_append(out, "mleak: ");
@@ -59,6 +69,7 @@ static void write_assurance(GString *out, const struct report *report)
         g_string_append_c(out, '.');
     }
     put_unjudged(out, report);
+    put_small_untraced(out, report->small_untraced);
     g_string_append_c(out, '\n');
 }
 

@@ -103,19 +103,18 @@ static void put_signal(GString *out, int signal)
 
 void put_end(GString *out, const struct process *process)
 {
-    const struct mleak_header *header = process->image->header;
     if (process->end == END_EXITED && process->untraced_exec) {
         g_string_append(out, "became an untraced program");
         return;
     }
-    g_string_append(out, end_name(process->end));
-    if (process->end == END_EXITED && header->status)
-        g_string_append_printf(out, " with status %d", header->status);
+    g_string_append(out, process->end == END_UNKNOWN                      ? "ended"
+                         : process->end == END_KILLED && !process->signal ? "ended abruptly"
+                                                                          : end_name(process->end));
+    if (process->status > 0)
+        g_string_append_printf(out, " with status %d", process->status);
     if (process->signal) {
         g_string_append(out, " by ");
         put_signal(out, process->signal);
-    } else if (process->end == END_KILLED) {
-        g_string_append(out, " by SIGKILL or another fatal signal");
     }
     if (process->out_of_memory)
         g_string_append(out, " (out of memory)");

@@ -11,6 +11,7 @@
     X(floor_bytes, "MLEAK_FLOOR", parse_size, SIZE_CHOICES, DEFAULT_FLOOR_BYTES)          \
     X(floor_count, "MLEAK_HANDLE_FLOOR", parse_count, COUNT_CHOICES, DEFAULT_FLOOR_COUNT) \
     X(max_capture, "MLEAK_MAX_CAPTURE", parse_size, SIZE_CHOICES, 0)                      \
+    X(keep_preload, "MLEAK_KEEP_PRELOAD", parse_switch, SWITCH_CHOICES, 0)                \
     X(search_seconds, "MLEAK_SEARCH_SECONDS", parse_count, COUNT_CHOICES, 0)
 
 struct options {

@@ -92,6 +92,8 @@ enum mleak_record_type {
     MLEAK_RECORD_FAILURE,
     MLEAK_RECORD_LIBRARY,
     MLEAK_RECORD_SETTING,
+    MLEAK_RECORD_START,
+    MLEAK_RECORD_OUTCOME,
     MLEAK_RECORD_TYPE_END
 };
 
@@ -139,6 +141,9 @@ struct mleak_stack {
 
 /* History is kept for at most this many epochs; when they are used up, their length doubles. */
 enum { MLEAK_EPOCHS = 128 };
+
+/* A stretch of this many epochs with no event is a silence. */
+enum { MLEAK_SILENT_EPOCHS = 4 };
 
 /* With this many marks, growth is judged against the steps. */
 enum { MLEAK_FEWEST_STEPS = 8 };
@@ -261,6 +266,46 @@ struct mleak_setting {
     uint32_t is_variable;
 };
 
+/* X(id, JSON name): what keeps the shim out of a program. Captures store the row's position: append only. */
+#define MLEAK_OBSTACLES(X)      \
+    X(NONE, "unknown")          \
+    X(CLEARED, "environment")   \
+    X(STATIC, "static")         \
+    X(SET_ID, "set_id")         \
+    X(FOREIGN, "foreign")       \
+    X(OTHER_USER, "other_user") \
+    X(CONFINED, "confined")
+
+enum mleak_obstacle {
+#define X(id, name) MLEAK_OBSTACLE_##id,
+    MLEAK_OBSTACLES(X)
+#undef X
+        MLEAK_OBSTACLE_COUNT
+};
+
+enum { MLEAK_START_PYTHON = 1, MLEAK_START_FAILED = 2 };
+enum { MLEAK_PROGRAM_SIZE = 256 };
+
+/* A program that this process started, or went on as. */
+struct mleak_start {
+    uint32_t tag;
+    int32_t pid; /* system and popen do not tell it, so theirs is a negative stand-in */
+    uint32_t obstacle, flags;
+    uint64_t process_start; /* or 0 */
+    uint64_t started_ns;
+    uint64_t inherited_peak;          /* the kernel carries a process's peak over into its new program */
+    char program[MLEAK_PROGRAM_SIZE]; /* a record ends soon after the NUL */
+};
+
+/* How a child, or this process, ended, and what it had used together with the children that it waited for. */
+struct mleak_outcome {
+    uint32_t tag;
+    int32_t pid;
+    uint32_t end; /* MLEAK_END_NONE if it was not waited for, and may have gone on */
+    int32_t status;
+    uint64_t noticed_ns, cpu_ns, peak_resident, faults;
+};
+
 /* X(field): the process's memory in bytes, as the kernel and the allocators account for it. */
 #define MLEAK_MEMORY_FIELDS(X)                                    \
     X(anonymous)     /* resident and private */                   \
@@ -298,7 +343,8 @@ enum {
     MLEAK_IMAGE_THREADS_RAN = 32,    /* others ran during that search */
     MLEAK_IMAGE_PYTHON_UNKNOWN = 64, /* an interpreter whose frames cannot be read */
     MLEAK_IMAGE_HEAP_STATISTICS = 128,
-    MLEAK_IMAGE_SEARCH_BEGUN = 256
+    MLEAK_IMAGE_SEARCH_BEGUN = 256,
+    MLEAK_IMAGE_EXITS_UNSEEN = 512 /* its runtime ends the process without calling libc, as Go's does */
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };
@@ -359,6 +405,20 @@ struct mleak_death {
     int64_t oom_kills;
     int32_t signal;
     uint32_t unused;
+};
+
+/* What the mleak command, which has no capture of its own, saw of a process. */
+#define MLEAK_CHILD_MAGIC "MLEAKKID"
+#define MLEAK_CHILD_SUFFIX ".child"
+#define MLEAK_CHILD_VERSION 1
+
+struct mleak_child {
+    char magic[8];
+    uint32_t version;
+    uint32_t running; /* the note was made while its run was being read */
+    uint64_t machine;
+    struct mleak_outcome outcome;
+    struct mleak_start start; /* all zeros if a capture has it */
 };
 
 static inline uint64_t mleak_mix(uint64_t hash, uint64_t word)

@@ -9,6 +9,9 @@
 
 enum { LONGEST_STRING = 4096 };
 
+/* Kept free for capture_append_urgent. */
+enum { SPARE_ROOM = 1024 };
+
 struct mleak_header *capture;
 
 static struct map interned;
@@ -57,7 +60,7 @@ static bool make_room(size_t length)
 {
     if (out_of_room)
         return false;
-    enum reservation outcome = file_reserve(capture->length + length);
+    enum reservation outcome = file_reserve(capture->length + length + SPARE_ROOM);
     if (outcome == RESERVED)
         return true;
     out_of_room = true;
@@ -66,10 +69,10 @@ static bool make_room(size_t length)
 }
 
 /* Returns the new record, zeroed but for its tag. Readers cannot see it before `publish`. */
-static void *begin_record(enum mleak_record_type type, size_t length)
+static void *begin_record(enum mleak_record_type type, size_t length, bool urgent)
 {
     length = (length + 7) & ~(size_t)7;
-    if (!make_room(length))
+    if (!(urgent && capture->length + length <= file_reserved()) && !make_room(length))
         return NULL;
     uint32_t *tag = (uint32_t *)((char *)capture + capture->length);
     *tag = MLEAK_TAG(type, length);
@@ -84,13 +87,22 @@ static mleak_ref publish(const void *record)
     return ref;
 }
 
-mleak_ref capture_append(enum mleak_record_type type, const void *record, size_t size, size_t length)
+static mleak_ref complete(uint32_t *tag, const void *record, size_t size)
 {
-    uint32_t *tag = begin_record(type, length);
     if (!tag)
         return 0;
     memcpy(tag + 1, (const uint32_t *)record + 1, size - sizeof *tag);
     return publish(tag);
+}
+
+mleak_ref capture_append(enum mleak_record_type type, const void *record, size_t size, size_t length)
+{
+    return complete(begin_record(type, length, false), record, size);
+}
+
+mleak_ref capture_append_urgent(enum mleak_record_type type, const void *record, size_t size)
+{
+    return complete(begin_record(type, size, true), record, size);
 }
 
 static mleak_ref remember(uint64_t hash, mleak_ref ref)
@@ -114,7 +126,7 @@ mleak_ref capture_string(const char *text, size_t length)
     mleak_ref known = map_get(&interned, hash);
     if (known)
         return known;
-    struct mleak_string *string = begin_record(MLEAK_RECORD_STRING, sizeof *string + length + 1);
+    struct mleak_string *string = begin_record(MLEAK_RECORD_STRING, sizeof *string + length + 1, false);
     if (!string)
         return 0;
     string->length = (uint32_t)length;

@@ -24,6 +24,9 @@ void capture_detach(void);
  * is zero. Returns 0, and notes the loss, when there is no room. */
 mleak_ref capture_append(enum mleak_record_type type, const void *record, size_t size, size_t length);
 
+/* The same, but into the room that is kept spare, for a process that has given up its right to the file. */
+mleak_ref capture_append_urgent(enum mleak_record_type type, const void *record, size_t size);
+
 /* The same for a record that never changes: equal records are stored once. */
 mleak_ref capture_intern(enum mleak_record_type type, const void *record, size_t size);
 mleak_ref capture_string(const char *text, size_t length);

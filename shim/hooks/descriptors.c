@@ -93,7 +93,7 @@ static FILE *stream_opened(FILE *stream)
     return stream;
 }
 
-static FILE *stream_closing(FILE *stream)
+FILE *stream_closing(FILE *stream)
 {
     int fd = descriptor_of(stream);
     closing(fd, fd);
@@ -137,8 +137,7 @@ static FILE *stream_closing(FILE *stream)
     X(freopen, (const char *path, const char *mode, FILE *stream), (path, mode, stream_closing(stream))) \
     X(freopen64, (const char *path, const char *mode, FILE *stream), (path, mode, stream_closing(stream))) \
     X(tmpfile, (void), ()) \
-    X(tmpfile64, (void), ()) \
-    X(popen, (const char *command, const char *mode), (command, mode))
+    X(tmpfile64, (void), ())
 /* clang-format on */
 
 #define X(function, parameters, arguments)                  \
@@ -259,11 +258,6 @@ EXPORT int close(int fd)
 EXPORT int fclose(FILE *stream)
 {
     return NEXT(fclose)(stream_closing(stream));
-}
-
-EXPORT int pclose(FILE *stream)
-{
-    return NEXT(pclose)(stream_closing(stream));
 }
 
 EXPORT int closedir(DIR *directory)

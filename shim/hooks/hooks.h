@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* False if the program's malloc is one that does not call ours. */
 bool heap_hooks_are_reached(void);
@@ -20,5 +21,8 @@ void thread_hooks_start(void);
 
 /* For descriptors that other families' calls open. Returns `fd`, which may be -1. */
 int descriptor_opened(int fd);
+
+/* Before a stream is closed. Returns the stream. */
+FILE *stream_closing(FILE *stream);
 
 #endif

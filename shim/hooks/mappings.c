@@ -1,6 +1,7 @@
 /* mmap and its kin. libc's own uses, for malloc and for threads' stacks, never pass through here. */
 #include "shim/base/next.h"
 #include "shim/tracker/allocator.h"
+#include "shim/tracker/gauges.h"
 #include "shim/tracker/ranges.h"
 #include "shim/tracker/tracker.h"
 
@@ -47,6 +48,8 @@ EXPORT int munmap(void *start, size_t length)
     bool valid = length && (uintptr_t)start % (uintptr_t)getpagesize() == 0 && length <= INTPTR_MAX;
     if (valid && enter_for(CALLER)) {
         tracker_tick();
+        if (gauges_are_due(false)) /* the last chance to see how much of it was used */
+            gauges_read(NULL);
         ranges_remove((uintptr_t)start, length);
         tracker_leave();
     }

@@ -7,6 +7,7 @@
 #include "shim/base/pages.h"
 #include "shim/capture/file.h"
 #include "shim/capture/writer.h"
+#include "shim/process/children.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
@@ -139,6 +140,7 @@ void image_finish(enum mleak_end end, int status)
     if (entered) {
         tracker_end_work();
         search_for_lost_blocks();
+        children_note_last();
     }
     note_end(end, status);
     if (entered) {

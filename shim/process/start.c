@@ -1,12 +1,14 @@
 /* The shim's constructor. All that needs the loader's lock is done here, once. */
 #include "common/folder.h"
 #include "shim/base/aside.h"
+#include "shim/base/executable.h"
 #include "shim/base/next.h"
 #include "shim/base/notice.h"
 #include "shim/base/options.h"
 #include "shim/capture/writer.h"
 #include "shim/hooks/hooks.h"
 #include "shim/process/image.h"
+#include "shim/process/inheritance.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
@@ -89,11 +91,14 @@ static void start_recording(void)
     modules_start();
     python_find();
     reporter_find();
+    inheritance_start();
     bool can_unwind = recipes_start();
     if (!aside_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {
         notice("cannot write to %s (%s), so nothing is recorded", tree_folder(), error_text(errno));
         return;
     }
+    if (executable_names("_cgo_topofstack"))
+        capture->flags |= MLEAK_IMAGE_EXITS_UNSEEN;
     install_handlers();
     new_delete_hooks_start();
     python_hooks_start();

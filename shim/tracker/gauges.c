@@ -2,7 +2,9 @@
 
 #include "common/system.h"
 #include "shim/base/aside.h"
+#include "shim/base/maps.h"
 #include "shim/base/pages.h"
+#include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 #include "shim/tracker/libraries.h"
@@ -27,6 +29,7 @@ enum {
 static struct gauges {
     uint64_t started, last_read, last_heap_read, last_limits_read;
     uint64_t spent, spent_on_copies;
+    uint64_t stored_tick;
     bool requested, heap_requested, importing, last;
     float anonymous_before_import;
     int64_t faults_at_copy_reading, shared_at_fork;
@@ -73,17 +76,33 @@ void gauges_claim(void)
     gauges.last_read = gauges.last_heap_read = progress_last_event_ns();
 }
 
-static void read_status(void *unused)
+static bool add_file_pages(const struct mapping *mapping, void *sum)
 {
-    (void)unused;
+    *(float *)sum +=
+        1024.0f * (float)(mapping->present_kib - MIN(mapping->anonymous_kib, mapping->present_kib));
+    return true;
+}
+
+/* Unless `with_mappings` is NULL, there is time to go through them. */
+static void read_status(void *with_mappings)
+{
     char text[8192];
-    if (read_small_file("/proc/self/status", text, sizeof text) <= 0 || field_after(text, "RssAnon:") < 0)
+    if (read_small_file("/proc/self/status", text, sizeof text) <= 0 || field_after(text, "VmRSS:") < 0)
         return;
     struct mleak_memory *memory = &capture->now.memory;
-    memory->anonymous = 1024.0f * (float)field_after(text, "RssAnon:");
-    memory->file = 1024.0f * (float)field_after(text, "RssFile:");
-    memory->shared = 1024.0f * (float)field_after(text, "RssShmem:");
-    capture->peak_resident = MAX(capture->peak_resident, 1024 * (uint64_t)field_after(text, "VmHWM:"));
+    int64_t resident_kib = field_after(text, "VmRSS:"), peak_kib = field_after(text, "VmHWM:");
+    if (field_after(text, "RssAnon:") >= 0) {
+        memory->anonymous = 1024.0f * (float)field_after(text, "RssAnon:");
+        memory->file = 1024.0f * (float)field_after(text, "RssFile:");
+        memory->shared = 1024.0f * (float)field_after(text, "RssShmem:");
+    } else { /* gVisor gives only the sum */
+        if (with_mappings) {
+            memory->file = 0;
+            maps_visit(true, add_file_pages, &memory->file);
+        }
+        memory->anonymous = MAX(1024.0f * (float)resident_kib - memory->file, 0);
+    }
+    capture->peak_resident = MAX(capture->peak_resident, 1024 * (uint64_t)MAX(peak_kib, resident_kib));
     if (gauges.importing) {
         memory->startup += memory->anonymous - gauges.anonymous_before_import;
         gauges.anonymous_before_import = memory->anonymous;
@@ -110,7 +129,7 @@ static void read_copied(void)
         !(gauges.last || can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
         return;
     char text[4096];
-    uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct stopwatch start = stopwatch_start();
     if (read_small_file("/proc/self/smaps_rollup", text, sizeof text) > 0) {
         int64_t shared = 1024 * field_after(text, "Shared_Dirty:") - (int64_t)memory->shared;
         /* Pages also stop being shared when either side frees them. A copy takes a fault, and frees nothing.
@@ -119,7 +138,7 @@ static void read_copied(void)
         memory->copied = MAX(MIN((float)unshared, memory->copied + (float)(faults * page)), 0);
     }
     gauges.faults_at_copy_reading = usage.ru_minflt;
-    gauges.spent_on_copies += time_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+    gauges.spent_on_copies += stopwatch_ns(start);
 }
 
 static void read_limits(void)
@@ -142,11 +161,24 @@ static void read_limits(void)
     previous = kills;
 }
 
+/* The first reading after a silence is all that tells what happened in it, and a teardown may follow at once.
+ */
+static void store_in_sample(const struct mleak_memory *memory)
+{
+    struct mleak_sample *sample = &capture->samples[capture->sample_count - 1];
+    bool ends_silence = sample > capture->samples &&
+                        (sample->tick - sample[-1].tick) >> capture->epoch_shift >= MLEAK_SILENT_EPOCHS;
+    if (!ends_silence || sample->tick != gauges.stored_tick || memory->anonymous >= sample->memory.anonymous)
+        sample->memory = *memory;
+    gauges.stored_tick = sample->tick;
+}
+
 static void read_all(void *argument)
 {
     const struct heap_statistics *heap = argument;
     struct mleak_memory *memory = &capture->now.memory;
-    uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID), copies_before = gauges.spent_on_copies;
+    struct stopwatch start = stopwatch_start();
+    uint64_t copies_before = gauges.spent_on_copies;
     gauges.requested = false;
     gauges.last_read = time_ns(CLOCK_MONOTONIC);
     if (heap && heap->known) {
@@ -154,7 +186,7 @@ static void read_all(void *argument)
         memory->heap_retained = (float)heap->retained;
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
-    read_status(NULL);
+    read_status(memory);
     ranges_measure(gauges.last_read + MEASURING_NS);
     segments_measure(time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
     memory->mapped = (float)ranges_private_bytes();
@@ -163,12 +195,12 @@ static void read_all(void *argument)
     if (capture->flags & MLEAK_IMAGE_FORKED)
         read_copied();
     read_limits();
-    capture->samples[capture->sample_count - 1].memory = *memory;
-    uint64_t cost = time_ns(CLOCK_THREAD_CPUTIME_ID) - start + (heap ? heap->cost_ns : 0);
+    store_in_sample(memory);
+    uint64_t cost = stopwatch_ns(start) + (heap ? heap->cost_ns : 0);
     gauges.spent += cost - (gauges.spent_on_copies - copies_before);
     /* It paces itself, and must not take from the budget that a short run needs for its readings. */
     libraries_survey(gauges.last);
-    progress_discount(time_ns(CLOCK_THREAD_CPUTIME_ID) - start + (heap ? heap->cost_ns : 0));
+    progress_discount(stopwatch_ns(start) + (heap ? heap->cost_ns : 0));
     capture_flush(false);
 }
 

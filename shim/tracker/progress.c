@@ -43,17 +43,12 @@ static struct progress {
     bool ended;
 } progress;
 
-static uint64_t nanoseconds(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
-}
-
 static struct reading take_reading(uint64_t wall)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     const struct reading *last = &progress.read;
-    uint64_t kernel = nanoseconds(usage.ru_stime), cpu = kernel + nanoseconds(usage.ru_utime);
+    uint64_t kernel = timeval_ns(usage.ru_stime), cpu = kernel + timeval_ns(usage.ru_utime);
     /* A vfork child reads its own, smaller, figures. */
     return (struct reading){.wall = wall,
                             .cpu = MAX(cpu, last->cpu),

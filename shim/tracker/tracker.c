@@ -1,9 +1,9 @@
 #include "shim/tracker/tracker.h"
 
-#include "common/system.h"
 #include "shim/base/lock.h"
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
+#include "shim/base/stopwatch.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
@@ -141,6 +141,11 @@ void tracker_leave(void)
 {
     if (UNLIKELY(gauges_are_due(false)) && is_recording())
         gauges_read(NULL);
+    tracker_leave_quietly();
+}
+
+void tracker_leave_quietly(void)
+{
     lock_release(&own->lock);
     set_busy(false);
 }
@@ -149,14 +154,14 @@ void tracker_leave_heap(void)
 {
     if (UNLIKELY(gauges_are_due(true))) {
         gauges_claim();
-        uint64_t start = time_ns(CLOCK_THREAD_CPUTIME_ID); /* under the lock, as it is a system call */
+        struct stopwatch start = stopwatch_start(); /* under the lock, as it is a system call */
         lock_release(&own->lock);
         struct heap_statistics heap = heap_statistics();
         if (!take_lock()) {
             set_busy(false);
             return;
         }
-        heap.cost_ns = time_ns(CLOCK_THREAD_CPUTIME_ID) - start;
+        heap.cost_ns = stopwatch_ns(start);
         gauges_read(&heap);
     }
     tracker_leave();

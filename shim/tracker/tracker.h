@@ -23,6 +23,9 @@ bool tracker_enter_own_process(void);
 
 void tracker_leave(void);
 
+/* Without the readings that are due, which a vfork child must not take for its parent. */
+void tracker_leave_quietly(void);
+
 /* For hooks at which it is safe to call the allocator, which keeps statistics that we want. */
 void tracker_leave_heap(void);
 

@@ -1,0 +1,127 @@
+/* Memory that grew while the program called no hook. The shim has no thread of its own, so it took no reading
+ * then, and all that is known is the level before and after. */
+#include "reports/analysis/judge.h"
+
+#include <math.h>
+
+static const char advice[] = "The job filled this memory by itself, without malloc or mmap, as a bump "
+                             "allocator does. Make that allocator use "
+                             "malloc, or annotate it with mleak.h, and run again.";
+
+static double resident(const struct mleak_memory *memory)
+{
+    return (double)memory->anonymous + memory->shared - memory->startup - memory->tracker -
+           memory->heap_retained;
+}
+
+/* What sites held at each point. */
+struct held {
+    struct curves blocks, mappings;
+};
+
+static void sum_sites(const struct judge *judge, struct held *held)
+{
+    FOR_EACH (const struct site, site, judge->image->sites)
+        if (site->record->resource == MLEAK_HEAP || site->record->resource == MLEAK_PINNED)
+            add_site_curves(&judge->axis, site, &held->blocks);
+        else if (site->record->resource == MLEAK_MAPPING)
+            add_site_curves(&judge->axis, site, &held->mappings);
+}
+
+/* Filling a block that was allocated beforehand is no growth, but using a small part of a huge one is. */
+static double unexplained(double gain, double resident_after, double blocks)
+{
+    return gain - (resident_after >= blocks / 2 ? blocks : 0);
+}
+
+static double gain_between(const struct mleak_memory *before, const struct mleak_memory *after,
+                           const struct held *held, size_t point)
+{
+    /* The earlier reading may be older than the silence, which the sites' own history is not. */
+    double mappings = held->mappings.bytes.value[point];
+    double gain = resident(after) - resident(before) - fmax(mappings - before->mapped, 0);
+    return fmax(fmax(unexplained(gain, after->anonymous, held->blocks.bytes.value[point]),
+                     after->mapped - fmax(before->mapped, mappings)),
+                0);
+}
+
+/* Spreads each silence's gain evenly over it. */
+static void fill_in_silences(const struct judge *judge, struct curve *curve)
+{
+    const struct mleak_header *header = judge->image->header;
+    struct held held = {0};
+    bool summed = false;
+    for (uint32_t i = 0; i < header->sample_count; i++) {
+        const struct mleak_sample *before = &header->samples[i],
+                                  *after = i + 1 < header->sample_count ? before + 1 : &header->now;
+        size_t first = before->tick >> header->epoch_shift, last = after->tick >> header->epoch_shift;
+        if (last >= judge->axis.epochs || last < first + MLEAK_SILENT_EPOCHS)
+            continue;
+        if (!summed)
+            sum_sites(judge, &held);
+        summed = true;
+        double gain = gain_between(&before->memory, &after->memory, &held, (first + last) / 2);
+        for (size_t point = first; point < judge->axis.count; point++)
+            curve->value[point] += gain * fmin((double)(point - first) / (double)(last - first), 1);
+    }
+}
+
+static double weigh_resident(const struct site *site, G_GNUC_UNUSED const void *context)
+{
+    return (double)MAX(site_held_bytes(site), site->record->bytes_at_peak);
+}
+
+static struct finding *add_unobserved(struct judge *judge, double bytes)
+{
+    struct finding *finding = add_finding(judge, KIND_UNTRACKED, MLEAK_MAPPING);
+    finding->bytes = bytes;
+    finding->unobserved = finding->growing = true;
+    finding->advice = advice;
+    g_autoptr(GPtrArray) filled = g_ptr_array_new();
+    FOR_EACH (struct site, site, judge->image->sites)
+        if (site->record->flags & MLEAK_SITE_FILLED && weigh_resident(site, NULL) >= bytes / 4 &&
+            !g_hash_table_contains(judge->blamed, site))
+            g_ptr_array_add(filled, site);
+    if (filled->len)
+        blame(judge, finding, filled, weigh_resident, NULL);
+    return finding;
+}
+
+/* A process that is killed in a silence leaves no later reading, but its parent hears of its peak. */
+static void find_growth_after_last_reading(struct judge *judge)
+{
+    const struct mleak_header *header = judge->image->header;
+    const struct process *process = judge->image->process;
+    double peak = (double)process->peak_resident, lived = (double)process->duration_ns / 1e9;
+    double silence = lived - (double)(header->started_ns + header->now.wall_ns - process->started_ns) / 1e9;
+    if (header->end != MLEAK_END_NONE || judge->image != process->image ||
+        silence <= lived * MLEAK_SILENT_EPOCHS / MLEAK_EPOCHS)
+        return;
+    double gain =
+        unexplained(peak - (double)header->peak_resident, peak, (double)header->totals[MLEAK_HEAP].bytes);
+    if (gain <= FLOORS_FOR_A_TOTAL * judge->floor_bytes)
+        return;
+    struct finding *finding = add_unobserved(judge, gain);
+    finding->per_second = gain / silence;
+    for (size_t i = 0; i < CURVE_POINTS; i++)
+        finding->curve[i] =
+            fmax(gain - finding->per_second * lived * (double)(CURVE_POINTS - 1 - i) / CURVE_POINTS, 0);
+}
+
+void find_unobserved_growth(struct judge *judge)
+{
+    if (judge->image->is_excerpt || leaks_explain_growth(judge))
+        return;
+    /* Marks are hooks, so a silence is within one step, and that is judged as steps are. */
+    if (!judge->axis.in_steps) {
+        struct curve curve = {0};
+        struct growth growth;
+        struct growth_test test = test_for_total(judge);
+        fill_in_silences(judge, &curve);
+        if (find_growth(&curve, &test, &growth)) {
+            describe_growth(&judge->axis, &curve, &growth, add_unobserved(judge, growth.gain));
+            return;
+        }
+    }
+    find_growth_after_last_reading(judge);
+}

@@ -1,0 +1,23 @@
+/* What processes and `mleak run` saw of others' ends. */
+#ifndef MLEAK_LOAD_OUTCOMES_H
+#define MLEAK_LOAD_OUTCOMES_H
+
+#include "reports/model/run.h"
+
+bool start_is_sound(const struct mleak_start *start);
+bool outcome_is_sound(const struct mleak_outcome *outcome);
+
+/* Returns NULL, or what is wrong; the caller frees that. */
+char *add_child_note(struct run *run, const void *bytes, size_t length);
+
+/* Equal for all users of a pid. A negative stand-in for one means something only to its `parent`. */
+uint64_t pid_key(uint64_t machine, int pid, int parent);
+
+/* An index of the run's outcomes, for outcome_of. */
+GArray *index_outcomes(struct run *run);
+
+/* Of the process that had this key at that time: its end if anyone waited for it, or else the last that is
+ * known. May be NULL. */
+const struct mleak_outcome *outcome_of(const GArray *index, uint64_t key, uint64_t since_ns);
+
+#endif
