@@ -1,6 +1,7 @@
 #include "shim/tracker/ranges.h"
 
 #include "common/system.h"
+#include "shim/base/maps.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
@@ -21,6 +22,7 @@ enum charge {
 struct range {
     uintptr_t start, end;
     uint64_t bytes;
+    uint64_t listed; /* while measure_by_list adds it up */
     struct mleak_site *site;
     enum charge charge;
     bool accessible, private;
@@ -207,16 +209,69 @@ static bool count_resident(const struct range *range, uint64_t *bytes)
     return true;
 }
 
+static void set_resident(struct range *range, uint64_t bytes)
+{
+    struct range before = *range;
+    range->bytes = bytes;
+    if (bytes != before.bytes) {
+        range->site->flags |= MLEAK_SITE_FILLED;
+        account(&before, range);
+    }
+}
+
+/* gVisor's calls every mapped page resident. */
+static bool mincore_is_true(void)
+{
+    static enum { UNASKED, TRUE, FALSE } answer;
+    void *page = answer ? NULL : raw_map(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (page) {
+        unsigned char resident;
+        answer = mincore(page, 1, &resident) == 0 && !(resident & 1) ? TRUE : FALSE;
+        raw_unmap(page, 1);
+    }
+    return answer != FALSE;
+}
+
+/* The kernel joins like neighbours into one mapping, so each range gets a share of it. */
+static bool share_out(const struct mapping *mapping, void *unused)
+{
+    (void)unused;
+    double density = 1024.0 * (double)mapping->present_kib / (double)(mapping->end - mapping->start);
+    for (size_t i = first_below(mapping->end); i < ranges.count && range_at(i)->end > mapping->start; i++) {
+        struct range *range = range_at(i);
+        uintptr_t overlap = MIN(range->end, mapping->end) - MAX(range->start, mapping->start);
+        range->listed += (uint64_t)((double)overlap * MIN(density, 1));
+    }
+    return true;
+}
+
+static void measure_by_list(void)
+{
+    bool wanted = false;
+    for (size_t i = 0; i < ranges.count; i++) {
+        range_at(i)->listed = 0;
+        wanted |= range_at(i)->charge == MEASURED;
+    }
+    if (!wanted || !maps_visit(true, share_out, NULL))
+        return;
+    for (size_t i = 0; i < ranges.count; i++)
+        if (range_at(i)->charge == MEASURED)
+            set_resident(range_at(i), range_at(i)->listed);
+}
+
 void ranges_measure(uint64_t deadline)
 {
+    if (ranges.count && !mincore_is_true()) {
+        measure_by_list();
+        return;
+    }
     for (size_t left = ranges.count; left--;) {
-        struct range *range = range_at(ranges.next_to_measure++ % ranges.count), before = *range;
+        struct range *range = range_at(ranges.next_to_measure++ % ranges.count);
+        uint64_t bytes;
         if (range->charge != MEASURED || range->end - range->start > LARGEST_MEASURED)
             continue;
-        if (count_resident(range, &range->bytes) && range->bytes != before.bytes) {
-            range->site->flags |= MLEAK_SITE_FILLED;
-            account(&before, range);
-        }
+        if (count_resident(range, &bytes))
+            set_resident(range, bytes);
         if (time_ns(CLOCK_MONOTONIC) > deadline)
             return;
     }
