@@ -71,20 +71,44 @@ static bool gains_an_id(const char *path)
            (file.st_mode & S_ISGID ? file.st_gid : getegid()) != getgid();
 }
 
-/* python, python3.12, python3.14t or pypy3, and not python3-config. */
-static bool is_called_python(const char *path)
+static const char *name_in(const char *path, size_t length)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *slash = memrchr(path, '/', length);
+    return slash ? slash + 1 : path;
+}
+
+/* python, python3.12, python3.14t or pypy3, and not python3-config. */
+static bool is_called_python(const char *path, size_t length)
+{
+    const char *name = name_in(path, length);
     size_t stem = strncmp(name, "python", 6) == 0 ? 6 : strncmp(name, "pypy", 4) == 0 ? 4 : 0;
-    return stem && !name[stem + strspn(name + stem, "0123456789.dmt")];
+    return stem && name + stem + strspn(name + stem, "0123456789.dmt") == path + length;
+}
+
+bool mentions_python(const char *command)
+{
+    static const char separators[] = " \t\n;&|()'\"";
+    for (size_t length; *(command += strspn(command, separators)); command += length)
+        if (is_called_python(command, length = strcspn(command, separators)))
+            return true;
+    return false;
+}
+
+static bool runs_its_arguments(const char *path)
+{
+    static const char *const names[] = {"sh", "bash", "dash", "zsh", "env"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(name_in(path, strlen(path)), names[i]) == 0)
+            return true;
+    return false;
 }
 
 static bool is_python(const char *path, int fd)
 {
     char link[32], target[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    return is_called_python(path) ||
-           (readlink(link, target, sizeof target - 1) > 0 && is_called_python(target));
+    ssize_t length = readlink(link, target, sizeof target - 1);
+    return is_called_python(path, strlen(path)) || (length > 0 && is_called_python(target, (size_t)length));
 }
 
 /* Replaces `path` with the interpreter that it names, if it is a script. */
@@ -97,8 +121,7 @@ static bool follow_script(int fd, char *path, struct mleak_start *start)
     if (!word)
         return false;
     snprintf(path, PATH_MAX, "%s", word);
-    while ((word = strtok_r(NULL, " \t", &rest))) /* as in `#!/usr/bin/env python` */
-        start->flags |= is_called_python(word) ? MLEAK_START_PYTHON : 0;
+    start->flags |= mentions_python(rest) ? MLEAK_START_PYTHON : 0; /* as in `#!/usr/bin/env python` */
     return true;
 }
 
@@ -116,7 +139,7 @@ static void inspect(const char *program, struct mleak_start *start)
     }
 }
 
-void describe_start(const char *path, struct mleak_start *start)
+void describe_start(const char *path, char *const *arguments, struct mleak_start *start)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
@@ -124,4 +147,6 @@ void describe_start(const char *path, struct mleak_start *start)
     size_t length = strlen(path), room = sizeof start->program - 1;
     memcpy(start->program, path + (length > room ? length - room : 0), (length > room ? room : length) + 1);
     inspect(path, start);
+    for (; runs_its_arguments(path) && arguments && *arguments; arguments++)
+        start->flags |= mentions_python(*arguments) ? MLEAK_START_PYTHON : 0;
 }

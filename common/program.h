@@ -10,7 +10,10 @@
  * Returns false if there is none, and then stores the name. */
 bool find_program(const char *name, bool searching, char *path);
 
-/* Fills in all of `start` but its process and its time. */
-void describe_start(const char *path, struct mleak_start *start);
+/* Whether a word of a shell's command is a Python's name. */
+bool mentions_python(const char *command);
+
+/* Fills in all of `start` but its process and its time. `arguments` may be NULL. */
+void describe_start(const char *path, char *const *arguments, struct mleak_start *start);
 
 #endif

@@ -90,6 +90,12 @@ def test_a_python_script_is_known_by_its_first_line(mleak, first_line):
     assert mleak.report()["untraced"][0]["python"]
 
 
+@pytest.mark.parametrize(("command", "status"), [("true; {} -c pass", 3), ("echo python3-config", 0)])
+def test_a_python_is_known_in_a_shells_command(mleak, command, status):
+    way = "subprocess.run(command[0], shell=True, env={})"
+    check(mleak, *starting(way, command.format(sys.executable)), status=status)
+
+
 def test_env_i(mleak):
     assert "--keep-preload" in check(mleak, "env", "-i", sys.executable, JOB, status=3)
     check(mleak, "env", "-i", sys.executable, JOB, status=1, options=["--keep-preload"])

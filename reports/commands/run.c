@@ -80,12 +80,12 @@ static int wait_and_forward(pid_t child, const sigset_t *awaited, struct rusage 
     return status;
 }
 
-static struct mleak_start describe_command(const char *name)
+static struct mleak_start describe_command(char **command)
 {
     char path[PATH_MAX];
     struct mleak_start began = {.started_ns = time_ns(CLOCK_REALTIME)};
-    find_program(name, true, path);
-    describe_start(path, &began);
+    find_program(command[0], true, path);
+    describe_start(path, command, &began);
     return began;
 }
 
@@ -109,7 +109,7 @@ static bool supervise(char **command, const char *folder, int *status)
         sigaddset(&awaited, forwarded[i]);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch.original_child_action);
     sigprocmask(SIG_BLOCK, &awaited, &launch.original_mask);
-    struct mleak_start began = describe_command(command[0]);
+    struct mleak_start began = describe_command(command);
     struct rusage usage;
     if ((began.pid = start(&launch)) < 0)
         return false;

@@ -40,21 +40,21 @@ static int exec_returned(mleak_ref start, int result)
 EXPORT int execve(const char *path, char *const arguments[], char *const variables[])
 {
     variables = AMENDED(variables);
-    mleak_ref start = before_exec((struct child){path, .variables = variables});
+    mleak_ref start = before_exec((struct child){path, arguments, .variables = variables});
     return exec_returned(start, NEXT(execve)(path, arguments, variables));
 }
 
 EXPORT int execvpe(const char *file, char *const arguments[], char *const variables[])
 {
     variables = AMENDED(variables);
-    mleak_ref start = before_exec((struct child){file, .searching = true, .variables = variables});
+    mleak_ref start = before_exec((struct child){file, arguments, .searching = true, .variables = variables});
     return exec_returned(start, NEXT(execvpe)(file, arguments, variables));
 }
 
 EXPORT int fexecve(int fd, char *const arguments[], char *const variables[])
 {
     variables = AMENDED(variables);
-    mleak_ref start = before_exec((struct child){"", .fd = fd, .variables = variables});
+    mleak_ref start = before_exec((struct child){"", arguments, .fd = fd, .variables = variables});
     return exec_returned(start, NEXT(fexecve)(fd, arguments, variables));
 }
 
@@ -65,7 +65,7 @@ EXPORT int execveat(int folder, const char *path, char *const arguments[], char 
         return -1;
     }
     variables = AMENDED(variables);
-    mleak_ref start = before_exec((struct child){path, .fd = folder, .variables = variables});
+    mleak_ref start = before_exec((struct child){path, arguments, .fd = folder, .variables = variables});
     return exec_returned(start, NEXT(execveat)(folder, path, arguments, variables, flags));
 }
 
@@ -114,7 +114,7 @@ DEFINE_LISTED_EXEC(execle, WITH_ENVIRONMENT)
     EXPORT int spawn(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,               \
                      const posix_spawnattr_t *attributes, char *const arguments[], char *const variables[]) \
     {                                                                                                       \
-        struct child child = {name, searches, .variables = AMENDED(variables),                              \
+        struct child child = {name, arguments, searches, .variables = AMENDED(variables),                   \
                               .started_ns = children_now()};                                                \
         pid = pid ? pid : &child.pid;                                                                       \
         int error = NEXT(spawn)(pid, name, actions, attributes, arguments, child.variables);                \

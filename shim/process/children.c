@@ -50,9 +50,11 @@ static void record_start(void *argument)
     if (!locate(child, path) && !child->pid)
         return;
     struct mleak_start start = {.pid = child->pid ? child->pid : getpid(), .started_ns = child->started_ns};
-    describe_start(path, &start);
-    if (child->is_command) /* the shell comes first */
+    describe_start(path, child->arguments, &start);
+    if (child->is_command) { /* the shell comes first */
         start.obstacle = MLEAK_OBSTACLE_NONE;
+        start.flags |= mentions_python(child->name) ? MLEAK_START_PYTHON : 0;
+    }
     if (!start.obstacle && access(tree_folder(), W_OK | X_OK) != 0)
         start.obstacle = geteuid() ? MLEAK_OBSTACLE_OTHER_USER : MLEAK_OBSTACLE_NONE;
     if (!start.obstacle && !passes_on_shim(child->variables))

@@ -7,6 +7,7 @@
 
 struct child {
     const char *name;
+    char *const *arguments;
     bool searching;  /* for the name, in PATH */
     bool is_command; /* the name is a shell's whole command */
     int fd;          /* that the name is relative to, if it is above 0 */

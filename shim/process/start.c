@@ -114,7 +114,7 @@ __attribute__((constructor)) static void start(void)
     int saved_errno = errno;
     this_thread.busy = this_thread.starting = true;
     /* With the shim exported from a shell, `mleak report` would otherwise be the newest run. */
-    if (!find_symbol(RTLD_DEFAULT, "mleak_is_the_command")) {
+    if (!find_symbol(RTLD_DEFAULT, "mleak_is_the_command") && !tracker_is_confined) {
         bool joined = tree_join();
         if (!joined || tree_is_root())
             notices_enable();
