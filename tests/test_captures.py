@@ -61,9 +61,11 @@ def test_a_newest_run_that_is_all_bad_is_not_passed_over_for_an_older_one(mleak)
     assert mleak.report(status=2)["verdict"] == "inconclusive"
 
 
-def test_random_damage_never_crashes_the_command(mleak):
+@pytest.mark.parametrize("version", [1, 2])
+def test_random_damage_never_crashes_the_command(mleak, version):
     rng = random.Random(5)
-    original = unsealed(max((path.read_bytes() for path in SAMPLE.rglob("*.mleak")), key=len))
+    captures = SAMPLE.with_name(f"version-{version}").rglob("*.mleak")
+    original = unsealed(max((path.read_bytes() for path in captures), key=len))
     for _ in range(100):
         data = bytearray(original)
         for _ in range(rng.randrange(1, 6)):
@@ -100,3 +102,18 @@ def test_a_version_1_run_opens_whole(mleak):
     assert [failure["call"] for failure in report["failed_calls"]] == ["cuMemAlloc"]
     assert report["environment"]["variables"] == {"CUDA_VISIBLE_DEVICES": "0"}
     assert "libcuda.so.1" in [library["name"] for library in report["environment"]["libraries"]]
+
+
+@pytest.mark.parametrize("sample", ["captures/version-2", "team/samples/pack-2.mleak.zst"])
+def test_a_version_2_run_opens_whole(mleak, sample):
+    report = mleak.report(ROOT / "tests" / sample)
+    assert [(process["role"], process["status"]) for process in report["processes"]] == [
+        ("main", 0),
+        ("helper", 0),
+        ("helper", 0),
+    ]
+    assert [(finding["bytes"], finding["count"]) for finding in report["findings"]] == [(100 << 18, 100)]
+    prepare, true = report["untraced"]
+    assert (prepare["program"], prepare["reason"], true["reason"]) == ("./prepare", "static", "environment")
+    assert prepare["peak_resident"] == pytest.approx(80 << 20, rel=0.05)
+    assert [loss.split()[0] for loss in report["losses"]] == ["./prepare"]

@@ -3,7 +3,7 @@
 import pytest
 from team_support import SAMPLES, tool
 
-RUN = SAMPLES / "pack-1.mleak.zst"
+RUN = SAMPLES / "pack-2.mleak.zst"
 ROUNDS = 300
 
 
