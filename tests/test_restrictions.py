@@ -1,5 +1,7 @@
 """A program that cannot run with the shim at work wins: the shim steps back, and says so."""
 
+import sys
+
 import pytest
 from harness import PROGRAMS, blames
 
@@ -22,6 +24,16 @@ def test_a_program_that_installs_a_seccomp_filter_runs_to_its_end(mleak, build, 
         assert [(process["end"], process["status"]) for process in mleak.report()["processes"]] == [
             ("exited", 0)
         ]
+
+
+def test_a_filter_that_is_installed_through_ctypes_is_noticed(mleak):
+    script = """if True:
+        import ctypes, struct
+        libc = ctypes.CDLL("libc.so.6")
+        allow_all = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7FFF0000))
+        assert not libc.prctl(38, 1, 0, 0, 0)
+        assert not libc.prctl(22, 2, struct.pack("HP", 1, ctypes.addressof(allow_all)))"""
+    assert "seccomp" in mleak.command("run", "--check", "--", sys.executable, "-c", script, status=3).stderr
 
 
 def test_asking_whether_there_is_seccomp_stops_nothing(mleak, build):

@@ -15,6 +15,13 @@ void *heap_allocate(size_t size, size_t alignment, const void *caller);
 /* free, past whatever stands ahead of the shim. */
 void heap_free(void *block);
 
+/* A call with which a program can restrict itself. Both are NULL for any other name. */
+struct restriction {
+    void *hook, *next;
+};
+
+struct restriction restriction_named(const char *name);
+
 void new_delete_hooks_start(void);
 void python_hooks_start(void);
 void thread_hooks_start(void);

@@ -3,6 +3,7 @@
 #include "shim/base/arch.h"
 #include "shim/base/next.h"
 #include "shim/hooks/cuda/lookup.h"
+#include "shim/hooks/hooks.h"
 #include "shim/stack/modules.h"
 #include "shim/stack/native.h"
 #include "shim/tracker/tracker.h"
@@ -26,8 +27,19 @@ static void *dlsym_of_driver_entry(void *handle, const char *name)
     return answer;
 }
 
+/* ctypes.CDLL("libc.so.6") looks in libc alone, and so past the hooks that let the shim step back in time. */
+static void *dlsym_of_restriction(void *handle, const char *name)
+{
+    void *(*look_up)(void *, const char *) = (__typeof__(look_up))next_dlsym();
+    void *found = look_up(handle, name);
+    struct restriction call = restriction_named(name);
+    return found == call.next ? call.hook : found;
+}
+
 void *choose_dlsym(void *handle, const char *name)
 {
+    if (name && handle != RTLD_NEXT && handle != RTLD_DEFAULT && restriction_named(name).hook)
+        return (void *)dlsym_of_restriction;
     bool ours = name && name[0] == 'c' && name[1] == 'u' && handle != RTLD_NEXT && !this_thread.in_driver &&
                 cuda_is_wrapped(name);
     return ours ? (void *)dlsym_of_driver_entry : next_dlsym();

@@ -2,6 +2,7 @@
  * steps back before each. */
 #include "shim/base/next.h"
 #include "shim/base/pages.h"
+#include "shim/hooks/hooks.h"
 #include "shim/process/image.h"
 #include "shim/tracker/tracker.h"
 
@@ -84,4 +85,11 @@ EXPORT long syscall(long number, ...)
     else if (number == SYS_exit_group)
         image_finish(MLEAK_END_EXITED, (int)(a & 0xff));
     return NEXT(syscall)(number, a, b, c, d, e, f);
+}
+
+struct restriction restriction_named(const char *name)
+{
+#define X(call) strcmp(name, #call) == 0 ? (struct restriction){(void *)(call), NEXT_NAMED(#call)}:
+    return X(mlockall) X(prctl) X(syscall)(struct restriction){0};
+#undef X
 }
