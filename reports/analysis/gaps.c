@@ -43,7 +43,9 @@ void note_missed_search(const struct judge *judge, struct report *report)
     bool leads = image->role == ROLE_MAIN || image->role == ROLE_RANK;
     if (!leads && !is_much)
         return;
-    g_autofree char *subject = leads ? g_strdup_printf("process %d", header->pid) : g_strdup("a worker");
+    const char *subject = image->role == ROLE_MAIN   ? "the job"
+                          : image->role == ROLE_RANK ? "a rank"
+                                                     : "a worker";
     g_autofree char *message = g_strdup_printf(
         "lost blocks were not sought in %s, as %s", subject,
         image->process->end == END_KILLED || header->flags & MLEAK_IMAGE_SEARCH_BEGUN

@@ -65,14 +65,12 @@ static void find_descendants(const struct finder *finder, struct untraced *untra
     }
 }
 
-static uint64_t highest_peak(const struct process *process, int depth)
+/* Its own or a descendant's. */
+static uint64_t highest_peak(const struct process *process)
 {
-    enum { DEEPEST = 64 };
     uint64_t peak = MAX(process->peak_resident, process->outcome ? process->outcome->peak_resident : 0);
-    FOR_EACH (const struct process, child, process->children) {
-        uint64_t childs = depth < DEEPEST ? highest_peak(child, depth + 1) : 0;
-        peak = MAX(peak, childs);
-    }
+    FOR_EACH (const struct mleak_outcome, child, process->image->outcomes)
+        peak = MAX(peak, child->peak_resident);
     return peak;
 }
 
@@ -86,7 +84,7 @@ static void measure(struct untraced *untraced, const struct mleak_outcome *outco
         cpu_ns -= (double)(process->outcome ? process->outcome->cpu_ns : process->image->header->now.work_ns);
         faults -=
             (double)(process->outcome ? process->outcome->faults : process->peak_resident / SMALLEST_PAGE);
-        others = fmax(others, (double)highest_peak(process, 0));
+        others = fmax(others, (double)highest_peak(process));
     }
     untraced->measured = true;
     untraced->seconds = fmax((double)outcome->noticed_ns - (double)untraced->start.started_ns, 0) / 1e9;

@@ -83,8 +83,7 @@ static bool add_file_pages(const struct mapping *mapping, void *sum)
     return true;
 }
 
-/* Unless `with_mappings` is NULL, there is time to go through them. */
-static void read_status(void *with_mappings)
+static void read_status(bool with_mappings)
 {
     char text[8192];
     if (read_small_file("/proc/self/status", text, sizeof text) <= 0 || field_after(text, "VmRSS:") < 0)
@@ -109,9 +108,15 @@ static void read_status(void *with_mappings)
     }
 }
 
+static void read_status_quickly(void *unused)
+{
+    (void)unused;
+    read_status(false);
+}
+
 void gauges_note_import(bool beginning)
 {
-    run_aside(read_status, NULL);
+    run_aside(read_status_quickly, NULL);
     gauges.importing = beginning;
     gauges.anonymous_before_import = capture->now.memory.anonymous;
 }
@@ -186,7 +191,7 @@ static void read_all(void *argument)
         memory->heap_retained = (float)heap->retained;
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
-    read_status(memory);
+    read_status(true);
     ranges_measure(gauges.last_read + MEASURING_NS);
     segments_measure(time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
     memory->mapped = (float)ranges_private_bytes();

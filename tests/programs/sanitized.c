@@ -17,6 +17,6 @@ int main(int argc, char **argv)
         work_for(1000);
     }
     if (has_argument(argc, argv, "overflow"))
-        return (kept[0] = malloc(8))[argc + 6];
+        return (kept[0] = calloc(8, 1))[argc + 6];
     say_ok();
 }
