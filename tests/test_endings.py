@@ -72,6 +72,6 @@ def test_a_job_that_became_a_daemon_is_still_running(mleak, build):
 
 @pytest.mark.parametrize("method", ["spawn", "forkserver"])
 def test_pythons_own_servants_are_not_daemons(mleak, method):
-    script = f"import multiprocessing as m\nwith m.get_context('{method}').Pool(2) as pool: pool.map(abs, range(9))"
+    script = f"import multiprocessing as m\nwith m.get_context('{method}').Pool(2) as p: p.map(abs, range(9))"
     assert len(mleak.trace(sys.executable, "-c", script).stderr.splitlines()) == 2
     mleak.command("run", "--check", "--", sys.executable, "-c", script)
