@@ -57,6 +57,26 @@ def test_reserved_space_is_not_memory_under_gvisor(mleak, build, under_gvisor):
     assert "reserves.c:" in done.stderr + done.stdout
 
 
+@pytest.mark.parametrize("others", [[], ["lying_mincore.c"]], ids=["Linux", "as gVisor"])
+def test_leaked_mappings_are_found_when_readings_are_too_dear(mleak, build, others):
+    preload = ":".join(str(build(source, "-shared", "-fPIC")) for source in ["stalling_mincore.c", *others])
+    command = ("env", f"LD_PRELOAD={preload}", mleak.program, "run", "--check", "--", build("reserves.c"))
+    mleak.untraced(*command)
+    mleak.untraced(*command, "used", status=1)
+    (finding,) = mleak.report()["findings"]
+    assert (finding["kind"], finding["bytes"]) == ("leak", 24 * (8 << 20))
+    assert blames(finding, PROGRAMS / "reserves.c")
+
+
+@pytest.mark.parametrize("pool", ["mmap", "huge"])
+def test_untracked_growth_is_found_when_readings_are_too_dear(mleak, build, pool):
+    stalling = ("env", f"LD_PRELOAD={build('stalling_mincore.c', '-shared', '-fPIC')}")
+    job = (build("own_allocator.c"), pool, "ticking")
+    mleak.untraced(*stalling, mleak.program, "run", "--max-growth", "50M", "--", *job, status=1)
+    (finding,) = mleak.report()["findings"]
+    assert (finding["kind"], finding["bytes"]) == ("untracked", pytest.approx(FILLED, rel=0.2))
+
+
 def take_a_pool(gpu, package, **variables):
     folder = gpu.folder / "site-packages" / package
     folder.mkdir(parents=True)

@@ -18,7 +18,6 @@
 
 enum {
     LONGEST_GAP_NS = 250000000,
-    MEASURING_NS = 2000000, /* for mappings, and again for segments, in one reading */
     TIME_PER_COST = 100,
     FIRST_ALLOWANCE_NS = 15000000,
     /* Counting copied pages walks the page tables, and so has a budget of its own. */
@@ -30,6 +29,7 @@ static struct gauges {
     uint64_t started, last_read, last_heap_read, last_limits_read;
     uint64_t spent, spent_on_copies;
     uint64_t stored_tick;
+    int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
     bool requested, heap_requested, importing, last;
     float anonymous_before_import;
     int64_t faults_at_copy_reading, shared_at_fork;
@@ -62,18 +62,34 @@ static bool can_afford(uint64_t spent, uint64_t first_allowance)
     return spent < epochs_allowance + (now - gauges.started) / TIME_PER_COST;
 }
 
+static int64_t unexplained_peak(void)
+{
+    return (int64_t)progress_peak_resident() - capture->totals[MLEAK_HEAP].peak -
+           (int64_t)capture->now.memory.startup;
+}
+
+/* Only readings show such growth, so it earns them whatever they cost. Steps of an eighth keep them few. */
+static void raise_level(int64_t *level)
+{
+    int64_t peak = unexplained_peak();
+    *level = MAX(*level, peak + MAX(peak / 8, (int64_t)capture->floor_bytes));
+}
+
 bool gauges_are_due(bool with_heap)
 {
     bool wanted = with_heap ? gauges.heap_requested : gauges.requested;
     uint64_t last = with_heap ? gauges.last_heap_read : gauges.last_read;
+    int64_t earning = with_heap ? gauges.earns_heap_read : gauges.earns_read;
     return (wanted || progress_last_event_ns() > last + LONGEST_GAP_NS) && !progress_has_ended() &&
-           can_afford(gauges.spent, FIRST_ALLOWANCE_NS);
+           (can_afford(gauges.spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning);
 }
 
 void gauges_claim(void)
 {
     gauges.requested = gauges.heap_requested = false;
     gauges.last_read = gauges.last_heap_read = progress_last_event_ns();
+    raise_level(&gauges.earns_read);
+    raise_level(&gauges.earns_heap_read);
 }
 
 static bool add_file_pages(const struct mapping *mapping, void *sum)
@@ -192,6 +208,7 @@ static void read_all(void *argument)
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
     read_status(true);
+    raise_level(&gauges.earns_read);
     ranges_measure(gauges.last_read + MEASURING_NS);
     segments_measure(time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
     memory->mapped = (float)ranges_private_bytes();

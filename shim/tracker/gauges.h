@@ -1,5 +1,6 @@
 /* Readings of what no hook sees: resident memory, the allocator's totals, the pages in use within mappings.
- * They are taken about once an epoch, within a budget of time. Callers hold the tracker's lock. */
+ * They are taken about once an epoch, within a budget of time that only growth overrides. Callers hold the
+ * tracker's lock. */
 #ifndef MLEAK_TRACKER_GAUGES_H
 #define MLEAK_TRACKER_GAUGES_H
 

@@ -79,6 +79,11 @@ uint64_t progress_last_event_ns(void)
     return progress.last_event;
 }
 
+uint64_t progress_peak_resident(void)
+{
+    return progress.read.peak_pages * PAGE_KIB * 1024;
+}
+
 /* Counts the work done since the last reading, but none from before `not_before`. */
 static void advance(uint64_t not_before)
 {

@@ -28,4 +28,7 @@ bool progress_is_paused(void);
 /* The monotonic clock at the latest event. */
 uint64_t progress_last_event_ns(void);
 
+/* In bytes, as of the last time that work was counted. It costs no system call. */
+uint64_t progress_peak_resident(void);
+
 #endif

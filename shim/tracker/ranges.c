@@ -1,10 +1,13 @@
 #include "shim/tracker/ranges.h"
 
 #include "common/system.h"
+#include "shim/base/aside.h"
 #include "shim/base/maps.h"
 #include "shim/base/pages.h"
+#include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
+#include "shim/tracker/progress.h"
 #include "shim/tracker/sites.h"
 
 #include <sys/mman.h>
@@ -135,6 +138,20 @@ void ranges_remove(uintptr_t start, size_t length)
     }
 }
 
+/* 2, 3, ... 16, 18, 20, ... 32, 36, ...: few, and never more than an eighth apart. */
+static bool is_milestone(int64_t count)
+{
+    return count > 1 && count >> __builtin_ctzll((uint64_t)count) < 16;
+}
+
+static void measure_now(void *unused)
+{
+    (void)unused;
+    struct stopwatch start = stopwatch_start();
+    ranges_measure(start.wall + MEASURING_NS);
+    progress_discount(stopwatch_ns(start));
+}
+
 void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int protection, int flags)
 {
     bool anonymous = flags & MAP_ANONYMOUS;
@@ -148,7 +165,11 @@ void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int pro
     else if (length >= MEASURED_FROM || !range.accessible || flags & MAP_NORESERVE)
         range.charge = MEASURED;
     ranges_remove(start, length);
+    bool at_peak = site_is_at_peak(site);
     add(with_bounds(range, range.start, range.end));
+    /* Until they are measured these weigh nothing, so a pile of them must not wait for the gauges' budget. */
+    if (range.charge == MEASURED && range.accessible && at_peak && is_milestone(site->count))
+        run_aside(measure_now, NULL);
 }
 
 void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length)

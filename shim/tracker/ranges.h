@@ -6,6 +6,8 @@
 
 #include <stdbool.h>
 
+enum { MEASURING_NS = 2000000 }; /* for mappings, and again for segments, in one reading */
+
 /* `protection` and `flags` are mmap's. Whatever was mapped there before is released. */
 void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int protection, int flags);
 
