@@ -99,14 +99,21 @@ uint64_t stat_field(const char *text, int number)
     return field ? strtoull(field, NULL, 10) : 0;
 }
 
+bool stat_shows_an_end(const char *text)
+{
+    enum { FLAGS_FIELD = 9, PF_EXITING = 4 };
+    const char *name_end = strrchr(text, ')');
+    return !name_end || name_end[2] == 'Z' || stat_field(text, FLAGS_FIELD) & PF_EXITING;
+}
+
 uint64_t process_start_time(int pid)
 {
     enum { START_FIELD = 22 };
     char path[32] = "/proc/self/stat", text[1024];
     if (pid)
         snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    const char *name_end = read_small_file(path, text, sizeof text) > 0 ? strrchr(text, ')') : NULL;
-    return name_end && name_end[2] != 'Z' ? stat_field(text, START_FIELD) : 0;
+    bool lives = read_small_file(path, text, sizeof text) > 0 && !stat_shows_an_end(text);
+    return lives ? stat_field(text, START_FIELD) : 0;
 }
 
 static int64_t oom_kills_in(const char *groups, const char *controller, const char *mount, const char *file)

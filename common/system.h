@@ -31,7 +31,10 @@ void host_name(char *name, size_t size);
 /* A number from /proc/PID/stat, counting fields from 1 as proc(5) does; 0 if it is missing. */
 uint64_t stat_field(const char *text, int number);
 
-/* When the process started, in the kernel's ticks; 0 if it is gone or a zombie. Pid 0 is the caller. */
+/* Whether that text is a zombie's, or a process's that the kernel has begun to take apart. */
+bool stat_shows_an_end(const char *text);
+
+/* When the process started, in the kernel's ticks; 0 if it has ended. Pid 0 is the caller. */
 uint64_t process_start_time(int pid);
 
 /* How many processes the kernel has killed for this cgroup's lack of memory, or -1 if that cannot be read. */
