@@ -1,7 +1,5 @@
 #include "reports/load/outcomes.h"
 
-/* A parent may look at its child before the child has come to record anything. */
-#define LONGEST_BIRTH_NS ((uint64_t)1000000000)
 #define LARGEST_FIGURE ((uint64_t)1 << 62)
 
 struct entry {

@@ -4,6 +4,9 @@
 
 #include "reports/model/run.h"
 
+/* A parent may look at its child before the child has come to record anything. */
+#define LONGEST_BIRTH_NS ((uint64_t)1000000000)
+
 bool start_is_sound(const struct mleak_start *start);
 bool outcome_is_sound(const struct mleak_outcome *outcome);
 

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { SMALLEST_PAGE = 4096, LONGEST_BIRTH_NS = 1000000000 };
+enum { SMALLEST_PAGE = 4096 };
 
 struct finder {
     struct run *run;
