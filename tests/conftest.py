@@ -55,10 +55,21 @@ def pytest_runtest_setup(item):
         pytest.skip("this machine has no NVIDIA GPU")
 
 
+@pytest.fixture(scope="session")
+def prefix(request):
+    return request.config.option.prefix.resolve()
+
+
+@pytest.fixture(scope="session")
+def package_folder(prefix):
+    """For PYTHONPATH. A wheel has its prefix inside the package."""
+    return prefix.parent.parent if prefix.name == "_prefix" else prefix / "lib/python"
+
+
 @pytest.fixture
-def mleak(request, tmp_path):
+def mleak(request, prefix, tmp_path):
     option = request.config.option
-    installation = Mleak(option.prefix.resolve(), tmp_path)
+    installation = Mleak(prefix, tmp_path)
     installation.emulator = option.emulator.split()
     installation.is_another_target = bool(option.emulator or option.compiler_flags)
     yield installation

@@ -2,11 +2,6 @@ import pytest
 
 
 @pytest.fixture
-def prefix(request):
-    return request.config.option.prefix.resolve()
-
-
-@pytest.fixture
-def mleak(mleak, prefix):
-    mleak.variables["PYTHONPATH"] = prefix / "lib/python"
+def mleak(mleak, package_folder):
+    mleak.variables["PYTHONPATH"] = package_folder
     return mleak

@@ -6,11 +6,6 @@ import pytest
 
 
 @pytest.fixture(scope="session")
-def package_folder(request):
-    return request.config.option.prefix.resolve() / "lib/python"
-
-
-@pytest.fixture(scope="session")
 def gfile(package_folder):
     """The installed module, loaded into the test's own process."""
     sys.path.insert(0, str(package_folder))

@@ -48,8 +48,8 @@ def only_loopback(monkeypatch, tmp_path, nowhere):
 
 
 @pytest.fixture(scope="session")
-def package_path(request):
-    return str(request.config.option.prefix.resolve() / "lib/python")
+def package_path(package_folder):
+    return str(package_folder)
 
 
 @pytest.fixture(scope="session")

@@ -90,11 +90,11 @@ PLUGIN = ["-p", "mleak.pytest_plugin", "-p", "no:cacheprovider", "--strict-marke
 
 
 @pytest.fixture
-def run_pytest(mleak):
+def run_pytest(mleak, package_folder):
     (mleak.folder / "test_suite.py").write_text(SUITE)
     (mleak.folder / "pytest.ini").write_text("[pytest]\n")
     mleak.variables |= {
-        "PYTHONPATH": mleak.program.parent.parent / "lib/python",
+        "PYTHONPATH": package_folder,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "MLEAK_DIR": None,
     }
