@@ -22,26 +22,37 @@ struct source_location {
 
 typedef void destructor(void *);
 
-/* Under Python it is loaded privately, so RTLD_NEXT would miss it. */
-void *c10_symbol(const char *name)
+/* Under Python libc10 is loaded privately, so neither handle would reach it. */
+static void *find(void *otherwise, const char *name)
 {
     void *library = dlopen("libc10.so", RTLD_LAZY | RTLD_NOLOAD);
-    void *symbol = dlsym(library ? library : RTLD_NEXT, name);
+    void *symbol = dlsym(library ? library : otherwise, name);
     dlerror();
     return symbol;
+}
+
+void *c10_symbol(const char *name)
+{
+    return find(RTLD_NEXT, name);
+}
+
+/* The C++ library may come before this one in the search order. */
+static void *cxx_symbol(const char *name)
+{
+    return find(RTLD_DEFAULT, name);
 }
 
 /* Returns if this PyTorch was built with another std::string. */
 static void throw_c10_error(enum c10_error kind, const char *message)
 {
-    void *type = c10_symbol(kind == C10_ERROR ? "_ZTIN3c105ErrorE" : "_ZTIN3c1016OutOfMemoryErrorE");
+    void *type = cxx_symbol(kind == C10_ERROR ? "_ZTIN3c105ErrorE" : "_ZTIN3c1016OutOfMemoryErrorE");
     /* c10::OutOfMemoryError adds nothing to its base, and older versions export no constructor for it. */
     void (*construct)(void *, struct source_location, void *) =
-        c10_symbol("_ZN3c105ErrorC2ENS_14SourceLocationE" STRING "E");
-    void (*make_string)(void *, const char *, const void *) = c10_symbol("_Z" STRING "C1EPKcRKS3_");
-    destructor *destroy_string = c10_symbol("_Z" STRING "D1Ev");
-    void *(*allocate)(size_t) = c10_symbol("__cxa_allocate_exception");
-    void (*throw)(void *, void *, destructor *) = c10_symbol("__cxa_throw");
+        cxx_symbol("_ZN3c105ErrorC2ENS_14SourceLocationE" STRING "E");
+    void (*make_string)(void *, const char *, const void *) = cxx_symbol("_Z" STRING "C1EPKcRKS3_");
+    destructor *destroy_string = cxx_symbol("_Z" STRING "D1Ev");
+    void *(*allocate)(size_t) = cxx_symbol("__cxa_allocate_exception");
+    void (*throw)(void *, void *, destructor *) = cxx_symbol("__cxa_throw");
     if (!type || !construct || !make_string || !destroy_string || !allocate || !throw)
         return;
     void *string[STRING_WORDS], *exception = allocate(EXCEPTION_ROOM);
@@ -57,7 +68,7 @@ void c10_throw(enum c10_error kind, const char *headline)
     char message[2 * MESSAGE_SIZE];
     snprintf(message, sizeof message, "%smleak: %s", headline, mleak_alloc_error());
     throw_c10_error(kind, message);
-    void (*throw_runtime_error)(const char *) = c10_symbol("_ZSt21__throw_runtime_errorPKc");
+    void (*throw_runtime_error)(const char *) = cxx_symbol("_ZSt21__throw_runtime_errorPKc");
     if (throw_runtime_error)
         throw_runtime_error(message);
     fprintf(stderr, "%s\nmleak: there is no C++ runtime to raise this with\n", message);

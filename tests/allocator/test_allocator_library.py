@@ -66,8 +66,9 @@ def test_a_leak_is_blamed_once_on_its_line(gpu, pool_user, device, resource, pla
     assert gpu.trace(pool_user, device, "fixed", MLEAK_ALLOC_PLAIN=plain).stderr.startswith("mleak: no leak")
 
 
-def test_pytorchs_hooks_without_pytorch(gpu, build, prefix, link_driver):
-    flags = (f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmleak_alloc", *link_driver)
+@pytest.mark.parametrize("before", [[], ["-lstdc++"]], ids=["ours first", "libstdc++ first"])
+def test_pytorchs_hooks_without_pytorch(gpu, build, prefix, link_driver, before):
+    flags = (*before, f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lmleak_alloc", *link_driver)
     done = gpu.untraced(build(PROGRAMS / "hook_caller.cpp", *flags))
     assert done.stdout.startswith("CUDA out of memory. mleak: out of memory: 1.00 TiB was asked for on GPU 1")
     assert re.fullmatch("mleak: double free: 0x[0-9a-f]+ has been freed already\n", done.stderr)
