@@ -13,21 +13,17 @@ endif()
 
 add_library(torch_cpu SHARED adapters/torch_cpu.c adapters/c10.c)
 target_link_libraries(torch_cpu PRIVATE alloc ${CMAKE_DL_LIBS})
-set_target_properties(torch_cpu PROPERTIES INSTALL_RPATH "$ORIGIN")
+set_target_properties(torch_cpu PROPERTIES OUTPUT_NAME mleak_torch_cpu INSTALL_RPATH "$ORIGIN")
 
 foreach(library alloc torch_cpu)
-    set_target_properties(${library} PROPERTIES OUTPUT_NAME mleak_${library})
     # PyTorch's exceptions start in the adapters. Fork handlers and frameworks keep pointers to the code.
     target_compile_options(${library} PRIVATE -fexceptions -fno-semantic-interposition)
     target_link_options(${library} PRIVATE -Wl,-z,defs,-z,nodelete,--build-id)
 endforeach()
 
-install(TARGETS alloc EXPORT mleak)
+install_versioned_library(alloc mleak_alloc)
 install(TARGETS torch_cpu)
 install(DIRECTORY include/mleak TYPE INCLUDE)
-file(RELATIVE_PATH PREFIX_FROM_PKGCONFIG ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
-configure_file(mleak-alloc.pc.in mleak-alloc.pc @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/mleak-alloc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(MLEAK_TESTS)
     enable_testing()

@@ -11,5 +11,5 @@ target_link_options(mleak_io PRIVATE -Wl,-z,defs,--build-id,-Bsymbolic-functions
 target_link_libraries(mleak_io PRIVATE PkgConfig::COMPRESSORS pthread)
 include(remote/remote.cmake OPTIONAL)
 
-install(TARGETS mleak_io EXPORT mleak)
+install_versioned_library(mleak_io mleak_io)
 install(DIRECTORY include/mleak TYPE INCLUDE)

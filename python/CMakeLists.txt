@@ -1,11 +1,13 @@
-# A wheel has the package at its top and the installation inside it; see mleak/_installation.py.
+# A wheel has the package at its top and the installation inside it; see mleak/_layout.py.
 if(SKBUILD)
     set(PACKAGE_DIR ${SKBUILD_PLATLIB_DIR}/mleak)
     set(LIBRARIES_FROM_EXTENSION ../_prefix/${CMAKE_INSTALL_LIBDIR})
 else()
     set(PACKAGE_DIR ${CMAKE_INSTALL_LIBDIR}/python/mleak)
     set(LIBRARIES_FROM_EXTENSION ../../..)
-    install(DIRECTORY mleak/ DESTINATION ${PACKAGE_DIR} PATTERN __pycache__ EXCLUDE)
+    install(DIRECTORY mleak/ DESTINATION ${PACKAGE_DIR} PATTERN __pycache__ EXCLUDE PATTERN _layout.py EXCLUDE)
+    file(GENERATE OUTPUT _layout.py CONTENT "COMMAND = \"../../${COMMAND_FROM_LIBDIR}\"\nLIBRARIES = \"../..\"\n")
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_layout.py DESTINATION ${PACKAGE_DIR})
 endif()
 
 if(CMAKE_VERSION VERSION_LESS 3.18)

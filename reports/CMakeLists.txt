@@ -18,7 +18,8 @@ embed(page_script words.js charts.js findings.js flame.js surroundings.js main.j
 add_library(mleak_reports STATIC ${REPORTS_SOURCES})
 target_include_directories(mleak_reports SYSTEM PRIVATE ${DEMANGLE_INCLUDE_DIR})
 target_compile_definitions(mleak_reports PUBLIC
-    MLEAK_VERSION="${PROJECT_VERSION}" MLEAK_SHIM_FROM_COMMAND="${SHIM_FROM_COMMAND}")
+    MLEAK_VERSION="${PROJECT_VERSION}" MLEAK_SOVERSION="${MLEAK_SOVERSION}"
+    MLEAK_SHIM_FROM_COMMAND="${SHIM_FROM_COMMAND}")
 target_link_libraries(mleak_reports PUBLIC mleak_common PkgConfig::REPORTS ${IBERTY_LIBRARY} m)
 
 add_executable(command main.c)

@@ -1,7 +1,10 @@
 find_path(LIBUNWIND_INCLUDE_DIR libunwind.h REQUIRED)
 find_library(LIBUNWIND_LIBRARY NAMES libunwind.so.8 REQUIRED)
 find_library(LIBUNWIND_REMOTE_LIBRARY NAMES libunwind-${CMAKE_SYSTEM_PROCESSOR}.so.8 REQUIRED)
-file(RELATIVE_PATH COMMAND_FROM_SHIM ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_BINDIR}/mleak)
+if(MLEAK_BUNDLE_PREFIX) # there is nowhere else to look than beside the shim
+    set(LIBUNWIND_LIBRARY ${MLEAK_BUNDLE_PREFIX}libunwind.so.8)
+    set(LIBUNWIND_REMOTE_LIBRARY ${MLEAK_BUNDLE_PREFIX}libunwind-${CMAKE_SYSTEM_PROCESSOR}.so.8)
+endif()
 file(GLOB SHIM_SOURCES CONFIGURE_DEPENDS */*.c */*/*.c */*.S)
 
 add_library(shim SHARED ${SHIM_SOURCES})
@@ -9,7 +12,7 @@ set_target_properties(shim PROPERTIES OUTPUT_NAME mleak SKIP_BUILD_RPATH ON)
 target_include_directories(shim SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 target_compile_definitions(shim PRIVATE
     MLEAK_LIBUNWIND_PATH="${LIBUNWIND_LIBRARY}" MLEAK_LIBUNWIND_REMOTE_PATH="${LIBUNWIND_REMOTE_LIBRARY}"
-    MLEAK_COMMAND_FROM_SHIM="${COMMAND_FROM_SHIM}")
+    MLEAK_COMMAND_FROM_SHIM="${COMMAND_FROM_LIBDIR}")
 # Fortified headers define the very functions that the hooks do. Exceptions and cancellation pass through hooks.
 target_compile_options(shim PRIVATE -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -fno-semantic-interposition)
 # Lazy binding would take kilobytes of the program's stack in the middle of a hook.

@@ -49,6 +49,12 @@ def only_site(report, size):
     return site
 
 
+def exports(library):
+    """Maps each function that a library defines to its version, or to ''."""
+    listing = subprocess.check_output(["nm", "--dynamic", "--defined-only", library], text=True)
+    return dict(re.findall(r" [TWi] (\w+)@*(\S*)", listing))
+
+
 class Mleak:
     """One installation, with a scratch folder to work in and a capture directory inside it."""
 

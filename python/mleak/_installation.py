@@ -2,17 +2,16 @@
 
 import os
 
+from mleak import _layout
 
-def _prefix() -> str:
-    package = os.path.dirname(os.path.abspath(__file__))
-    # A wheel has the whole installation inside the package; CMake puts the package in PREFIX/lib/python.
-    inside = os.path.join(package, "_prefix")
-    return inside if os.path.isdir(inside) else os.path.normpath(os.path.join(package, "../../.."))
+
+def _from_package(*parts: str) -> str:
+    return os.path.normpath(os.path.join(os.path.dirname(os.path.abspath(__file__)), *parts))
 
 
 def command() -> str:
-    return os.path.join(_prefix(), "bin", "mleak")
+    return _from_package(_layout.COMMAND)
 
 
 def library(name: str) -> str:
-    return os.path.join(_prefix(), "lib", name)
+    return _from_package(_layout.LIBRARIES, name)

@@ -42,8 +42,11 @@ char *shim_path(void)
 /* The loader would refuse to start any program at all if the core were missing. */
 static char *caching_allocator_path(void)
 {
-    g_autofree char *core = installed_library(MLEAK_SHIM_FROM_COMMAND "/../libmleak_alloc.so");
-    return core ? installed_library(MLEAK_SHIM_FROM_COMMAND "/../libmleak_torch_cpu.so") : NULL;
+#define BESIDE_SHIM MLEAK_SHIM_FROM_COMMAND "/../"
+    g_autofree char *core = installed_library(BESIDE_SHIM "libmleak_alloc.so");
+    g_autofree char *soname =
+        core ? installed_library(BESIDE_SHIM "libmleak_alloc.so." MLEAK_SOVERSION) : NULL;
+    return soname ? installed_library(BESIDE_SHIM "libmleak_torch_cpu.so") : NULL;
 }
 
 /* Asks the loader to list what it would load. dlopen cannot tell: jemalloc's thread-local storage is too

@@ -1,9 +1,18 @@
 #include "reports/symbols/plumbing.h"
 
-static const char *const runtime_modules[] = {
-    "libc.so*", "libc-2*", "libpthread*", "libstdc++*", "libc++*",           "libgcc_s*",
-    "libffi*",  "ld-*",    "libcuda.so*", "libcudart*", "libmleak_alloc.so", "libmleak_torch_cpu.so",
-    NULL};
+static const char *const runtime_modules[] = {"libc.so*",
+                                              "libc-2*",
+                                              "libpthread*",
+                                              "libstdc++*",
+                                              "libc++*",
+                                              "libgcc_s*",
+                                              "libffi*",
+                                              "ld-*",
+                                              "libcuda.so*",
+                                              "libcudart*",
+                                              "libmleak_alloc.so*",
+                                              "libmleak_torch_cpu.so",
+                                              NULL};
 
 static const char *const plumbing_functions[] = {
     /* Wrappers of the allocator */

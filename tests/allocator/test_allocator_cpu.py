@@ -16,7 +16,7 @@ def test_a_program_without_pytorch_runs_as_usual(mleak, prefix):
     assert done.stdout == f"{prefix}/lib/libmleak.so:{prefix}/lib/libmleak_torch_cpu.so\n"
 
 
-@pytest.mark.parametrize("missing", ["libmleak_alloc.so", "libmleak_torch_cpu.so"])
+@pytest.mark.parametrize("missing", ["libmleak_alloc.so", "libmleak_alloc.so.0", "libmleak_torch_cpu.so"])
 def test_an_incomplete_installation(mleak, prefix, missing):
     shutil.copytree(prefix, mleak.folder / "copy", ignore=shutil.ignore_patterns(missing, "python"))
     done = mleak.untraced("copy/bin/mleak", *CACHING, "true", status=2)

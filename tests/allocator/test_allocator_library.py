@@ -41,13 +41,6 @@ def test_cmake(gpu, prefix, example):
     assert gpu.untraced("built/example").stderr == ""
 
 
-def test_it_exports_only_its_own_names(mleak, prefix):
-    listing = mleak.untraced("nm", "-D", "--defined-only", prefix / "lib/libmleak_alloc.so").stdout
-    exported = set(re.findall(r" T (\w+)", listing))
-    declared = set(re.findall(r"(mleak_alloc_\w+)\(", (prefix / "include/mleak/alloc.h").read_text()))
-    assert {name for name in exported if not re.match("mleak_(shared|torch|cupy|numpy)_", name)} == declared
-
-
 def test_declarations_agree_with_the_toolkit(toolkit):
     includes = [f"-I{ROOT}", f"-I{ROOT}/allocator/include", f"-isystem{toolkit}/include"]
     assert subprocess.run(["cc", "-fsyntax-only", *includes, PROGRAMS / "declarations.c"]).returncode == 0
