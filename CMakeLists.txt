@@ -22,7 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
 include_directories(${PROJECT_SOURCE_DIR})
-add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(_GNU_SOURCE MLEAK_BUNDLE_PREFIX="${MLEAK_BUNDLE_PREFIX}")
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $<$<BOOL:${MLEAK_WERROR}>:-Werror>)
 
 add_subdirectory(common)

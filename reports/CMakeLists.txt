@@ -1,5 +1,4 @@
 pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET glib-2.0>=2.58 libdw jansson zlib libzstd>=1.4)
-find_path(DEMANGLE_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty REQUIRED)
 find_library(IBERTY_LIBRARY NAMES iberty_pic iberty REQUIRED)
 file(RELATIVE_PATH SHIM_FROM_COMMAND ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libmleak.so)
 file(GLOB REPORTS_SOURCES CONFIGURE_DEPENDS */*.c)
@@ -16,7 +15,6 @@ embed(page_style style.css)
 embed(page_script words.js charts.js findings.js flame.js surroundings.js main.js)
 
 add_library(mleak_reports STATIC ${REPORTS_SOURCES})
-target_include_directories(mleak_reports SYSTEM PRIVATE ${DEMANGLE_INCLUDE_DIR})
 target_compile_definitions(mleak_reports PUBLIC
     MLEAK_VERSION="${PROJECT_VERSION}" MLEAK_SOVERSION="${MLEAK_SOVERSION}"
     MLEAK_SHIM_FROM_COMMAND="${SHIM_FROM_COMMAND}")

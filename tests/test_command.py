@@ -154,6 +154,8 @@ def test_the_default_directory_is_private_and_keeps_only_recent_runs(mleak):
 
 def test_without_the_command_the_shim_says_what_to_run(mleak):
     (mleak.folder / "lib").mkdir()
+    for unwinder in mleak.shim.parent.glob("*libunwind*"):
+        shutil.copy(unwinder, mleak.folder / "lib")
     done = mleak.trace("true", LD_PRELOAD=shutil.copy(mleak.shim, mleak.folder / "lib"))
     assert done.stderr == f"mleak: for the report, run: mleak report {mleak.captures()[0].parent}\n"
 

@@ -3,11 +3,13 @@
 #include "reports/symbols/by_address.h"
 #include "reports/symbols/scopes.h"
 
-#define HAVE_DECL_BASENAME 1
-#include <demangle.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <sys/stat.h>
+
+/* From libiberty's demangle.h. conda-forge has the library, but not that header. */
+enum { DMGL_NO_OPTS = 0 };
+char *cplus_demangle_v3(const char *mangled, int options);
 
 struct function {
     uint64_t start, size;

@@ -50,7 +50,8 @@ enum mleak_resource {
     X(CHILD, "one of its children could not record")                                                       \
     X(SEARCH, "its memory could not be searched for lost blocks")                                          \
     X(UNWRITTEN, "its last moments were not written, as this file system refuses shared mappings")         \
-    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8")             \
+    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8, or "         \
+                   "leave a wheel's libmleak.so in its own folder")                                        \
     X(DRIVER, "it uses a CUDA call in a form that this mleak does not know")                               \
     X(SEARCH_TIME, "the search for lost blocks ran out of time; raise MLEAK_SEARCH_SECONDS")               \
     X(CONFINED, "it restricted its own system calls, as with seccomp, so mleak stopped recording there; "  \

@@ -1,15 +1,13 @@
 #include "shim/process/reporter.h"
 
+#include "common/beside.h"
 #include "shim/base/notice.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -23,12 +21,7 @@ static char command[PATH_MAX];
 
 void reporter_find(void)
 {
-    Dl_info self;
-    char shim[PATH_MAX];
-    if (!dladdr(command, &self) || !realpath(self.dli_fname, shim))
-        return;
-    *strrchr(shim, '/') = '\0';
-    if (snprintf(command, sizeof command, "%s/%s", shim, MLEAK_COMMAND_FROM_SHIM) >= (int)sizeof command)
+    if (!path_beside(MLEAK_COMMAND_FROM_SHIM, command))
         command[0] = '\0';
 }
 

@@ -3,17 +3,19 @@
  * how they were computed. It reads nothing but through us, so it needs no loader lock and cannot fault. */
 #include "shim/stack/recipe.h"
 
+#include "common/beside.h"
 #include "shim/base/arch.h"
 #include "shim/base/next.h"
 #include "shim/base/thread.h"
 
 #include <dlfcn.h>
 #include <libunwind.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #define QUOTE(name) #name
-#define SYMBOL_NAME(macro) QUOTE(macro)
+#define SYMBOL_NAME(macro) MLEAK_BUNDLE_PREFIX QUOTE(macro)
 
 /* A symbol is a range of 4 GiB where no code is ever mapped; offsets count from its middle. */
 enum { SYMBOL_SP = 0x20, SYMBOL_FP, SYMBOL_UNKNOWN, SYMBOL_FIRST_LOAD, SYMBOL_END = 0x40 };
@@ -123,12 +125,15 @@ static int find_registered_code(UNUSED unw_addr_space_t space, UNUSED unw_word_t
     return -UNW_ENOINFO;
 }
 
-/* Privately, or its _Unwind_* would take the place of libgcc's and break C++ exceptions. By its full path
+/* Privately, or its _Unwind_* would take the place of libgcc's and break C++ exceptions. By a full path
  * first, because the program's own search path may lead to another version. */
-static void *load(const char *path)
+static void *load(const char *built_with)
 {
-    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!handle && !(handle = dlopen(strrchr(path, '/') + 1, RTLD_NOW | RTLD_LOCAL)))
+    const char *name = basename(built_with);
+    char beside[PATH_MAX];
+    bool is_beside = path_beside(name, beside) && access(beside, R_OK) == 0;
+    void *handle = dlopen(is_beside ? beside : built_with, RTLD_NOW | RTLD_LOCAL);
+    if (!handle && !(handle = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
         clear_loader_error();
     return handle;
 }

@@ -32,6 +32,7 @@ def test_replies_and_credentials_files_survive_fuzzing(tmp_path):
         *(ROOT / f"io/remote/{name}.c" for name in PARSERS),
     ]
     # The parsers share files with code that makes requests, which stays unresolved.
+    options += ['-DMLEAK_BUNDLE_PREFIX=""']
     options += [f"-I{ROOT}", f"-I{ROOT}/io/include", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"]
     subprocess.run([clang, *options, *sources, "-o", tmp_path / "fuzz"], check=True)
 

@@ -1,5 +1,7 @@
 #include "io/remote/base/libraries.h"
 
+#include "common/beside.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -14,7 +16,7 @@ struct function {
     size_t offset;
 };
 
-#define DESCRIBE(name) {#name, offsetof(struct libraries, name)},
+#define DESCRIBE(name) {MLEAK_BUNDLE_PREFIX #name, offsetof(struct libraries, name)},
 #define FUNCTIONS(list) ((const struct function[]){list(DESCRIBE){NULL, 0}})
 
 static const struct library {
@@ -30,14 +32,23 @@ static const struct library {
 
 static char problem[512];
 
+/* A bundled library is opened by its path first, since behind a sanitizer's dlopen our search path is lost.
+ */
+static void *open_library(const char *file)
+{
+    char name[NAME_MAX], beside[PATH_MAX];
+    snprintf(name, sizeof name, MLEAK_BUNDLE_PREFIX "%s", file);
+    return dlopen(MLEAK_BUNDLE_PREFIX[0] && path_beside(name, beside) ? beside : name, RTLD_NOW | RTLD_LOCAL);
+}
+
 static bool load(const struct library *library)
 {
     void *handle = NULL;
     for (const char *const *file = library->files; *file && !handle; file++) {
-        handle = dlopen(*file, RTLD_NOW | RTLD_LOCAL);
+        handle = open_library(*file);
         if (!handle && file == library->files)
-            snprintf(problem, sizeof problem, "remote stores need %s; install it (%s)", library->package,
-                     dlerror());
+            snprintf(problem, sizeof problem, "remote stores need %s; install %s (%s)", library->package,
+                     MLEAK_BUNDLE_PREFIX[0] ? "mleak again" : "it", dlerror());
     }
     if (!handle)
         return false;

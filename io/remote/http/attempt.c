@@ -1,6 +1,7 @@
 #include "io/remote/http/attempt.h"
 
 #include "io/remote/base/locks.h"
+#include "io/remote/http/certificates.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -67,6 +68,16 @@ static int body_rewinds(void *context, curl_off_t offset, int origin)
     return origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_CANTSEEK;
 }
 
+static bool set_certificates(struct attempt *attempt, const struct text *of_the_store)
+{
+    const char *system = system_certificates();
+    const char *chosen =
+        of_the_store->length ? of_the_store->data : either_variable("CURL_CA_BUNDLE", "SSL_CERT_FILE");
+    if (system && (SET(CURLOPT_CAINFO, system) != CURLE_OK || SET(CURLOPT_PROXY_CAINFO, system) != CURLE_OK))
+        return false;
+    return !chosen || SET(CURLOPT_CAINFO, chosen) == CURLE_OK;
+}
+
 static bool set_destination(struct attempt *attempt, struct outgoing *outgoing)
 {
     outgoing_header(outgoing, "Expect", "");
@@ -81,13 +92,10 @@ static bool set_destination(struct attempt *attempt, struct outgoing *outgoing)
         attempt->headers = longer;
     }
     const char *url = text_string(&outgoing->url);
-    const char *certificates = outgoing->certificates.length
-                                   ? outgoing->certificates.data
-                                   : either_variable("CURL_CA_BUNDLE", "SSL_CERT_FILE");
     bool direct = outgoing->bypass_proxy || url_is_loopback(url);
     return SET(CURLOPT_URL, url) == CURLE_OK && SET(CURLOPT_HTTPHEADER, attempt->headers) == CURLE_OK &&
            (!direct || SET(CURLOPT_PROXY, "") == CURLE_OK) &&
-           (!certificates || SET(CURLOPT_CAINFO, certificates) == CURLE_OK);
+           set_certificates(attempt, &outgoing->certificates);
 }
 
 static bool set_transfer(struct attempt *attempt)
@@ -182,9 +190,12 @@ enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mlea
     const char *reason = attempt->reason[0] ? attempt->reason : lib.curl_easy_strerror(result);
     if (attempt->too_long || result == CURLE_OK)
         reason = attempt->too_long ? "the reply is too long" : "the reply is cut short";
+    const char *remedy = result == CURLE_SSL_CACERT_BADFILE
+                             ? "; install ca-certificates, or set SSL_CERT_FILE to a file of certificates"
+                             : "";
     io_describe(error, result == CURLE_OUT_OF_MEMORY ? MLEAK_IO_RESOURCE_EXHAUSTED : MLEAK_IO_UNAVAILABLE,
-                request->path, "%s%s%s", request->purpose ? request->purpose : "",
-                request->purpose ? ": " : "", reason);
+                request->path, "%s%s%s%s", request->purpose ? request->purpose : "",
+                request->purpose ? ": " : "", reason, remedy);
     return is_permanent(request, result) ? VERDICT_FAILED : VERDICT_RETRY;
 }
 
