@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(mleak VERSION 0.1.0 LANGUAGES C ASM
+project(mleak VERSION 0.2.0 LANGUAGES C ASM
         DESCRIPTION "Names the line that keeps growing in a long-running job")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -7,6 +7,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(MLEAK_WERROR "Treat compiler warnings as errors" OFF)
 option(MLEAK_TESTS "Build the unit tests, which need cmocka" OFF)
+option(MLEAK_SANITIZE "Build all but the shim with ASan and UBSan" OFF)
+set(MLEAK_BUNDLE_PREFIX "" CACHE STRING "What scripts/wheel puts before bundled libraries' names and symbols")
 
 include(cmake/layout.cmake)
 include(cmake/libraries.cmake)
@@ -27,6 +29,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $<$<B
 
 add_subdirectory(common)
 add_subdirectory(shim)
+if(MLEAK_SANITIZE) # from here on: the shim stands in front of malloc, where ASan would
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
 add_subdirectory(reports)
 add_subdirectory(allocator)
 add_subdirectory(io)

@@ -24,7 +24,12 @@ function(add_sanitized_library name sanitizers)
 endfunction()
 
 add_sanitized_library(alloc_asan address,undefined)
-add_sanitized_library(alloc_tsan thread)
+if(MLEAK_SANITIZE) # ASan and TSan exclude each other
+    set(CHECKED_LIBRARIES alloc alloc_asan)
+else()
+    set(CHECKED_LIBRARIES alloc alloc_asan alloc_tsan)
+    add_sanitized_library(alloc_tsan thread)
+endif()
 
 # The sanitizers of GCC 12 cannot start where the kernel randomises addresses with 32 bits.
 find_program(SETARCH setarch)
@@ -43,7 +48,7 @@ foreach(source ${UNIT_TESTS})
     add_checked_test(alloc_${name} alloc_${name})
 endforeach()
 
-foreach(library alloc alloc_asan alloc_tsan)
+foreach(library ${CHECKED_LIBRARIES})
     add_checked_program(${library}_model ${library} ${MODEL_SOURCES})
 endforeach()
 
@@ -53,5 +58,8 @@ target_sources(alloc_model PRIVATE ${PROJECT_SOURCE_DIR}/allocator/core/lock.c) 
 add_checked_test(alloc_model alloc_model 1 1000000 1)
 add_checked_test(alloc_model_plain alloc_model 2 1000000 4 plain)
 add_checked_test(alloc_model_asan_ubsan alloc_asan_model 3 1000000 1)
-add_checked_test(alloc_model_tsan alloc_tsan_model 4 1000000 4)
-set_tests_properties(alloc_model_asan_ubsan alloc_model_tsan PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING})
+set_tests_properties(alloc_model_asan_ubsan PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING})
+if(TARGET alloc_tsan)
+    add_checked_test(alloc_model_tsan alloc_tsan_model 4 1000000 4)
+    set_tests_properties(alloc_model_tsan PROPERTIES DISABLED ${CMAKE_CROSSCOMPILING})
+endif()
