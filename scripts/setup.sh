@@ -5,10 +5,17 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 prefix=$build/install
 cache=${MLEAK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mleak-tests}
+machine=$(uname -m)
+platform=linux-${machine/x86_/} # conda's name for it
 
 libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev
     libcurl4-openssl-dev libexpat1-dev libssl-dev libcmocka-dev)
 build_packages=(build-essential cmake pkg-config python3 python3-dev "${libraries[@]}")
+
+fail() {
+    echo "$*" >&2
+    exit 2
+}
 
 install_packages() {
     if ! command -v dpkg-query >/dev/null; then
@@ -45,6 +52,12 @@ build_mleak() (
     quietly cmake --build "$build" --parallel "$(nproc)"
     quietly cmake --install "$build"
 )
+
+# unpack_wheel PYTHON FILE FOLDER: installs without pip, which a machine may lack, and sets `prefix`.
+unpack_wheel() {
+    prefix=$3/mleak/_prefix
+    "$1" -m zipfile --extract "$2" "$3" && chmod +x "$prefix/bin/mleak" || fail "$2 is not a wheel of mleak."
+}
 
 # environment NAME MAKER ARGUMENT...: runs MAKER FOLDER ARGUMENT..., unless the cache has the result already.
 environment() {
