@@ -9,11 +9,14 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Mleak
 
+pytest_plugins = ["clean_machines"]
+
 VERSIONS = [f"3.{minor}" for minor in range(6, 16)] + ["3.13t", "3.14t"]
 OPT_IN = {
     "frameworks": "needs real PyTorch, TensorFlow, Arrow or h5py",
     "large": "needs PyTorch's CUDA libraries, which take gigabytes",
     "gpu": "needs real hardware",
+    "debootstrap": "needs a minimal Debian, which takes minutes to make",
 }
 NOT_EMULATED = {
     "bare_fork": "qemu-user ignores MADV_WIPEONFORK",
@@ -29,6 +32,7 @@ def pytest_addoption(parser):
     parser.addoption("--prefix", type=Path, default=ROOT / "build/install", help="where mleak is installed")
     parser.addoption("--environments", type=Path, default=ROOT / "build", help="what scripts/test has made")
     parser.addoption("--build", type=Path, default=ROOT / "build", help="where mleak was built")
+    parser.addoption("--wheel", type=Path, help="the portable wheel that --prefix was unpacked from")
     parser.addoption("--compiler-prefix", default="", help="for another target; see scripts/portability")
     parser.addoption("--compiler-flags", default="", help="likewise")
     parser.addoption("--emulator", default="", help="likewise")
@@ -40,6 +44,7 @@ def pytest_configure(config):
     for marker, need in OPT_IN.items():
         config.addinivalue_line("markers", f"{marker}: {need}")
     config.addinivalue_line("markers", "portable: scripts/portability runs it on other targets")
+    config.addinivalue_line("markers", "wheel: is about the portable wheel")
     # A shell starts background jobs with Ctrl-C ignored, which the programs under test would inherit.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -48,6 +53,8 @@ def pytest_runtest_setup(item):
     for marker, need in OPT_IN.items():
         if item.get_closest_marker(marker) and not item.config.getoption(marker):
             pytest.skip(f"{need}; see scripts/test --{marker}")
+    if item.get_closest_marker("wheel") and not item.config.option.wheel:
+        pytest.skip("needs the portable wheel; see scripts/test --wheel")
     for name, reason in NOT_EMULATED.items():
         if item.config.option.emulator and name in item.name:
             pytest.skip(reason)

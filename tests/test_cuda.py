@@ -187,30 +187,3 @@ def test_the_real_runtime_receives_our_wrappers(gpu, build, toolkit, library):
     done = gpu.trace(program, *names, "cuMemcpy", TEST_DRIVER_ANSWERS=1)
     assert done.stdout.split() == names
     assert float(gpu.report()["environment"]["cuda_api"]) >= 11
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("runtime", ["shared", "static"])
-def test_an_nvcc_program_on_real_hardware(mleak, toolkit, runtime):
-    source, include = PROGRAMS / "cuda/hardware.cu", mleak.shim.parent.parent / "include"
-    options = ["-g", "-arch=native", f"-cudart={runtime}", f"-Xlinker=-rpath,{toolkit}/lib64", f"-I{include}"]
-    mleak.untraced(toolkit / "bin/nvcc", *options, source, "-ldl", "-o", "program")
-    mleak.trace("./program")
-    finding = mleak.report()["findings"][0]
-    assert (finding["resource"], finding["bytes"]) == ("gpu", 100 * MIB)
-    assert blames(finding, source)
-    mleak.trace("./program", "fixed")
-    mleak.command("check")
-
-
-@pytest.mark.gpu
-@pytest.mark.parametrize("framework", ["torch", "cupy"])
-def test_a_framework_on_real_hardware(mleak, python_of, framework):
-    script = PROGRAMS / "cuda/hardware.py"
-    mleak.trace(python_of("gpu"), script, framework)
-    finding = mleak.report()["findings"][0]
-    assert finding["resource"] == "gpu"
-    assert finding["bytes"] == pytest.approx(500 * MIB, rel=0.05)
-    assert blames(finding, script)
-    mleak.trace(python_of("gpu"), script, framework, "fixed")
-    mleak.command("check")

@@ -7,7 +7,7 @@ import textwrap
 
 import pytest
 from minio_server import KEY_ID, SECRET, Minio, is_store_variable, loopback_variables, make_bucket
-from stand_ins import Proxy, Server, error_reply
+from stand_ins import Proxy, Server, error_reply, openssl
 
 bucket_numbers = itertools.count()
 
@@ -31,6 +31,15 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("keys")
+    name = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    new_key = ["-newkey", "rsa:2048", "-nodes", "-keyout", "key"]
+    openssl("req", "-x509", *new_key, "-out", "cert", *name, folder=folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

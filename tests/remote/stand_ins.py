@@ -8,6 +8,7 @@ import itertools
 import random
 import socket
 import struct
+import subprocess
 import threading
 import urllib.parse
 
@@ -37,6 +38,10 @@ class Reply:
 
 def error_reply(status, code, message="made up by the test", **headers):
     return Reply(status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode(), headers)
+
+
+def openssl(*arguments, folder):
+    subprocess.run(["openssl", *arguments], cwd=folder, check=True, capture_output=True)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):

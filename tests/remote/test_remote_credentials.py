@@ -5,13 +5,12 @@ import datetime
 import json
 import socket
 import ssl
-import subprocess
 import time
 import urllib.parse
 
 import pytest
 from minio_server import KEY_ID, SECRET
-from stand_ins import Proxy, Reply, error_reply, first_times
+from stand_ins import Proxy, Reply, error_reply, first_times, openssl
 
 USER = {
     "type": "authorized_user",
@@ -25,30 +24,6 @@ PROFILE = f"aws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n"
 def read(gfile, path):
     with gfile.GFile(path, "rb") as file:
         return file.read()
-
-
-def openssl(*arguments, folder):
-    subprocess.run(["openssl", *arguments], cwd=folder, check=True, capture_output=True)
-
-
-@pytest.fixture(scope="session")
-def keys(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("keys")
-    name = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
-    openssl(
-        "req",
-        "-x509",
-        "-newkey",
-        "rsa:2048",
-        "-nodes",
-        "-keyout",
-        "key",
-        "-out",
-        "cert",
-        *name,
-        folder=folder,
-    )
-    return folder
 
 
 @pytest.fixture
