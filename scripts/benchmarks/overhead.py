@@ -128,8 +128,9 @@ def compare(name: str, command: list[str], tools: list[Tool], options: argparse.
         print(f"  {tool.name:22}{spread(ratios, '.2f'):28}{added:+7.1f} MiB   {len(pairs)} pairs", flush=True)
 
 
-def compare_closely(command: list[str], pairs: int) -> None:
-    for name, variables in [("mleak, side by side", SHIM), ("plain, side by side", {})]:
+def compare_closely(command: list[str], pairs: int, other_shim: Path | None) -> None:
+    other = [("other, side by side", SHIM | {"LD_PRELOAD": str(other_shim.resolve())})] if other_shim else []
+    for name, variables in [("mleak, side by side", SHIM), *other, ("plain, side by side", {})]:
         ratios = [side_by_side(command, variables) for _ in range(pairs)]
         print(f"  {name:22}{spread(ratios, '.3f'):42}{pairs} pairs", flush=True)
 
@@ -151,12 +152,15 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=15, help="for mleak's default mode")
     parser.add_argument("--slow-pairs", type=int, default=3, help="for the rest")
     parser.add_argument("--close-pairs", type=int, default=7, help="for the default mode, side by side")
+    parser.add_argument("--other-shim", type=Path, help="also runs side by side: the wheel's, for one")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--python", default=str(CACHE / "torch/bin/python"), help="one that has PyTorch")
     parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or 'ends'")
     options = parser.parse_args()
     if not shutil.which(options.python):
         parser.error(f"there is no {options.python}; run scripts/test --frameworks once, or give --python")
+    if options.other_shim and not options.other_shim.is_file():
+        parser.error(f"there is no {options.other_shim}")
     tools = find_tools(options.python, not options.no_peers)
     with tempfile.TemporaryDirectory() as folder:
         churn = f"{folder}/malloc_churn"
@@ -171,7 +175,7 @@ def main() -> None:
             if options.only in name:
                 compare(name, command, tools, options)
                 if "threads" not in name:
-                    compare_closely(command, options.close_pairs)
+                    compare_closely(command, options.close_pairs, options.other_shim)
     if options.only in ("", "ends"):
         time_the_ends(options.python)
 
