@@ -17,11 +17,17 @@ fail() {
     exit 2
 }
 
-install_packages() {
+# Two scripts may be at work at once. The lock is held until the subshell that takes it ends.
+lock() {
+    mkdir -p "$cache/locks" && exec 9>"$cache/locks/$1" && flock 9
+}
+
+install_packages() (
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu; make sure that you have its equivalents of: $*" >&2
         return
     fi
+    lock apt
     local missing=() package as_root=()
     for package in "$@"; do
         [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
@@ -33,7 +39,7 @@ install_packages() {
     quietly "${as_root[@]}" apt-get update
     quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y --no-install-recommends "${missing[@]}"
-}
+)
 
 # Shows a command's output only if it fails.
 quietly() {
@@ -44,9 +50,9 @@ quietly() {
     }
 }
 
-# Arguments go to cmake. Two scripts may be at work at once.
+# Arguments go to cmake.
 build_mleak() (
-    mkdir -p "$build" && exec 9<"$build" && flock 9
+    lock build
     echo "Building into $prefix" >&2
     quietly cmake -S "$root" -B "$build" -DCMAKE_INSTALL_PREFIX="$prefix" "$@"
     quietly cmake --build "$build" --parallel "$(nproc)"
@@ -60,7 +66,8 @@ unpack_wheel() {
 }
 
 # environment NAME MAKER ARGUMENT...: runs MAKER FOLDER ARGUMENT..., unless the cache has the result already.
-environment() {
+environment() (
+    lock "$1"
     local folder=$cache/$1 maker=$2
     shift 2
     [[ $(cat "$folder/.made" 2>/dev/null) != "$maker $*" ]] || return 0
@@ -68,12 +75,13 @@ environment() {
     rm -rf "$folder"
     quietly "$maker" "$folder" "$@"
     echo "$maker $*" >"$folder/.made"
-}
+)
 
 from_pypi() {
     python3 -m venv "$1" && "$1/bin/pip" install "${@:2}"
 }
 
-from_conda() {
+from_conda() (
+    lock micromamba
     micromamba create -y -p "$1" -c conda-forge "${@:2}"
-}
+)
