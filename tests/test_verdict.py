@@ -74,6 +74,12 @@ def test_the_verdict_stands_when_fresh_pages_turn_slow(mleak, build, habit, warm
     assert [blames(finding, PROGRAMS / "cold_pages.c") for finding in findings] == [True] * (habit != "cache")
 
 
+def test_the_verdict_stands_when_processor_time_moves_in_ticks(mleak, build):
+    mleak.command("run", "--check", "--", build("coarse_clock.c", "-rdynamic"), status=1)
+    (finding,) = mleak.report()["findings"]
+    assert blames(finding, PROGRAMS / "coarse_clock.c")
+
+
 @pytest.mark.parametrize("call", ["unlink", "unlinkat", "rmdir", "remove", "fsync", "fdatasync", "usleep"])
 def test_tidying_up_on_a_busy_disk_is_not_work_as_other_short_waits_are(mleak, build, call):
     disk = build("busy_disk.c", "-shared", "-fPIC")

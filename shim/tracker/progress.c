@@ -34,7 +34,7 @@ struct reading {
 };
 
 static struct progress {
-    uint64_t started, last_event, last_paused_event;
+    uint64_t started, last_event, last_paused_event, last_asked;
     struct reading read;
     uint64_t spent[COUNT_OF(longest_pause)];
     uint64_t discount, disk_wait;
@@ -69,7 +69,7 @@ static uint64_t excess_paging(const struct reading *last, const struct reading *
 void progress_start(void)
 {
     uint64_t now = time_ns(CLOCK_MONOTONIC);
-    progress = (struct progress){.started = now, .last_event = now};
+    progress = (struct progress){.started = now, .last_event = now, .last_asked = now};
     progress.read = take_reading(now);
     epochs_start();
 }
@@ -88,6 +88,10 @@ uint64_t progress_peak_resident(void)
 static void advance(uint64_t not_before)
 {
     struct reading now = take_reading(progress.last_event), last = progress.read;
+    progress.last_asked = now.wall;
+    /* gVisor counts processor time in ticks. Each must be set against all the time since the one before. */
+    if (now.cpu == last.cpu && now.sleeps == last.sleeps)
+        return;
     uint64_t wall = now.wall - MAX(last.wall, not_before), sleeps = now.sleeps - last.sleeps;
     uint64_t running = MIN(now.cpu - last.cpu, wall), idle = wall - running;
     uint64_t disk_wait = __atomic_exchange_n(&progress.disk_wait, 0, __ATOMIC_RELAXED);
@@ -131,7 +135,7 @@ static void run_clock(void)
         (progress.paused == EXITING || progress.last_event - progress.last_paused_event > IMPORT_SILENCE))
         resume();
     else if (!progress.paused &&
-             progress.last_event - progress.read.wall >= MIN(quarter_epoch, LONGEST_UNREAD))
+             progress.last_event - progress.last_asked >= MIN(quarter_epoch, LONGEST_UNREAD))
         advance(0);
 }
 

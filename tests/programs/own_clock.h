@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static long long user_us, kernel_us;
+static long long user_us, kernel_us, processor_tick_us = 1;
 
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
@@ -20,7 +20,8 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 int getrusage(__rusage_who_t whose, struct rusage *usage)
 {
     int result = (int)syscall(SYS_getrusage, whose, usage);
-    usage->ru_utime = (struct timeval){user_us / 1000000, user_us % 1000000};
+    long long counted_us = user_us - user_us % processor_tick_us;
+    usage->ru_utime = (struct timeval){counted_us / 1000000, counted_us % 1000000};
     usage->ru_stime = (struct timeval){kernel_us / 1000000, kernel_us % 1000000};
     return result;
 }
