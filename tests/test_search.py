@@ -1,6 +1,7 @@
 """The search for lost blocks holds up the program's exit, so it must be short and must give way."""
 
 import platform
+import re
 import signal
 
 import pytest
@@ -29,6 +30,15 @@ def test_a_sparse_mapping_is_searched_whole(mleak, build, loses):
     mleak.trace(build("sparse_mapping.c"), *["lose"] * loses, MLEAK_SEARCH_SECONDS=FOR_EVER)
     report = mleak.report()
     assert (report["losses"], [finding["bytes"] for finding in report["findings"]]) == ([], [300] * loses)
+
+
+def test_the_heap_is_read_once(mleak, build):
+    if mleak.untraced("env", "strace", "true", status=None).returncode:
+        pytest.skip("strace does not work here")
+    variables = ("-E", f"LD_PRELOAD={mleak.shim}", "-E", "MLEAK_REPORT=0")
+    done = mleak.untraced("strace", "-ye", "trace=pread64", *variables, build("wide_heap.c"))
+    read = sum(map(int, re.findall(r"/mem>.* = (\d+)$", done.stderr, re.MULTILINE)))
+    assert read == pytest.approx(32 * MIB, rel=0.2)
 
 
 def test_an_old_kernel_is_not_asked_about_a_sparse_mapping_without_need(mleak, on_old_kernel):

@@ -10,11 +10,11 @@
 
 enum { WORD = sizeof(uintptr_t) };
 
-static long copy(struct memory_reader *reader, uintptr_t start, size_t length)
+static long copy(const struct memory_reader *reader, void *into, uintptr_t start, size_t length)
 {
     if (reader->memory_fd >= 0)
-        return syscall(SYS_pread64, reader->memory_fd, reader->words, length, start);
-    struct iovec local = {reader->words, length}, remote = {(void *)start, length};
+        return syscall(SYS_pread64, reader->memory_fd, into, length, start);
+    struct iovec local = {into, length}, remote = {(void *)start, length};
     return process_vm_readv(getpid(), &local, 1, &remote, 1, 0);
 }
 
@@ -24,7 +24,7 @@ bool reader_open(struct memory_reader *reader)
     reader->memory_fd = raw_open("/proc/self/mem", O_RDONLY);
     page_map_open(&reader->pages);
     reader->start = reader->end = 0;
-    if (copy(reader, (uintptr_t)&reader->start, WORD) == WORD)
+    if (copy(reader, reader->words, (uintptr_t)&reader->start, WORD) == WORD)
         return true;
     reader_close(reader);
     return false;
@@ -50,7 +50,7 @@ static uintptr_t fill(struct memory_reader *reader, uintptr_t address, uintptr_t
     reader->start = reader->end = start;
     if (!matters)
         return start + length;
-    long got = copy(reader, start, length);
+    long got = copy(reader, reader->words, start, length);
     reader->end = start + (size_t)MAX(got, 0);
     return start + page;
 }
@@ -77,4 +77,12 @@ uintptr_t reader_word(struct memory_reader *reader, uintptr_t address)
     size_t count;
     const uintptr_t *words = reader_next_words(reader, &address, address + WORD, &count);
     return count ? *words : 0;
+}
+
+uintptr_t reader_peek(const struct memory_reader *reader, uintptr_t address)
+{
+    if (address >= reader->start && address < reader->end)
+        return reader->words[(address - reader->start) / WORD];
+    uintptr_t word = 0;
+    return copy(reader, &word, address, WORD) == WORD ? word : 0;
 }

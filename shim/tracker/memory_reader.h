@@ -24,4 +24,8 @@ const uintptr_t *reader_next_words(struct memory_reader *reader, uintptr_t *star
 /* 0 if it cannot be read, or is passed over. */
 uintptr_t reader_word(struct memory_reader *reader, uintptr_t address);
 
+/* For a look ahead: leaves the buffer where it is, or its words would be read again. 0 if it cannot be read.
+ */
+uintptr_t reader_peek(const struct memory_reader *reader, uintptr_t address);
+
 #endif

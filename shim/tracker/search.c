@@ -77,8 +77,8 @@ static uintptr_t scan_chunks_in_use(struct search *search, uintptr_t chunk, uint
         if (chunk + size == end) /* the unused top of the heap, unless that goes on in another mapping */
             return end == (uintptr_t)sbrk(0) ? end : chunk;
         bool cached =
-            mark && size <= LARGEST_CACHED && reader_word(&search->reader, chunk + HEADER + WORD) == mark;
-        uintptr_t next_size = cached ? 0 : reader_word(&search->reader, chunk + size + WORD);
+            mark && size <= LARGEST_CACHED && reader_peek(&search->reader, chunk + HEADER + WORD) == mark;
+        uintptr_t next_size = cached ? 0 : reader_peek(&search->reader, chunk + size + WORD);
         if (!cached && (!next_size || next_size & PREVIOUS_IN_USE))
             scan_around_candidates(search, chunk + HEADER, chunk + size + WORD);
         chunk += size;
