@@ -8,6 +8,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests/programs"
 ALLOCATORS = {"glibc": "", "jemalloc": "libjemalloc.so.2", "tcmalloc": "libtcmalloc_minimal.so.4"}
@@ -97,6 +99,13 @@ class Mleak:
 
     def untraced(self, *command, **options):
         return self.trace(*command, traced=False, **options)
+
+    def strace(self, call, program, **variables):
+        """What strace and the program write to stderr. The shim is loaded into the program alone."""
+        if self.untraced("env", "strace", "true", status=None).returncode:
+            pytest.skip("strace does not work here")
+        settings = (f"-E{name}={value}" for name, value in {"LD_PRELOAD": self.shim, **variables}.items())
+        return self.untraced("strace", "-ye", f"trace={call}", *settings, program).stderr
 
     def command(self, *arguments, **options):
         return self.untraced(self.program, *arguments, **options)

@@ -33,11 +33,8 @@ def test_a_sparse_mapping_is_searched_whole(mleak, build, loses):
 
 
 def test_the_heap_is_read_once(mleak, build):
-    if mleak.untraced("env", "strace", "true", status=None).returncode:
-        pytest.skip("strace does not work here")
-    variables = ("-E", f"LD_PRELOAD={mleak.shim}", "-E", "MLEAK_REPORT=0")
-    done = mleak.untraced("strace", "-ye", "trace=pread64", *variables, build("wide_heap.c"))
-    read = sum(map(int, re.findall(r"/mem>.* = (\d+)$", done.stderr, re.MULTILINE)))
+    calls = mleak.strace("pread64", build("wide_heap.c"), MLEAK_REPORT=0, MLEAK_SEARCH_SECONDS=FOR_EVER)
+    read = sum(map(int, re.findall(r"/mem>.* = (\d+)$", calls, re.MULTILINE)))
     assert read == pytest.approx(32 * MIB, rel=0.2)
 
 

@@ -150,8 +150,6 @@ def test_a_known_stack_does_not_go_back_to_libunwind(mleak):
         "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 100000; i++) free(malloc(9)); }"
     )
     mleak.untraced("cc", "-fno-builtin", "a.c")
-    variables = ["-E", f"LD_PRELOAD={mleak.shim}", "-E", "MLEAK_EXACT=1"]
-    done = mleak.untraced("strace", "-e", "trace=rt_sigprocmask", *variables, "./a.out", status=None)
-    if "mleak: no leak" not in done.stderr:
-        pytest.skip("strace does not work here")
-    assert 0 < done.stderr.count("rt_sigprocmask") < 2000
+    calls = mleak.strace("rt_sigprocmask", "./a.out", MLEAK_EXACT=1)
+    assert "mleak: no leak" in calls
+    assert 0 < calls.count("rt_sigprocmask") < 2000
