@@ -81,7 +81,12 @@ from_pypi() {
     python3 -m venv "$1" && "$1/bin/pip" install "${@:2}"
 }
 
-from_conda() (
+# All environments share its cache of packages.
+locked_micromamba() (
     lock micromamba
-    micromamba create -y -p "$1" -c conda-forge "${@:2}"
+    micromamba "$@"
 )
+
+from_conda() {
+    locked_micromamba create -y -p "$1" -c conda-forge "${@:2}"
+}
