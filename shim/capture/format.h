@@ -3,6 +3,8 @@
 #ifndef MLEAK_CAPTURE_FORMAT_H
 #define MLEAK_CAPTURE_FORMAT_H
 
+#include "shim/capture/codes.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,70 +13,6 @@
 #define MLEAK_FORMAT_VERSION 2
 #define MLEAK_CAPTURE_SUFFIX ".mleak"
 #define MLEAK_UNFINISHED_SUFFIX ".part"
-
-/* What a resource is judged by. */
-enum { MLEAK_BY_BYTES = 1, MLEAK_BY_COUNT = 2 };
-
-/* X(id, JSON name, title, one, many, judged by). Captures store the row's position: append only. */
-#define MLEAK_RESOURCES(X)                                                                         \
-    X(HEAP, "heap", "Host memory", "block", "blocks", MLEAK_BY_BYTES)                              \
-    X(MAPPING, "mapping", "Mapped memory", "mapping", "mappings", MLEAK_BY_BYTES | MLEAK_BY_COUNT) \
-    X(FD, "fd", "Open descriptors", "descriptor", "descriptors", MLEAK_BY_COUNT)                   \
-    X(THREAD, "thread", "Threads", "thread", "threads", MLEAK_BY_COUNT)                            \
-    X(SHM, "shm", "Shared memory", "segment", "segments", MLEAK_BY_BYTES | MLEAK_BY_COUNT)         \
-    X(GPU, "gpu", "GPU memory", "block", "blocks", MLEAK_BY_BYTES)                                 \
-    X(PINNED, "pinned", "Pinned memory", "block", "blocks", MLEAK_BY_BYTES)                        \
-    X(CUDA_STREAM, "cuda_stream", "CUDA streams", "stream", "streams", MLEAK_BY_COUNT)             \
-    X(CUDA_EVENT, "cuda_event", "CUDA events", "event", "events", MLEAK_BY_COUNT)                  \
-    X(CUDA_MODULE, "cuda_module", "CUDA modules", "module", "modules", MLEAK_BY_COUNT)             \
-    X(CUDA_GRAPH, "cuda_graph", "CUDA graphs", "graph", "graphs", MLEAK_BY_COUNT)                  \
-    X(CUDA_CONTEXT, "cuda_context", "CUDA contexts", "context", "contexts", MLEAK_BY_COUNT)        \
-    X(CUDA_POOL, "cuda_pool", "CUDA memory pools", "pool", "pools", MLEAK_BY_COUNT)                \
-    X(CUDA_IMPORT, "cuda_import", "CUDA external memory objects", "object", "objects", MLEAK_BY_COUNT)
-
-enum mleak_resource {
-#define X(id, ...) MLEAK_##id,
-    MLEAK_RESOURCES(X)
-#undef X
-        MLEAK_RESOURCE_COUNT
-};
-
-/* X(id, explanation). Each is a bit of mleak_header.losses: append only. */
-#define MLEAK_LOSSES(X)                                                                                    \
-    X(NO_SPACE, "its capture could not grow (full disk, file size limit or lost access)")                  \
-    X(CAPTURE_FULL, "its capture reached the size limit; raise MLEAK_MAX_CAPTURE")                         \
-    X(NO_MEMORY, "the tracker ran out of memory")                                                          \
-    X(BYPASSED, "another allocator takes its malloc calls; put libmleak.so first in LD_PRELOAD, or build " \
-                "the program without a malloc of its own")                                                 \
-    X(STUCK, "a thread never left the tracker")                                                            \
-    X(CHILD, "one of its children could not record")                                                       \
-    X(SEARCH, "its memory could not be searched for lost blocks")                                          \
-    X(UNWRITTEN, "its last moments were not written, as this file system refuses shared mappings")         \
-    X(NO_UNWINDER, "libunwind could not be loaded, so stacks are missing; install libunwind8, or "         \
-                   "leave a wheel's libmleak.so in its own folder")                                        \
-    X(DRIVER, "it uses a CUDA call in a form that this mleak does not know")                               \
-    X(SEARCH_TIME, "the search for lost blocks ran out of time; raise MLEAK_SEARCH_SECONDS")               \
-    X(CONFINED, "it restricted its own system calls, as with seccomp, so mleak stopped recording there; "  \
-                "turn its sandbox off for this run")                                                       \
-    X(LOCKED, "it locked its memory with mlockall, and mleak stopped recording to leave it the whole "     \
-              "limit; run it with `ulimit -l unlimited`")                                                  \
-    X(SANITIZER, "a sanitizer such as ASan takes its malloc calls; build it without -fsanitize, or with "  \
-                 "the sanitizer as a shared library that is loaded after libmleak.so")
-
-enum mleak_loss {
-#define X(id, explanation) MLEAK_LOSS_##id,
-    MLEAK_LOSSES(X)
-#undef X
-        MLEAK_LOSS_COUNT
-};
-
-static inline const char *mleak_loss_explanation(enum mleak_loss loss)
-{
-#define X(id, explanation) explanation,
-    static const char *const explanations[] = {MLEAK_LOSSES(X)};
-#undef X
-    return explanations[loss];
-}
 
 /* The byte offset of a record in the file, or 0 for none. */
 typedef uint32_t mleak_ref;
@@ -140,15 +78,6 @@ struct mleak_stack {
     uint32_t unused;
 };
 
-/* History is kept for at most this many epochs; when they are used up, their length doubles. */
-enum { MLEAK_EPOCHS = 128 };
-
-/* A stretch of this many epochs with no event is a silence. */
-enum { MLEAK_SILENT_EPOCHS = 4 };
-
-/* With this many marks, growth is judged against the steps. */
-enum { MLEAK_FEWEST_STEPS = 8 };
-
 struct mleak_level {
     float bytes, count, variance;
 };
@@ -175,17 +104,6 @@ struct mleak_names {
     char examples[MLEAK_NAME_EXAMPLES][MLEAK_NAME_SIZE];
 };
 
-enum {
-    MLEAK_SITE_STARTUP = 1,   /* importing, loading, or in one of Python's exit handlers */
-    MLEAK_SITE_LOADER = 2,    /* the dynamic loader's own bookkeeping */
-    MLEAK_SITE_OVERFLOW = 4,  /* stands for every stack that found no room */
-    MLEAK_SITE_OFF_MAIN = 8,  /* used by a thread other than the first */
-    MLEAK_SITE_FROZEN = 16,   /* touched during teardown: `open` is closed and `held_*` are set */
-    MLEAK_SITE_ENLARGED = 32, /* one of its mappings was */
-    MLEAK_SITE_FILLED = 64,   /* pages of one of its mappings were seen to come into use */
-    MLEAK_SITE_SEGMENTS = 128 /* holds what lies beneath its pool's blocks, and is never added to them */
-};
-
 struct mleak_site {
     uint32_t tag;
     uint16_t resource, flags;
@@ -209,11 +127,6 @@ struct mleak_total {
     int64_t bytes, peak;
     uint32_t peak_serial; /* goes up with each new peak */
     uint32_t unused;
-};
-
-enum {
-    MLEAK_POOL_DRIVER = 1, /* all that the driver handed out on one device, pools' segments included */
-    MLEAK_POOL_STATED = 2  /* `reserved` is the pool's own figure, and not the sum of its segments */
 };
 
 struct mleak_pool {
@@ -267,23 +180,6 @@ struct mleak_setting {
     uint32_t is_variable;
 };
 
-/* X(id, JSON name): what keeps the shim out of a program. Captures store the row's position: append only. */
-#define MLEAK_OBSTACLES(X)      \
-    X(NONE, "unknown")          \
-    X(CLEARED, "environment")   \
-    X(STATIC, "static")         \
-    X(SET_ID, "set_id")         \
-    X(FOREIGN, "foreign")       \
-    X(OTHER_USER, "other_user") \
-    X(CONFINED, "confined")
-
-enum mleak_obstacle {
-#define X(id, name) MLEAK_OBSTACLE_##id,
-    MLEAK_OBSTACLES(X)
-#undef X
-        MLEAK_OBSTACLE_COUNT
-};
-
 enum { MLEAK_START_PYTHON = 1, MLEAK_START_FAILED = 2 };
 enum { MLEAK_PROGRAM_SIZE = 256 };
 
@@ -307,19 +203,6 @@ struct mleak_outcome {
     uint64_t noticed_ns, cpu_ns, peak_resident, faults;
 };
 
-/* X(field): the process's memory in bytes, as the kernel and the allocators account for it. */
-#define MLEAK_MEMORY_FIELDS(X)                                    \
-    X(anonymous)     /* resident and private */                   \
-    X(file)          /* resident pages of files */                \
-    X(shared)        /* resident shared memory */                 \
-    X(heap_used)     /* handed out by malloc */                   \
-    X(heap_retained) /* freed, and kept by malloc */              \
-    X(object_arenas) /* Python's pools of small objects */        \
-    X(mapped)        /* private mappings that the program made */ \
-    X(copied)        /* inherited through fork, then written */   \
-    X(startup)       /* `anonymous` gained while importing */     \
-    X(tracker)       /* the shim's own tables */
-
 struct mleak_memory {
 #define X(field) float field;
     MLEAK_MEMORY_FIELDS(X)
@@ -334,23 +217,6 @@ struct mleak_sample {
     uint64_t steps;
     struct mleak_memory memory;
 };
-
-enum {
-    MLEAK_IMAGE_ROOT = 1,
-    MLEAK_IMAGE_FORKED = 2,
-    MLEAK_IMAGE_EXACT = 4,
-    MLEAK_IMAGE_SAMPLED = 8,         /* some allocation went unrecorded */
-    MLEAK_IMAGE_SEARCHED = 16,       /* the search for lost blocks ran, and no signal cut it short */
-    MLEAK_IMAGE_THREADS_RAN = 32,    /* others ran during that search */
-    MLEAK_IMAGE_PYTHON_UNKNOWN = 64, /* an interpreter whose frames cannot be read */
-    MLEAK_IMAGE_HEAP_STATISTICS = 128,
-    MLEAK_IMAGE_SEARCH_BEGUN = 256,
-    MLEAK_IMAGE_EXITS_UNSEEN = 512 /* its runtime ends the process without calling libc, as Go's does */
-};
-
-enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };
-
-enum mleak_allocator { MLEAK_GLIBC, MLEAK_JEMALLOC, MLEAK_TCMALLOC, MLEAK_OTHER_ALLOCATOR };
 
 enum { MLEAK_HOST_SIZE = 72, MLEAK_RUN_SIZE = 128, MLEAK_RESOURCE_ROOM = 24 };
 _Static_assert((int)MLEAK_RESOURCE_COUNT <= MLEAK_RESOURCE_ROOM, "the header needs room for more totals");
