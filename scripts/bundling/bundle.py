@@ -19,7 +19,7 @@ from pathlib import Path
 
 import notices
 
-# No file lists these as needed: shim/stack/recipe.c and io/remote/base/libraries.c open them.
+# No file lists these as needed: shim/stack/unwind_rule.c and io/remote/base/libraries.c open them.
 OPENED = [
     "libunwind.so.8",
     f"libunwind-{platform.machine()}.so.8",

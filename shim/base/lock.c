@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum { FREE, HELD, CONTENDED };
-enum { SPINS = 2000, PATIENCE_SECONDS = 10 };
+enum { SPINS = 2000, TIMEOUT_SECONDS = 10 };
 enum { COLLISION = 8, CROWDED = 4 * COLLISION, NAP_NS = 200000 };
 
 static bool try_acquire(struct lock *lock)
@@ -46,7 +46,7 @@ static bool wait_for(struct lock *lock)
         bool timed_out = syscall(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, &second) != 0 &&
                          errno == ETIMEDOUT;
         timeouts = progress == __atomic_load_n(&lock->progress, __ATOMIC_RELAXED) ? timeouts + timed_out : 0;
-        if (timeouts == PATIENCE_SECONDS)
+        if (timeouts == TIMEOUT_SECONDS)
             return false;
     }
     return true;

@@ -1,4 +1,4 @@
-/* The kernel's list of this process's mappings. Runs aside, under the tracker's lock. */
+/* The kernel's list of this process's mappings. Runs on the side stack, under the tracker's lock. */
 #ifndef MLEAK_BASE_MAPS_H
 #define MLEAK_BASE_MAPS_H
 

@@ -22,7 +22,7 @@ struct thread_state {
     uintptr_t stack_low, stack_high; /* the part of this stack that is known to be readable */
     uint32_t interval;               /* the mean from which `countdown` was drawn */
     int saved_errno;
-    uint8_t trail;     /* 1 + the number of the one that it uses; 0 before its first stack */
+    uint8_t last_walk; /* 1 + the number of the one that it uses; 0 before its first stack */
     uint8_t crowding;  /* rises when it finds a lock held, and falls with each use of one */
     bool busy;         /* in the tracker: hooks pass calls through */
     bool in_allocator; /* in an allocator whose result is recorded by an outer hook */

@@ -173,7 +173,7 @@ struct mleak_library {
     uint8_t build_id[MLEAK_BUILD_ID_MAX];
 };
 
-/* A fact about the process's surroundings. A later one replaces an earlier one of its name. */
+/* A fact about the process's environment. A later one replaces an earlier one of its name. */
 struct mleak_setting {
     uint32_t tag;
     mleak_ref name, value;

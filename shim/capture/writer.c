@@ -1,9 +1,9 @@
 #include "shim/capture/writer.h"
 
 #include "common/system.h"
-#include "shim/base/aside.h"
 #include "shim/base/map.h"
 #include "shim/base/notice.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
 #include "shim/capture/file.h"
 
@@ -53,7 +53,7 @@ void capture_note_loss(enum mleak_loss loss)
 {
     uint32_t before = __atomic_fetch_or(&capture->losses, 1u << loss, __ATOMIC_RELAXED);
     if (!(before & ~(1u << MLEAK_LOSS_UNWRITTEN)))
-        run_aside(explain_loss, &loss);
+        run_on_side_stack(explain_loss, &loss);
 }
 
 static bool make_room(size_t length)

@@ -34,10 +34,11 @@ mleak_ref capture_string(const char *text, size_t length);
 /* Marks the capture as incomplete, and tells the user the first time. */
 void capture_note_loss(enum mleak_loss loss);
 
-/* Writes the file, where it could not be mapped. `force` overrides the limit on how often. Runs aside. */
+/* Writes the file, where it could not be mapped. `force` overrides the limit on how often. Runs on the side
+ * stack. */
 void capture_flush(bool force);
 
-/* Adds the checksum and trims the file. Nothing may be written afterwards. Runs aside. */
+/* Adds the checksum and trims the file. Nothing may be written afterwards. Runs on the side stack. */
 void capture_seal(void);
 
 #endif

@@ -1,6 +1,6 @@
 /* File descriptors. One that is closed behind our back stays listed until its number is next used. */
-#include "shim/base/aside.h"
 #include "shim/base/next.h"
+#include "shim/base/side_stack.h"
 #include "shim/hooks/hooks.h"
 #include "shim/tracker/live.h"
 #include "shim/tracker/tracker.h"
@@ -52,7 +52,7 @@ int descriptor_opened(int fd)
         return fd;
     struct mleak_site *site = tracker_site_here(MLEAK_FD);
     if (site_is_at_peak(site))
-        run_aside(add_name, &(struct naming){site, fd});
+        run_on_side_stack(add_name, &(struct naming){site, fd});
     live_hold(site, (uintptr_t)fd, 0, 1, 0);
     highest = MAX(highest, fd);
     tracker_leave();

@@ -3,7 +3,7 @@
 #include "common/folder.h"
 #include "common/program.h"
 #include "common/system.h"
-#include "shim/base/aside.h"
+#include "shim/base/side_stack.h"
 #include "shim/capture/writer.h"
 #include "shim/process/inheritance.h"
 #include "shim/process/tree.h"
@@ -71,7 +71,7 @@ mleak_ref children_note_start(const struct child *child)
 {
     struct starting starting = {child, 0};
     if (child->name && tracker_enter()) {
-        run_aside(record_start, &starting);
+        run_on_side_stack(record_start, &starting);
         tracker_leave_quietly();
     }
     return starting.record;
@@ -97,7 +97,7 @@ void children_note_end(int pid, int status, const struct rusage *usage)
 {
     if ((WIFEXITED(status) || WIFSIGNALED(status)) && tracker_enter_own_process()) {
         struct mleak_outcome outcome = outcome_of_wait(pid, status, usage);
-        run_aside(record_end, &outcome);
+        run_on_side_stack(record_end, &outcome);
         tracker_leave();
     }
 }
@@ -152,5 +152,5 @@ static void record_last(void *unused)
 
 void children_note_last(void)
 {
-    run_aside(record_last, NULL);
+    run_on_side_stack(record_last, NULL);
 }

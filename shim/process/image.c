@@ -1,17 +1,17 @@
 #include "shim/process/image.h"
 
 #include "common/system.h"
-#include "shim/base/aside.h"
 #include "shim/base/notice.h"
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
+#include "shim/base/side_stack.h"
 #include "shim/capture/file.h"
 #include "shim/capture/writer.h"
 #include "shim/process/children.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
-#include "shim/stack/recipe.h"
+#include "shim/stack/unwind_rule.h"
 #include "shim/tracker/gauges.h"
 #include "shim/tracker/page_map.h"
 #include "shim/tracker/search.h"
@@ -57,7 +57,7 @@ bool image_begin(const char *executable, uint32_t flags)
         return false;
     describe_process(flags);
     if (!(flags & MLEAK_IMAGE_FORKED))
-        settings_note_surroundings();
+        settings_note_environment();
     gauges_read(NULL);
     if (!capture_publish())
         return false;
@@ -88,7 +88,7 @@ void image_begin_forked(void)
 {
     has_own_capture = false;
     notices_disable();
-    recipes_end_fork(true);
+    unwind_rules_end_fork(true);
     if (tracker_state != RECORDING)
         return;
     if (this_thread.busy) {
@@ -99,8 +99,8 @@ void image_begin_forked(void)
     }
     int saved_errno = errno;
     this_thread.busy = true;
-    aside_forget();
-    run_aside(restart, NULL);
+    side_stack_forget();
+    run_on_side_stack(restart, NULL);
     this_thread.busy = false;
     errno = saved_errno;
 }
@@ -145,7 +145,7 @@ void image_finish(enum mleak_end end, int status)
     note_end(end, status);
     if (entered) {
         __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
-        run_aside(seal, NULL);
+        run_on_side_stack(seal, NULL);
         tracker_leave();
     }
     if (tree_is_root() && options.report)
@@ -159,14 +159,14 @@ static void flush(void *unused)
 }
 
 /* Leaves the caller with the tracker's lock, unless it returns false. */
-static bool step_back(enum mleak_loss reason)
+static bool stop_early(enum mleak_loss reason)
 {
     if (!tracker_enter_own_process())
         return false;
     tracker_tick();
     gauges_read_last();
     capture_note_loss(reason);
-    run_aside(flush, NULL);
+    run_on_side_stack(flush, NULL);
     __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
     return true;
 }
@@ -183,8 +183,8 @@ void image_confine(void)
     /* A vfork child's filter is not its parent's. */
     if (tracker_is_confined || (tracker_state == RECORDING && tracker_is_borrowed()))
         return;
-    if (step_back(MLEAK_LOSS_CONFINED)) {
-        run_aside(point_to_report, NULL);
+    if (stop_early(MLEAK_LOSS_CONFINED)) {
+        run_on_side_stack(point_to_report, NULL);
         tracker_leave();
     }
     tracker_is_confined = true;
@@ -192,7 +192,7 @@ void image_confine(void)
 
 void image_give_up_memory(void)
 {
-    if (!step_back(MLEAK_LOSS_LOCKED))
+    if (!stop_early(MLEAK_LOSS_LOCKED))
         return;
     vectors_release();
     file_release_room();
@@ -204,7 +204,7 @@ static void set_end(enum mleak_end end)
     if (!tracker_enter_own_process())
         return;
     capture->end = end;
-    run_aside(flush, NULL);
+    run_on_side_stack(flush, NULL);
     tracker_leave();
 }
 

@@ -1,10 +1,10 @@
 /* The shim's constructor. All that needs the loader's lock is done here, once. */
 #include "common/folder.h"
-#include "shim/base/aside.h"
 #include "shim/base/executable.h"
 #include "shim/base/next.h"
 #include "shim/base/notice.h"
 #include "shim/base/options.h"
+#include "shim/base/side_stack.h"
 #include "shim/capture/writer.h"
 #include "shim/hooks/hooks.h"
 #include "shim/process/image.h"
@@ -12,7 +12,7 @@
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
-#include "shim/stack/recipe.h"
+#include "shim/stack/unwind_rule.h"
 #include "shim/tracker/allocator.h"
 #include "shim/tracker/tracker.h"
 
@@ -29,14 +29,14 @@ int at_thread_exit(void (*)(void *), void *, void *) __asm__("__cxa_thread_atexi
 static void before_fork(void)
 {
     if (tracker_enter()) {
-        recipes_begin_fork();
+        unwind_rules_begin_fork();
         tracker_leave();
     }
 }
 
 static void after_fork_in_parent(void)
 {
-    recipes_end_fork(false);
+    unwind_rules_end_fork(false);
 }
 
 static void before_exit_handlers(void *unused)
@@ -92,8 +92,8 @@ static void start_recording(void)
     python_find();
     reporter_find();
     inheritance_start();
-    bool can_unwind = recipes_start();
-    if (!aside_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {
+    bool can_unwind = unwind_rules_start();
+    if (!side_stack_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {
         notice("cannot write to %s (%s), so nothing is recorded", tree_folder(), error_text(errno));
         return;
     }
@@ -120,7 +120,7 @@ __attribute__((constructor)) static void start(void)
             notices_enable();
         options_read();
         if (!joined)
-            tree_found();
+            tree_create();
         if (tree_folder()[0])
             start_recording();
     }

@@ -57,7 +57,7 @@ static void export_token(void)
     environ = entries;
 }
 
-void tree_found(void)
+void tree_create(void)
 {
     root_pid = getpid();
     if (!create_tree_folder(variable("MLEAK_DIR"), folder)) {

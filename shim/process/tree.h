@@ -9,7 +9,7 @@
 bool tree_join(void);
 
 /* Makes a new tree, which this process's descendants will join. On failure they record nothing. */
-void tree_found(void);
+void tree_create(void);
 
 bool tree_is_root(void);
 

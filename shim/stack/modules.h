@@ -1,5 +1,5 @@
 /* Which loaded file holds an address. The loader's lock is never taken: waiting for it deadlocks against the
- * GIL, and after fork. Callers hold the tracker's lock and run aside. */
+ * GIL, and after fork. Callers hold the tracker's lock and run on the side stack. */
 #ifndef MLEAK_STACK_MODULES_H
 #define MLEAK_STACK_MODULES_H
 

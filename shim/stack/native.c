@@ -1,13 +1,13 @@
 #include "shim/stack/native.h"
 
 #include "shim/base/arch.h"
-#include "shim/base/aside.h"
 #include "shim/base/map.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
+#include "shim/stack/last_walk.h"
 #include "shim/stack/python.h"
-#include "shim/stack/recipe.h"
-#include "shim/stack/trail.h"
+#include "shim/stack/unwind_rule.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>
@@ -15,21 +15,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, RECENT_PLACES = 512 };
+enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, RECENT_ADDRESSES = 512 };
 
 /* All that is known about one address in code. */
-struct place {
+struct code_info {
     uintptr_t address;
-    struct recipe recipe;
+    struct unwind_rule rule;
     mleak_ref record;
     uint16_t flags;
-    bool lasting; /* the recipe is no guess */
+    bool certain; /* the rule is no guess */
 };
 
 static struct map index_by_address;
-static struct vector places;
+static struct vector infos;
 static const struct registers *origin;
-static struct place recent[RECENT_PLACES]; /* each step waits for its look-up, and this takes one load */
+static struct code_info
+    recent[RECENT_ADDRESSES]; /* each step waits for its look-up, and this takes one load */
 
 void native_forget(bool inherited)
 {
@@ -37,55 +38,55 @@ void native_forget(bool inherited)
         origin = NULL;
     } else {
         vector_free(&index_by_address.slots);
-        vector_free(&places);
+        vector_free(&infos);
     }
     if (index_by_address.count)
         memset(recent, 0, sizeof recent);
     index_by_address = (struct map){0};
-    places = (struct vector){0};
+    infos = (struct vector){0};
     modules_forget(inherited);
-    trails_forget(inherited);
+    last_walks_forget(inherited);
 }
 
 static uint32_t flags_of(uintptr_t address, const struct module *module)
 {
     struct code_range evaluator = python_evaluator();
     return module->flags | (module_contains(module, (uintptr_t)gnu_get_libc_version()) ? FRAME_IN_LIBC : 0) |
-           (module_contains(module, (uintptr_t)&places) ? FRAME_IN_SHIM : 0) |
+           (module_contains(module, (uintptr_t)&infos) ? FRAME_IN_SHIM : 0) |
            (module_contains(module, getauxval(AT_ENTRY)) ? FRAME_IN_PROGRAM : 0) |
            (address >= evaluator.start && address < evaluator.end ? FRAME_EVALUATES_PYTHON : 0);
 }
 
 static void learn(void *argument)
 {
-    struct place *place = argument;
-    const struct module *module = module_at(place->address);
-    place->flags = module ? (uint16_t)flags_of(place->address, module) : 0;
+    struct code_info *info = argument;
+    const struct module *module = module_at(info->address);
+    info->flags = module ? (uint16_t)flags_of(info->address, module) : 0;
     struct mleak_native_frame frame = {.module = module ? module->record : 0,
-                                       .address = place->address - (module ? module->bias : 0)};
-    if (!(place->flags & FRAME_IN_SHIM))
-        place->record = capture_intern(MLEAK_RECORD_NATIVE_FRAME, &frame, sizeof frame);
+                                       .address = info->address - (module ? module->bias : 0)};
+    if (!(info->flags & FRAME_IN_SHIM))
+        info->record = capture_intern(MLEAK_RECORD_NATIVE_FRAME, &frame, sizeof frame);
     size_t count = index_by_address.count;
-    place->lasting = recipe_for(place->address, module, &place->recipe);
-    if (place->lasting && vector_reserve(&places, (count + 1) * sizeof *place) &&
-        map_put(&index_by_address, mleak_mix(0, place->address), (uint32_t)count + 1))
-        ((struct place *)places.items)[count] = *place;
+    info->certain = unwind_rule_for(info->address, module, &info->rule);
+    if (info->certain && vector_reserve(&infos, (count + 1) * sizeof *info) &&
+        map_put(&index_by_address, mleak_mix(0, info->address), (uint32_t)count + 1))
+        ((struct code_info *)infos.items)[count] = *info;
 }
 
-SLOW_PATH static void fetch(uintptr_t address, struct place *place)
+SLOW_PATH static void fetch(uintptr_t address, struct code_info *info)
 {
     uint32_t number = map_get(&index_by_address, mleak_mix(0, address));
-    *place = number ? ((struct place *)places.items)[number - 1] : (struct place){.address = address};
+    *info = number ? ((struct code_info *)infos.items)[number - 1] : (struct code_info){.address = address};
     if (!number)
-        run_aside(learn, place);
+        run_on_side_stack(learn, info);
 }
 
-static inline const struct place *place_at(uintptr_t address)
+static inline const struct code_info *info_at(uintptr_t address)
 {
-    struct place *place = &recent[(address ^ address >> 9) % RECENT_PLACES];
-    if (UNLIKELY(place->address != address || !place->lasting))
-        fetch(address, place);
-    return place;
+    struct code_info *info = &recent[(address ^ address >> 9) % RECENT_ADDRESSES];
+    if (UNLIKELY(info->address != address || !info->certain))
+        fetch(address, info);
+    return info;
 }
 
 bool is_readable(uintptr_t address)
@@ -124,51 +125,50 @@ static inline bool load(uintptr_t *value)
 }
 
 /* Returns 0 where the value cannot be had. */
-static inline uintptr_t evaluate(const struct formula *formula, const struct registers *registers)
+static inline uintptr_t evaluate(const struct register_rule *rule, const struct registers *registers)
 {
-    uintptr_t value = (formula->base == FROM_SP ? registers->sp : registers->fp) + (uintptr_t)formula->first;
-    if (formula->base == FROM_NOTHING || (formula->loads && !load(&value)))
+    uintptr_t value = (rule->base == FROM_SP ? registers->sp : registers->fp) + (uintptr_t)rule->first;
+    if (rule->base == FROM_NOTHING || (rule->loads && !load(&value)))
         return 0;
-    value += (uintptr_t)formula->second;
-    return formula->loads < 2 || load(&value) ? value : 0;
+    value += (uintptr_t)rule->second;
+    return rule->loads < 2 || load(&value) ? value : 0;
 }
 
-static const uintptr_t *slot_of(const struct formula *formula, const struct registers *registers)
+static const uintptr_t *slot_of(const struct register_rule *rule, const struct registers *registers)
 {
-    uintptr_t base = formula->base == FROM_SP ? registers->sp : registers->fp;
-    return formula->loads == 1 && !formula->second ? (const uintptr_t *)(base + (uintptr_t)formula->first)
-                                                   : NULL;
+    uintptr_t base = rule->base == FROM_SP ? registers->sp : registers->fp;
+    return rule->loads == 1 && !rule->second ? (const uintptr_t *)(base + (uintptr_t)rule->first) : NULL;
 }
 
-/* Unwinds into `fresh`, from its start, until it joins the trail. Returns where it did, or TRAIL_LENGTH. */
-static size_t unwind(struct registers now, const struct trail *trail, struct trail *fresh, size_t *count,
+/* Unwinds into `fresh`, from its start, until it joins the last walk. Returns where it did, or WALK_LENGTH.
+ */
+static size_t unwind(struct registers now, const struct walk *last, struct walk *fresh, size_t *count,
                      bool *whole)
 {
     const uintptr_t *slot = NULL;
-    size_t position = trail->start;
+    size_t position = last->start;
     bool interrupted = false;
-    for (*count = 0; *count < TRAIL_LENGTH - 1;) {
-        fresh->footprints[*count] = (struct footprint){now.pc, now.sp, slot};
-        if (!interrupted && trail_joins(trail, &position, now.pc, now.sp) && *count < position)
+    for (*count = 0; *count < WALK_LENGTH - 1;) {
+        fresh->links[*count] = (struct frame_link){now.pc, now.sp, slot};
+        if (!interrupted && last_walk_joins(last, &position, now.pc, now.sp) && *count < position)
             return position;
-        const struct place *place = place_at(now.pc - !interrupted);
-        const struct recipe *recipe = &place->recipe;
-        struct registers caller = {strip_signature(evaluate(&recipe->pc, &now)), evaluate(&recipe->sp, &now),
-                                   evaluate(&recipe->fp, &now)};
-        fresh->frames[(*count)++] =
-            (struct native_frame){place->record, place->flags, .stack_end = caller.sp};
-        interrupted = recipe_leaves_signal(recipe);
-        *whole &= place->lasting && !interrupted;
+        const struct code_info *info = info_at(now.pc - !interrupted);
+        const struct unwind_rule *rule = &info->rule;
+        struct registers caller = {strip_signature(evaluate(&rule->pc, &now)), evaluate(&rule->sp, &now),
+                                   evaluate(&rule->fp, &now)};
+        fresh->frames[(*count)++] = (struct native_frame){info->record, info->flags, .stack_end = caller.sp};
+        interrupted = unwind_rule_leaves_signal(rule);
+        *whole &= info->certain && !interrupted;
         if (caller.pc < PAGE || (caller.sp <= now.sp && !interrupted)) {
             /* Only the unwind tables can say that a frame never has a caller. */
-            *whole &= recipe->pc.base == FROM_NOTHING;
-            return TRAIL_LENGTH;
+            *whole &= rule->pc.base == FROM_NOTHING;
+            return WALK_LENGTH;
         }
-        slot = slot_of(&recipe->pc, &now);
+        slot = slot_of(&rule->pc, &now);
         now = caller;
     }
     *whole = false;
-    return TRAIL_LENGTH;
+    return WALK_LENGTH;
 }
 
 void native_walk_from(const struct registers *registers)
@@ -178,10 +178,10 @@ void native_walk_from(const struct registers *registers)
 
 const struct native_frame *native_walk(size_t *count)
 {
-    static struct trail fresh;
-    struct trail *trail = trail_of_this_thread();
+    static struct walk fresh;
+    struct walk *last = last_walk_of_this_thread();
     *count = 0;
-    if (!trail)
+    if (!last)
         return NULL;
     struct registers now;
     if (origin)
@@ -191,18 +191,17 @@ const struct native_frame *native_walk(size_t *count)
     include_in_stack(now.sp);
     size_t added;
     bool whole = true;
-    size_t joint = unwind(now, trail, &fresh, &added, &whole), start = joint - added;
+    size_t joint = unwind(now, last, &fresh, &added, &whole), start = joint - added;
     /* The frame at the joint may have been reached through another slot this time. */
-    memcpy(trail->footprints + start, fresh.footprints,
-           (added + (joint < TRAIL_LENGTH)) * sizeof *fresh.footprints);
-    uint64_t fingerprint = joint < TRAIL_LENGTH ? trail->frames[joint].fingerprint : 0;
+    memcpy(last->links + start, fresh.links, (added + (joint < WALK_LENGTH)) * sizeof *fresh.links);
+    uint64_t fingerprint = joint < WALK_LENGTH ? last->frames[joint].fingerprint : 0;
     for (size_t i = added; i--;) {
-        trail->frames[start + i] = fresh.frames[i];
-        trail->frames[start + i].fingerprint = fingerprint = mleak_mix(fingerprint, fresh.frames[i].record);
+        last->frames[start + i] = fresh.frames[i];
+        last->frames[start + i].fingerprint = fingerprint = mleak_mix(fingerprint, fresh.frames[i].record);
     }
-    trail->start = whole ? start : TRAIL_LENGTH;
-    while (start < TRAIL_LENGTH && trail->frames[start].flags & FRAME_IN_SHIM)
+    last->start = whole ? start : WALK_LENGTH;
+    while (start < WALK_LENGTH && last->frames[start].flags & FRAME_IN_SHIM)
         start++;
-    *count = MIN(TRAIL_LENGTH - start, NATIVE_DEPTH);
-    return trail->frames + start;
+    *count = MIN(WALK_LENGTH - start, NATIVE_DEPTH);
+    return last->frames + start;
 }

@@ -1,6 +1,6 @@
 #include "shim/tracker/deadline.h"
 
-#include "shim/base/aside.h"
+#include "shim/base/side_stack.h"
 #include "shim/tracker/tracker.h"
 
 #include <signal.h>
@@ -46,7 +46,7 @@ static enum deadline_state look_up(void)
     tracker_note_progress();
     if (now - deadline.signals_delivered >= LONGEST_SIGNAL_DELAY_NS) {
         deadline.signals_delivered = now;
-        if (asks_to_stop(aside_deliver_signals()))
+        if (asks_to_stop(side_stack_deliver_signals()))
             return DEADLINE_INTERRUPTED;
     }
     return (now - deadline.started) / NS_PER_SECOND < deadline.seconds ? DEADLINE_AHEAD : DEADLINE_PASSED;

@@ -1,4 +1,5 @@
-/* Bounds the search for lost blocks, which holds up the program's exit. Runs aside, under the tracker's lock.
+/* Bounds the search for lost blocks, which holds up the program's exit. Runs on the side stack, under the
+ * tracker's lock.
  */
 #ifndef MLEAK_TRACKER_DEADLINE_H
 #define MLEAK_TRACKER_DEADLINE_H

@@ -1,9 +1,9 @@
 #include "shim/tracker/gauges.h"
 
 #include "common/system.h"
-#include "shim/base/aside.h"
 #include "shim/base/maps.h"
 #include "shim/base/pages.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
@@ -132,7 +132,7 @@ static void read_status_quickly(void *unused)
 
 void gauges_note_import(bool beginning)
 {
-    run_aside(read_status_quickly, NULL);
+    run_on_side_stack(read_status_quickly, NULL);
     gauges.importing = beginning;
     gauges.anonymous_before_import = capture->now.memory.anonymous;
 }
@@ -228,7 +228,7 @@ static void read_all(void *argument)
 
 void gauges_read(const struct heap_statistics *heap)
 {
-    run_aside(read_all, (void *)heap);
+    run_on_side_stack(read_all, (void *)heap);
 }
 
 void gauges_read_last(void)

@@ -1,4 +1,5 @@
-/* The list of files that the process has loaded as code. Callers hold the tracker's lock and run aside. */
+/* The list of files that the process has loaded as code. Callers hold the tracker's lock and run on the side
+ * stack. */
 #ifndef MLEAK_TRACKER_LIBRARIES_H
 #define MLEAK_TRACKER_LIBRARIES_H
 

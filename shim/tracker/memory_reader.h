@@ -1,5 +1,5 @@
 /* Reads this process's memory through the kernel, so that a page which another thread unmaps is an error and
- * not a crash, and passes over pages that cannot matter. Runs aside: its buffer is on the side stack. */
+ * not a crash, and passes over pages that cannot matter. Runs on the side stack, where its buffer is. */
 #ifndef MLEAK_TRACKER_MEMORY_READER_H
 #define MLEAK_TRACKER_MEMORY_READER_H
 

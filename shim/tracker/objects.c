@@ -235,9 +235,9 @@ void object_resize(struct object *object, uint64_t size)
     account(object, before, amount_of(object));
 }
 
-void object_hand_over(struct object *object, struct mleak_site *site)
+void object_transfer(struct object *object, struct mleak_site *site)
 {
-    site_hand_over(RECORD(site, object->site), site, amount_of(object));
+    site_transfer(RECORD(site, object->site), site, amount_of(object));
     object->site = REF_OF(site);
 }
 

@@ -46,7 +46,7 @@ void object_set_backing(struct object *mapping, struct object *backing);
 struct object *object_charged_for(struct object *object);
 
 void object_resize(struct object *object, uint64_t size);
-void object_hand_over(struct object *object, struct mleak_site *site);
+void object_transfer(struct object *object, struct mleak_site *site);
 
 /* Drops one reference. */
 void object_unref(struct object *object);

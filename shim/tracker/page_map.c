@@ -28,13 +28,13 @@ enum { SCAN_PRESENT = 1 << 3, SCAN_SWAPPED = 1 << 4 };
 
 /* Written once, just after the fork that made this process. Any later fork's child shares it for as long as
  * it shares anything else. */
-static char *witness_page;
+static char *fork_marker;
 
 void page_map_note_fork(void)
 {
-    witness_page = raw_map(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (witness_page)
-        *(volatile char *)witness_page = 1;
+    fork_marker = raw_map(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (fork_marker)
+        *(volatile char *)fork_marker = 1;
 }
 
 static size_t read_entries(const struct page_map *map, uintptr_t start, uint64_t *entries, size_t count)
@@ -51,7 +51,7 @@ void page_map_open(struct page_map *map)
     /* With no child of its own, a page that this process still shares has not been written since its fork,
      * and so is older than all the blocks that it recorded. */
     map->skips_inherited =
-        witness_page && read_entries(map, (uintptr_t)witness_page, &entry, 1) && entry >> EXCLUSIVE & 1;
+        fork_marker && read_entries(map, (uintptr_t)fork_marker, &entry, 1) && entry >> EXCLUSIVE & 1;
 }
 
 void page_map_close(struct page_map *map)

@@ -1,4 +1,4 @@
-/* Which of this process's pages can hold a pointer to one of its recorded blocks. Runs aside. */
+/* Which of this process's pages can hold a pointer to one of its recorded blocks. Runs on the side stack. */
 #ifndef MLEAK_TRACKER_PAGE_MAP_H
 #define MLEAK_TRACKER_PAGE_MAP_H
 

@@ -76,7 +76,7 @@ static void adopt_object(const struct mleak_pool *pool, struct object *object)
 {
     struct mleak_site *site = site_for_segment(pool, object->site ? RECORD(site, object->site) : NULL);
     if (site)
-        object_hand_over(object, site);
+        object_transfer(object, site);
 }
 
 /* Returns the segments' owner. */
@@ -94,10 +94,10 @@ static uint64_t adopt_segments(const struct mleak_pool *pool, uint64_t start, ui
     struct mleak_site *site =
         site_for_segment(pool, block ? RECORD(site, block->site) : ranges_site_at(start));
     if (site && block) {
-        site_hand_over(RECORD(site, block->site), site, entry_amount(block));
+        site_transfer(RECORD(site, block->site), site, entry_amount(block));
         block->site = REF_OF(site);
     } else if (site) {
-        ranges_hand_over(start, site);
+        ranges_transfer(start, site);
     }
     return 0;
 }

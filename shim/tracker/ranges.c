@@ -1,9 +1,9 @@
 #include "shim/tracker/ranges.h"
 
 #include "common/system.h"
-#include "shim/base/aside.h"
 #include "shim/base/maps.h"
 #include "shim/base/pages.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
@@ -169,7 +169,7 @@ void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int pro
     add(with_bounds(range, range.start, range.end));
     /* Until they are measured these weigh nothing, so a pile of them must not wait for the gauges' budget. */
     if (range.charge == MEASURED && range.accessible && at_peak && is_milestone(site->count))
-        run_aside(measure_now, NULL);
+        run_on_side_stack(measure_now, NULL);
 }
 
 void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length)
@@ -208,10 +208,10 @@ void ranges_remove_around(uintptr_t address)
     }
 }
 
-void ranges_hand_over(uintptr_t address, struct mleak_site *site)
+void ranges_transfer(uintptr_t address, struct mleak_site *site)
 {
     struct range *range = range_at(first_below(address + 1));
-    site_hand_over(range->site, site, amount_of(range));
+    site_transfer(range->site, site, amount_of(range));
     range->site = site;
 }
 

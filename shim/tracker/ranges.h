@@ -23,10 +23,10 @@ void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t
 struct mleak_site *ranges_site_at(uintptr_t address);
 
 /* Charges that range, which must exist, to another site. */
-void ranges_hand_over(uintptr_t address, struct mleak_site *site);
+void ranges_transfer(uintptr_t address, struct mleak_site *site);
 
 /* Finds how much of each large or reserved range is in memory, until the monotonic clock reaches `deadline`;
- * the next call goes on from there. Runs aside. */
+ * the next call goes on from there. Runs on the side stack. */
 void ranges_measure(uint64_t deadline);
 
 /* The bytes charged for ranges that are private and anonymous. */

@@ -1,9 +1,9 @@
 #include "shim/tracker/search.h"
 
 #include "shim/base/arch.h"
-#include "shim/base/aside.h"
 #include "shim/base/maps.h"
 #include "shim/base/options.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/python.h"
@@ -141,8 +141,8 @@ static bool scan_mapping(const struct mapping *mapping, void *context)
         start = search->stack_start;
     /* The side stack follows its guard, so it starts a mapping, and it holds every pointer being looked for.
      */
-    if (aside_contains(start))
-        start = aside_end();
+    if (side_stack_contains(start))
+        start = side_stack_end();
     scan_around_candidates(search, start, mapping->end);
     return goes_on(search);
 }
@@ -224,6 +224,6 @@ void search_for_lost_blocks(void)
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     struct registers here;
     read_registers(&here);
-    run_aside(run_search, stack_is_past_main() ? libc_stack_end : (void *)here.sp);
+    run_on_side_stack(run_search, stack_is_past_main() ? libc_stack_end : (void *)here.sp);
     __asm__ volatile("" ::: "memory"); /* no tail call, which would take the registers off again */
 }

@@ -1,8 +1,8 @@
 #include "shim/tracker/segments.h"
 
 #include "common/system.h"
-#include "shim/base/aside.h"
 #include "shim/base/pages.h"
+#include "shim/base/side_stack.h"
 #include "shim/capture/writer.h"
 #include "shim/tracker/sites.h"
 
@@ -122,6 +122,6 @@ void segments_add(struct mleak_site *site, const char *name, int id)
     name = without_slashes(name);
     memcpy(segment->path + strlen(SHM_FOLDER), name, strnlen(name, NAME_MAX));
     if (site_is_at_peak(site))
-        run_aside(add_name, segment);
+        run_on_side_stack(add_name, segment);
     site_exchange(site, (struct amount){0}, amount_of(segment));
 }

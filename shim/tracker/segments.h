@@ -12,7 +12,8 @@ enum { POSIX_SEGMENT = -1 };
 void segments_add(struct mleak_site *site, const char *name, int id);
 void segments_remove(const char *name, int id);
 
-/* Goes on until the monotonic clock reaches `deadline`; the next call continues from there. Runs aside. */
+/* Goes on until the monotonic clock reaches `deadline`; the next call continues from there. Runs on the side
+ * stack. */
 void segments_measure(uint64_t deadline);
 
 /* After fork. */

@@ -33,7 +33,7 @@ void settings_note_variables(void)
                 note(names[i], *entry + length + 1, true);
 }
 
-void settings_note_surroundings(void)
+void settings_note_environment(void)
 {
     struct utsname system;
     if (python.version)

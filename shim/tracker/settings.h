@@ -1,4 +1,4 @@
-/* Facts about the process's surroundings, by which two runs are compared. Callers hold the tracker's lock. */
+/* Facts about the process's environment, by which two runs are compared. Callers hold the tracker's lock. */
 #ifndef MLEAK_TRACKER_SETTINGS_H
 #define MLEAK_TRACKER_SETTINGS_H
 
@@ -8,6 +8,6 @@ void settings_note(const char *name, const char *value);
 void settings_note_variables(void);
 
 /* The versions of Python, glibc and the kernel, and the variables. */
-void settings_note_surroundings(void);
+void settings_note_environment(void);
 
 #endif

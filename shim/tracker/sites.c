@@ -66,13 +66,13 @@ struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const 
     return used_here(RECORD(site, known ? known : add_site(hash, resource, pool, stack, flags)));
 }
 
-struct mleak_site *site_recalled(uint64_t key)
+struct mleak_site *site_cache_get(uint64_t key)
 {
     const struct recent_site *slot = (struct recent_site *)recent.items + key % RECENT_SITES;
     return slot->key == key && slot->site ? used_here(slot->site) : NULL;
 }
 
-void site_remember(uint64_t key, struct mleak_site *site)
+void site_cache_put(uint64_t key, struct mleak_site *site)
 {
     ((struct recent_site *)recent.items)[key % RECENT_SITES] = (struct recent_site){key, site};
 }
@@ -203,7 +203,7 @@ void site_exchange(struct mleak_site *site, struct amount before, struct amount 
     low->count = MIN(low->count, level.count);
 }
 
-void site_hand_over(struct mleak_site *from, struct mleak_site *to, struct amount amount)
+void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount)
 {
     site_exchange(from, amount, (struct amount){0});
     site_exchange(to, (struct amount){0}, amount);

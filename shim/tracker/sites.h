@@ -23,13 +23,13 @@ struct mleak_site *site_for(enum mleak_resource resource, mleak_ref pool, const 
                             uint16_t flags);
 
 /* A cache of the latest sites, by any key that determines one. NULL if it has none. */
-struct mleak_site *site_recalled(uint64_t key);
-void site_remember(uint64_t key, struct mleak_site *site);
+struct mleak_site *site_cache_get(uint64_t key);
+void site_cache_put(uint64_t key, struct mleak_site *site);
 
 /* Replaces one amount by another in a single move, so that history sees no dip between them. */
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after);
 
-void site_hand_over(struct mleak_site *from, struct mleak_site *to, struct amount amount);
+void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount);
 
 /* Whether the site has never held more handles than now. Those it gains then are the ones worth naming. */
 bool site_is_at_peak(const struct mleak_site *site);

@@ -187,14 +187,14 @@ static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool
         return site_for(resource, pool, stack_brief(), MLEAK_SITE_STARTUP);
     uint64_t key = mleak_mix(stack_fingerprint(),
                              (uint64_t)pool << 32 | resource << 2 | importing << 1 | !capture->now.steps);
-    struct mleak_site *site = site_recalled(key);
+    struct mleak_site *site = site_cache_get(key);
     if (site)
         return site;
     const struct stack *stack = stack_whole();
     bool startup = importing || (stack->loading && !capture->now.steps);
     site = site_for(resource, pool, stack,
                     (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
-    site_remember(key, site);
+    site_cache_put(key, site);
     return site;
 }
 

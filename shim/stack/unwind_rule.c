@@ -1,7 +1,7 @@
 /* libunwind's remote interface is shown a frame whose registers hold symbols instead of addresses, and a
  * memory in which every load from one yields a new symbol. After one step, the caller's registers spell out
  * how they were computed. It reads nothing but through us, so it needs no loader lock and cannot fault. */
-#include "shim/stack/recipe.h"
+#include "shim/stack/unwind_rule.h"
 
 #include "common/beside.h"
 #include "shim/base/arch.h"
@@ -23,7 +23,7 @@ enum { SYMBOL_SP = 0x20, SYMBOL_FP, SYMBOL_UNKNOWN, SYMBOL_FIRST_LOAD, SYMBOL_EN
 #define KIND_OF(value) ((value) >> 32)
 #define OFFSET_OF(value) ((int32_t)((value)-SYMBOL(KIND_OF(value))))
 
-static const struct recipe frame_pointer_chain = {
+static const struct unwind_rule frame_pointer_chain = {
     .pc = {FROM_FP, 1, 8, 0}, .sp = {FROM_FP, 0, 16, 0}, .fp = {FROM_FP, 1, 0, 0}};
 
 /* Exported for perf and gdb, but declared in no header. */
@@ -138,7 +138,7 @@ static void *load(const char *built_with)
     return handle;
 }
 
-bool recipes_start(void)
+bool unwind_rules_start(void)
 {
     static unw_accessors_t accessors = {.find_proc_info = find_procedure,
                                         .put_unwind_info = release_procedure,
@@ -164,11 +164,11 @@ bool recipes_start(void)
     return library.usable;
 }
 
-static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
+static struct register_rule rule_of_register(unw_cursor_t *cursor, unw_regnum_t number)
 {
     unw_word_t value;
     if (library.get_reg(cursor, number, &value) != 0)
-        return (struct formula){.base = FROM_NOTHING};
+        return (struct register_rule){.base = FROM_NOTHING};
     int32_t offsets[3] = {0}; /* outermost first */
     uint8_t loads = 0;
     for (; loads < 2 && KIND_OF(value) - SYMBOL_FIRST_LOAD < question.load_count; loads++) {
@@ -176,25 +176,25 @@ static struct formula formula_of(unw_cursor_t *cursor, unw_regnum_t number)
         value = question.loaded_from[KIND_OF(value) - SYMBOL_FIRST_LOAD];
     }
     if ((KIND_OF(value) != SYMBOL_SP && KIND_OF(value) != SYMBOL_FP) || (loads == 2 && offsets[0]))
-        return (struct formula){.base = FROM_NOTHING};
-    return (struct formula){KIND_OF(value) == SYMBOL_SP ? FROM_SP : FROM_FP, loads, OFFSET_OF(value),
-                            loads ? offsets[loads - 1] : 0};
+        return (struct register_rule){.base = FROM_NOTHING};
+    return (struct register_rule){KIND_OF(value) == SYMBOL_SP ? FROM_SP : FROM_FP, loads, OFFSET_OF(value),
+                                  loads ? offsets[loads - 1] : 0};
 }
 
-static struct recipe ask_libunwind(void)
+static struct unwind_rule ask_libunwind(void)
 {
     unw_cursor_t cursor;
     int stepped = library.init(&cursor, library.space, &question) == 0 ? library.step(&cursor) : -1;
     if (!question.has_table_entry)
         return frame_pointer_chain;
     if (stepped <= 0)
-        return (struct recipe){0};
-    return (struct recipe){formula_of(&cursor, UNW_REG_IP), formula_of(&cursor, UNW_REG_SP),
-                           formula_of(&cursor, LIBUNWIND_FRAME_POINTER)};
+        return (struct unwind_rule){0};
+    return (struct unwind_rule){rule_of_register(&cursor, UNW_REG_IP), rule_of_register(&cursor, UNW_REG_SP),
+                                rule_of_register(&cursor, LIBUNWIND_FRAME_POINTER)};
 }
 
 /* Not for ever: the forking thread may be waiting for an allocator's lock that this thread holds. */
-static bool outwait_forks(void)
+static bool wait_for_forks(void)
 {
     enum { MILLISECONDS = 50 };
     for (int waited = 0; __atomic_load_n(&forks_under_way, __ATOMIC_ACQUIRE) > this_thread.forking;
@@ -206,26 +206,26 @@ static bool outwait_forks(void)
     return true;
 }
 
-bool recipe_for(uintptr_t address, const struct module *module, struct recipe *recipe)
+bool unwind_rule_for(uintptr_t address, const struct module *module, struct unwind_rule *rule)
 {
-    *recipe = frame_pointer_chain;
+    *rule = frame_pointer_chain;
     if (!module || !library.usable)
         return true;
-    if (!outwait_forks())
+    if (!wait_for_forks())
         return false;
     question = (struct question){.module = module, .address = address};
-    *recipe = ask_libunwind();
+    *rule = ask_libunwind();
     question.module = NULL;
     return true;
 }
 
-void recipes_begin_fork(void)
+void unwind_rules_begin_fork(void)
 {
     this_thread.forking = true;
     __atomic_fetch_add(&forks_under_way, 1, __ATOMIC_RELEASE);
 }
 
-void recipes_end_fork(bool in_child)
+void unwind_rules_end_fork(bool in_child)
 {
     if (in_child) {
         forks_under_way = 0;

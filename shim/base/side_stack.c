@@ -1,4 +1,4 @@
-#include "shim/base/aside.h"
+#include "shim/base/side_stack.h"
 
 #include "shim/base/arch.h"
 #include "shim/base/pages.h"
@@ -17,7 +17,7 @@ static struct {
     uintptr_t sp;
 } program;
 
-bool aside_start(void)
+bool side_stack_start(void)
 {
     char *guard = raw_map(NULL, GUARD_SIZE + STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (!guard || syscall(SYS_mprotect, guard + GUARD_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) != 0)
@@ -31,7 +31,7 @@ static void set_blocked(uint64_t signals, uint64_t *before)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals, before, sizeof signals);
 }
 
-void run_aside(void (*work)(void *), void *argument)
+void run_on_side_stack(void (*work)(void *), void *argument)
 {
     if (in_use) {
         work(argument);
@@ -54,7 +54,7 @@ static void unblock_for_a_moment(void *unused)
     set_blocked(~(uint64_t)0, NULL);
 }
 
-uint64_t aside_deliver_signals(void)
+uint64_t side_stack_deliver_signals(void)
 {
     enum { CALL_FRAME = 256 }; /* more than call_on_stack has left on the program's stack */
     uint64_t waiting = 0;
@@ -65,17 +65,17 @@ uint64_t aside_deliver_signals(void)
     return waiting;
 }
 
-void aside_forget(void)
+void side_stack_forget(void)
 {
     in_use = false;
 }
 
-bool aside_contains(uintptr_t address)
+bool side_stack_contains(uintptr_t address)
 {
     return address - (uintptr_t)bottom < STACK_SIZE;
 }
 
-uintptr_t aside_end(void)
+uintptr_t side_stack_end(void)
 {
     return (uintptr_t)bottom + STACK_SIZE;
 }
