@@ -5,7 +5,7 @@ if(MLEAK_BUNDLE_PREFIX) # there is nowhere else to look than beside the shim
     set(LIBUNWIND_LIBRARY ${MLEAK_BUNDLE_PREFIX}libunwind.so.8)
     set(LIBUNWIND_REMOTE_LIBRARY ${MLEAK_BUNDLE_PREFIX}libunwind-${CMAKE_SYSTEM_PROCESSOR}.so.8)
 endif()
-file(GLOB SHIM_SOURCES CONFIGURE_DEPENDS */*.c */*/*.c */*.S)
+file(GLOB SHIM_SOURCES CONFIGURE_DEPENDS *.c */*.c */*/*.c */*.S)
 
 add_library(shim SHARED ${SHIM_SOURCES})
 set_target_properties(shim PROPERTIES OUTPUT_NAME mleak SKIP_BUILD_RPATH ON)

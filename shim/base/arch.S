@@ -1,7 +1,5 @@
 /* See arch.h. */
-#define BEGIN_EXPORTED(name) .globl name; .type name, %function; .p2align 4; name: .cfi_startproc
-#define BEGIN(name) .hidden name; BEGIN_EXPORTED(name)
-#define END(name) .cfi_endproc; .size name, . - name
+#include "shim/base/assembly.inc"
 
     .text
 
@@ -29,19 +27,6 @@ BEGIN(call_on_stack)
     ret
 END(call_on_stack)
 
-BEGIN_EXPORTED(dlsym)
-    sub $24, %rsp
-    .cfi_adjust_cfa_offset 24
-    mov %rdi, (%rsp)
-    mov %rsi, 8(%rsp)
-    call choose_dlsym
-    mov (%rsp), %rdi
-    mov 8(%rsp), %rsi
-    add $24, %rsp
-    .cfi_adjust_cfa_offset -24
-    jmp *%rax
-END(dlsym)
-
 #elif defined __aarch64__
 
 BEGIN(read_registers)
@@ -67,22 +52,6 @@ BEGIN(call_on_stack)
     .cfi_restore x30
     ret
 END(call_on_stack)
-
-BEGIN_EXPORTED(dlsym)
-    stp x29, x30, [sp, -32]!
-    .cfi_def_cfa_offset 32
-    .cfi_offset x29, -32
-    .cfi_offset x30, -24
-    stp x0, x1, [sp, 16]
-    bl choose_dlsym
-    mov x16, x0
-    ldp x0, x1, [sp, 16]
-    ldp x29, x30, [sp], 32
-    .cfi_def_cfa_offset 0
-    .cfi_restore x29
-    .cfi_restore x30
-    br x16
-END(dlsym)
 
 #endif
 

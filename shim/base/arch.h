@@ -1,4 +1,4 @@
-/* All that depends on the processor, with arch.S. */
+/* All that depends on the processor, with arch.S and hooks/dlsym.S. */
 #ifndef MLEAK_BASE_ARCH_H
 #define MLEAK_BASE_ARCH_H
 
@@ -18,10 +18,6 @@ void read_registers(struct registers *registers);
                         *(const uintptr_t *)__builtin_frame_address(0)})
 
 void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
-
-/* Our dlsym jumps to whichever function this returns. A call would make the shim the caller, to which
- * RTLD_NEXT and RTLD_DEFAULT are relative. */
-__attribute__((used)) void *choose_dlsym(void *handle, const char *name);
 
 #if defined __x86_64__
 

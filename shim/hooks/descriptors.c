@@ -1,7 +1,7 @@
 /* File descriptors. One that is closed behind our back stays listed until its number is next used. */
-#include "shim/base/next.h"
 #include "shim/base/side_stack.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/live.h"
 #include "shim/tracker/tracker.h"
 

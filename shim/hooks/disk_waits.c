@@ -1,8 +1,8 @@
 /* Calls that wait for the disk. On a busy one, a job's last few milliseconds of tidying up would pass for a
  * long stretch of work in which nothing grew. They take no lock, as signal handlers call them. */
 #include "common/system.h"
-#include "shim/base/next.h"
 #include "shim/base/thread.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/progress.h"
 #include "shim/tracker/tracker.h"
 

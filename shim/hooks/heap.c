@@ -1,6 +1,7 @@
 /* The malloc family. Blocks get no header, so they may come and go by routes that we never see. */
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/blocks.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* jemalloc's own interface. Libraries test for these symbols to learn whether jemalloc is loaded, and will
  * now always find them, so without jemalloc each must still work. */
-#include "shim/base/next.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/blocks.h"
 
 #include <malloc.h>

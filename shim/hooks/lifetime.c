@@ -1,5 +1,5 @@
 /* The ways in which a process ends without running exit handlers. */
-#include "shim/base/next.h"
+#include "shim/hooks/next.h"
 #include "shim/process/image.h"
 #include "shim/tracker/tracker.h"
 

@@ -1,9 +1,10 @@
 /* The dynamic loader. dlopen is left alone: a wrapper would become its caller, and lose the real one's
  * RUNPATH. */
-#include "shim/base/arch.h"
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/hooks/cuda/lookup.h"
+#include "shim/hooks/cuda/wrappers.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/stack/modules.h"
 #include "shim/stack/native.h"
 #include "shim/tracker/tracker.h"
@@ -12,7 +13,7 @@
 
 static void *next_dlsym(void)
 {
-    return NEXT_NAMED("dlsym");
+    return NEXT_ADDRESS(dlsym);
 }
 
 static void *dlsym_of_driver_entry(void *handle, const char *name)
@@ -20,7 +21,7 @@ static void *dlsym_of_driver_entry(void *handle, const char *name)
     void *(*look_up)(void *, const char *) = (__typeof__(look_up))next_dlsym();
     void *found = look_up(handle, name);
     if (!is_in_shim(found))
-        return found ? cuda_wrap_symbol(name, found) : NULL;
+        return found ? cuda_wrap_symbol(&driver_table, name, found) : NULL;
     /* Programs ask this to learn whether there is a driver. Without one, the look-up must fail as it would.
      */
     void *volatile answer = cuda_has_symbol(name) ? found : look_up(RTLD_NEXT, name);
@@ -36,12 +37,15 @@ static void *dlsym_of_restriction(void *handle, const char *name)
     return found == call.next ? call.hook : found;
 }
 
+/* For dlsym.S. */
+__attribute__((used)) void *choose_dlsym(void *handle, const char *name);
+
 void *choose_dlsym(void *handle, const char *name)
 {
     if (name && handle != RTLD_NEXT && handle != RTLD_DEFAULT && restriction_named(name).hook)
         return (void *)dlsym_of_restriction;
     bool ours = name && name[0] == 'c' && name[1] == 'u' && handle != RTLD_NEXT && !this_thread.in_driver &&
-                cuda_is_wrapped(name);
+                cuda_is_wrapped(&driver_table, name);
     return ours ? (void *)dlsym_of_driver_entry : next_dlsym();
 }
 

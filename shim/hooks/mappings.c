@@ -1,5 +1,5 @@
 /* mmap and its kin. libc's own uses, for malloc and for threads' stacks, never pass through here. */
-#include "shim/base/next.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/allocator.h"
 #include "shim/tracker/gauges.h"
 #include "shim/tracker/ranges.h"

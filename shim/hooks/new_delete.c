@@ -1,7 +1,8 @@
 /* C++'s operator new and delete, which jemalloc and tcmalloc serve without passing through malloc.
  * An exception may fly through these functions, so none holds anything across a call to the real one. */
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/blocks.h"
 
 #include <dlfcn.h>
@@ -30,10 +31,10 @@ static enum route choose_route(void)
     for (size_t i = 0; i < COUNT_OF(basic_forms); i++)
         if (!in_same_module(find_symbol(RTLD_DEFAULT, basic_forms[i]), &route))
             return REPLACED;
-    const void *next_new = NEXT_NAMED("_Znwm");
+    const void *next_new = NEXT_ADDRESS(_Znwm);
     if (!next_new || is_cxx_library(next_new))
         return BY_MALLOC;
-    return in_same_module(next_new, NEXT_NAMED("malloc")) ? BY_ALLOCATOR : REPLACED;
+    return in_same_module(next_new, NEXT_ADDRESS(malloc)) ? BY_ALLOCATOR : REPLACED;
 }
 
 void new_delete_hooks_start(void)
@@ -64,14 +65,14 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
     return NULL;
 }
 
-#define REAL(function, symbol)                                                    \
-    __extension__({                                                               \
-        void *found = NEXT_NAMED(symbol);                                         \
-        (__typeof__(&(function)))(found ? found : find_operator(symbol, CALLER)); \
+#define REAL(function, symbol)                                                     \
+    __extension__({                                                                \
+        void *found = NEXT_ADDRESS(symbol);                                        \
+        (__typeof__(&(function)))(found ? found : find_operator(#symbol, CALLER)); \
     })
 
 #define DEFINE_NEW(function, symbol, parameters, arguments, alignment)                               \
-    EXPORT void *function parameters __asm__(symbol);                                                \
+    EXPORT void *function parameters __asm__(#symbol);                                               \
     void *function parameters                                                                        \
     {                                                                                                \
         void *block =                                                                                \
@@ -85,7 +86,7 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
     }
 
 #define DEFINE_DELETE(function, symbol, parameters, arguments)                                       \
-    EXPORT void function parameters __asm__(symbol);                                                 \
+    EXPORT void function parameters __asm__(#symbol);                                                \
     void function parameters                                                                         \
     {                                                                                                \
         __typeof__(&(function)) real = current_route() == BY_MALLOC ? NULL : REAL(function, symbol); \
@@ -101,19 +102,19 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
 /* clang-format off */
 #define DEFINE_OPERATORS(kind, new, delete) \
     DEFINE_NEW(new_##kind, new, (size_t size), (size), 0) \
-    DEFINE_NEW(new_##kind##_nothrow, new "RKSt9nothrow_t", (size_t size, void *tag), (size, tag), 0) \
-    DEFINE_NEW(new_##kind##_aligned, new "St11align_val_t", (size_t size, size_t align), (size, align), align) \
-    DEFINE_NEW(new_##kind##_aligned_nothrow, new "St11align_val_tRKSt9nothrow_t", \
+    DEFINE_NEW(new_##kind##_nothrow, new##RKSt9nothrow_t, (size_t size, void *tag), (size, tag), 0) \
+    DEFINE_NEW(new_##kind##_aligned, new##St11align_val_t, (size_t size, size_t align), (size, align), align) \
+    DEFINE_NEW(new_##kind##_aligned_nothrow, new##St11align_val_tRKSt9nothrow_t, \
                (size_t size, size_t align, void *tag), (size, align, tag), align) \
     DEFINE_DELETE(delete_##kind, delete, (void *block), (block)) \
-    DEFINE_DELETE(delete_##kind##_sized, delete "m", (void *block, size_t size), (block, size)) \
-    DEFINE_DELETE(delete_##kind##_nothrow, delete "RKSt9nothrow_t", (void *block, void *tag), (block, tag)) \
-    DEFINE_DELETE(delete_##kind##_aligned, delete "St11align_val_t", (void *block, size_t align), (block, align)) \
-    DEFINE_DELETE(delete_##kind##_sized_aligned, delete "mSt11align_val_t", \
+    DEFINE_DELETE(delete_##kind##_sized, delete##m, (void *block, size_t size), (block, size)) \
+    DEFINE_DELETE(delete_##kind##_nothrow, delete##RKSt9nothrow_t, (void *block, void *tag), (block, tag)) \
+    DEFINE_DELETE(delete_##kind##_aligned, delete##St11align_val_t, (void *block, size_t align), (block, align)) \
+    DEFINE_DELETE(delete_##kind##_sized_aligned, delete##mSt11align_val_t, \
                   (void *block, size_t size, size_t align), (block, size, align)) \
-    DEFINE_DELETE(delete_##kind##_aligned_nothrow, delete "St11align_val_tRKSt9nothrow_t", \
+    DEFINE_DELETE(delete_##kind##_aligned_nothrow, delete##St11align_val_tRKSt9nothrow_t, \
                   (void *block, size_t align, void *tag), (block, align, tag))
 
-DEFINE_OPERATORS(object, "_Znwm", "_ZdlPv")
-DEFINE_OPERATORS(array, "_Znam", "_ZdaPv")
+DEFINE_OPERATORS(object, _Znwm, _ZdlPv)
+DEFINE_OPERATORS(array, _Znam, _ZdaPv)
 /* clang-format on */

@@ -1,7 +1,7 @@
 /* The calls that start a program. Those that may run in a vfork child keep all they need on the stack. */
-#include "shim/base/next.h"
 #include "shim/base/thread.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/process/children.h"
 #include "shim/process/image.h"
 #include "shim/process/inheritance.h"

@@ -2,7 +2,7 @@
  * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there, unless the pools
  * are mimalloc's. */
 #include "common/folder.h"
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/hooks/hooks.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/blocks.h"

@@ -1,6 +1,6 @@
 /* PyTorch's CUDA cache tells its profiler of every block, even when that is off. It holds its lock meanwhile.
  */
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/tracker/failures.h"
 #include "shim/tracker/pools.h"
 #include "shim/tracker/tracker.h"

@@ -1,8 +1,8 @@
 /* Calls with which a program restricts itself, and would hold the shim's doings against itself. The shim
  * steps back before each. */
-#include "shim/base/next.h"
 #include "shim/base/pages.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/process/image.h"
 #include "shim/tracker/tracker.h"
 
@@ -89,7 +89,7 @@ EXPORT long syscall(long number, ...)
 
 struct restriction restriction_named(const char *name)
 {
-#define X(call) strcmp(name, #call) == 0 ? (struct restriction){(void *)(call), NEXT_NAMED(#call)}:
+#define X(call) strcmp(name, #call) == 0 ? (struct restriction){(void *)(call), NEXT_ADDRESS(call)}:
     return X(mlockall) X(prctl) X(syscall)(struct restriction){0};
 #undef X
 }

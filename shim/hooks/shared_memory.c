@@ -1,6 +1,6 @@
 /* POSIX and System V shared memory, which stays in use after the last descriptor and mapping have gone. */
-#include "shim/base/next.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/segments.h"
 #include "shim/tracker/tracker.h"
 

@@ -1,6 +1,6 @@
 /* TensorFlow's BFC allocator, whose virtual functions are exported. One class serves GPU, pinned and host
  * memory, so a block's address says which pool it is from. */
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
 #include "shim/tracker/failures.h"
 #include "shim/tracker/objects.h"

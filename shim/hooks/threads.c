@@ -1,6 +1,6 @@
 /* A thread holds its stack until it has ended and has also been joined or detached. */
-#include "shim/base/next.h"
 #include "shim/hooks/hooks.h"
+#include "shim/hooks/next.h"
 #include "shim/tracker/live.h"
 #include "shim/tracker/tracker.h"
 

@@ -1,6 +1,6 @@
 /* The calls by which a parent hears of a child's end. */
-#include "shim/base/next.h"
 #include "shim/base/thread.h"
+#include "shim/hooks/next.h"
 #include "shim/process/children.h"
 
 #include <sys/wait.h>

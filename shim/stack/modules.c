@@ -1,8 +1,8 @@
 #include "shim/stack/modules.h"
 
 #include "shim/base/maps.h"
-#include "shim/base/next.h"
 #include "shim/base/pages.h"
+#include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/python.h"
 

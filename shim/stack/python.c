@@ -2,7 +2,7 @@
 
 #include "common/folder.h"
 #include "shim/base/executable.h"
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/base/thread.h"
 
 #include <dlfcn.h>

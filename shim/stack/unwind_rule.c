@@ -5,7 +5,7 @@
 
 #include "common/beside.h"
 #include "shim/base/arch.h"
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/base/thread.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,8 @@
 #include "shim/tracker/allocator.h"
 
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 
+#include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
 #include <stdlib.h>
@@ -41,21 +42,23 @@ static int find_code(struct dl_phdr_info *module, size_t size, void *address)
 
 static uintptr_t learn_cache_mark(void)
 {
-    volatile uintptr_t *chunk = NEXT(calloc)(2, sizeof *chunk);
+    __typeof__(&calloc) real_calloc = (__typeof__(real_calloc))find_symbol(RTLD_NEXT, "calloc");
+    __typeof__(&free) real_free = (__typeof__(real_free))find_symbol(RTLD_NEXT, "free");
+    volatile uintptr_t *chunk = real_calloc(2, sizeof *chunk);
     if (!chunk)
         return 0;
-    NEXT(free)((void *)chunk);
+    real_free((void *)chunk);
     return chunk[1];
 }
 
 void allocator_identify(void)
 {
-    void *malloc_code = NEXT_NAMED("malloc"), *mallctl = NEXT_NAMED("mallctl"),
-         *property = NEXT_NAMED("MallocExtension_GetNumericProperty");
+    void *malloc_code = find_symbol(RTLD_NEXT, "malloc"), *mallctl = find_symbol(RTLD_NEXT, "mallctl"),
+         *property = find_symbol(RTLD_NEXT, "MallocExtension_GetNumericProperty");
     if (in_same_module(malloc_code, gnu_get_libc_version())) {
         allocator.kind = MLEAK_GLIBC;
-        allocator.mallinfo2 = (__typeof__(allocator.mallinfo2))NEXT_NAMED("mallinfo2");
-        allocator.mallinfo = (__typeof__(allocator.mallinfo))NEXT_NAMED("mallinfo");
+        allocator.mallinfo2 = (__typeof__(allocator.mallinfo2))find_symbol(RTLD_NEXT, "mallinfo2");
+        allocator.mallinfo = (__typeof__(allocator.mallinfo))find_symbol(RTLD_NEXT, "mallinfo");
         allocator.cache_mark = learn_cache_mark();
         return;
     }

@@ -1,6 +1,6 @@
 #include "shim/hooks/cuda/driver.h"
 
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/tracker/settings.h"
 #include "shim/tracker/tracker.h"
 

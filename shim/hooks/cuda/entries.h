@@ -23,11 +23,11 @@ enum {
     /* Look-ups */ \
     X(cuGetProcAddress, cuGetProcAddress, 11030, 0, 0, \
       (const char *name, void **function, int version, cuuint64_t flags), (name, function, version, flags), \
-      cuda_looked_up(&call, name, function, version, flags)) \
+      cuda_looked_up(&driver_table, &call, name, function, version, flags)) \
     X(cuGetProcAddress_v2, cuGetProcAddress, 12000, 0, 0, \
       (const char *name, void **function, int version, cuuint64_t flags, CUdriverProcAddressQueryResult \
        *status), (name, function, version, flags, status), \
-      cuda_looked_up(&call, name, function, version, flags)) \
+      cuda_looked_up(&driver_table, &call, name, function, version, flags)) \
     /* Device and managed memory */ \
     X(cuMemAlloc_v2, cuMemAlloc, 3020, ON_DEVICE, size, (CUdeviceptr *out, size_t size), (out, size), \
       note_memory(MLEAK_GPU, SPACE_MEMORY, *out, size)) \

@@ -1,6 +1,6 @@
 #include "shim/hooks/cuda/lookup.h"
 
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
@@ -8,28 +8,29 @@
 
 #include <dlfcn.h>
 
-static struct driver_entry *entry_of_symbol(const char *symbol)
+static struct driver_entry *entry_of_symbol(const struct driver_table *table, const char *symbol)
 {
-    for (size_t i = 0; i < driver_entry_count; i++)
-        if (strcmp(driver_entries[i].symbol, symbol) == 0)
-            return &driver_entries[i];
+    for (size_t i = 0; i < table->count; i++)
+        if (strcmp(table->entries[i].symbol, symbol) == 0)
+            return &table->entries[i];
     return NULL;
 }
 
 /* The newest form that the version allows. Only some functions have a form for per-thread streams. */
-static struct driver_entry *entry_of_name(const char *name, int version, bool per_thread)
+static struct driver_entry *entry_of_name(const struct driver_table *table, const char *name, int version,
+                                          bool per_thread)
 {
     struct driver_entry *best = NULL;
-    for (struct driver_entry *entry = driver_entries; entry < driver_entries + driver_entry_count; entry++)
+    for (struct driver_entry *entry = table->entries; entry < table->entries + table->count; entry++)
         if (entry->since <= version && (per_thread || !(entry->flags & PER_THREAD)) &&
             strcmp(entry->name, name) == 0 && (!best || entry->since >= best->since))
             best = entry;
     return best;
 }
 
-bool cuda_is_wrapped(const char *symbol)
+bool cuda_is_wrapped(const struct driver_table *table, const char *symbol)
 {
-    return entry_of_symbol(symbol) != NULL;
+    return entry_of_symbol(table, symbol) != NULL;
 }
 
 bool cuda_has_symbol(const char *symbol)
@@ -58,11 +59,11 @@ static void *bind(struct driver_entry *entry, void *function)
     return leave_unwrapped(entry, function);
 }
 
-void *cuda_wrap_symbol(const char *symbol, void *function)
+void *cuda_wrap_symbol(const struct driver_table *table, const char *symbol, void *function)
 {
     /* Kept loaded, or a program that opens and closes the driver would use up the bindings. */
     find_near(function, symbol);
-    return bind(entry_of_symbol(symbol), function);
+    return bind(entry_of_symbol(table, symbol), function);
 }
 
 /* A later API may give a name other parameters, and calling it with the old ones would do harm. */
@@ -74,10 +75,11 @@ static bool is_known_form(const struct call *call, const char *name, const void 
     return look_up(name, &known, NEWEST_KNOWN_API, flags, NULL) == DRIVER_SUCCESS && known == function;
 }
 
-void cuda_looked_up(const struct call *call, const char *name, void **function, int version, uint64_t flags)
+void cuda_looked_up(const struct driver_table *table, const struct call *call, const char *name,
+                    void **function, int version, uint64_t flags)
 {
     struct driver_entry *entry =
-        name && function ? entry_of_name(name, version, flags & LOOKUP_PER_THREAD) : NULL;
+        name && function ? entry_of_name(table, name, version, flags & LOOKUP_PER_THREAD) : NULL;
     driver_note_api_version(version);
     if (!entry || !*function || is_in_shim(*function))
         return;

@@ -3,7 +3,7 @@
 #define MLEAK_HOOKS_CUDA_NOTES_H
 
 #include "common/cuda_types.h"
-#include "shim/hooks/cuda/wrappers.h"
+#include "shim/hooks/cuda/call.h"
 #include "shim/tracker/objects.h"
 
 enum ownership { UNOWNED, IN_CONTEXT /* it goes when the current context does */ };

@@ -1,6 +1,6 @@
 #include "shim/hooks/cuda/wrappers.h"
 
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 #include "shim/hooks/cuda/arrays.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
@@ -12,7 +12,11 @@ enum {
 #define X(symbol, ...) INDEX_##symbol,
     DRIVER_ENTRIES(X)
 #undef X
+        ENTRY_COUNT
 };
+
+static struct driver_entry driver_entries[ENTRY_COUNT];
+const struct driver_table driver_table = {driver_entries, ENTRY_COUNT};
 
 static struct call begin(const struct driver_entry *entry, void *function)
 {
@@ -80,12 +84,10 @@ static void *linked_function(struct driver_entry *entry, const void *caller)
 DRIVER_ENTRIES(X)
 #undef X
 
-struct driver_entry driver_entries[] = {
+static struct driver_entry driver_entries[ENTRY_COUNT] = {
 #define X(symbol, name, since, flags, ...) \
     {#symbol, #name, since, flags,         \
      .wrappers = {symbol##_binding0, symbol##_binding1, symbol##_binding2, symbol##_binding3}},
     DRIVER_ENTRIES(X)
 #undef X
 };
-
-const size_t driver_entry_count = COUNT_OF(driver_entries);

@@ -1,15 +1,10 @@
-#include "shim/base/next.h"
+#include "shim/base/symbols.h"
 
 #include "shim/base/arch.h"
-#include "shim/base/thread.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-
-__thread struct thread_state this_thread;
-
-extern struct next_slot first_slot[] __asm__("__start_mleak_next") __attribute__((visibility("hidden")));
-extern struct next_slot last_slot[] __asm__("__stop_mleak_next") __attribute__((visibility("hidden")));
+#include <stddef.h>
 
 /* dlsym is one of our hooks, but dlvsym is not. */
 static void *libc_dlsym(void *handle, const char *name)
@@ -72,20 +67,6 @@ void *find_displaced(const char *name, const void *user, const char *library)
     else if (!(symbol = find_near(user, name)) && library)
         symbol = find_in_library(library, name);
     return symbol;
-}
-
-void *next_resolve(struct next_slot *slot)
-{
-    slot->function = find_symbol(RTLD_NEXT, slot->name);
-    __atomic_store_n(&slot->resolved, true, __ATOMIC_RELEASE);
-    return slot->function;
-}
-
-void next_resolve_all(void)
-{
-    for (struct next_slot *slot = first_slot; slot != last_slot; slot++)
-        if (!slot->resolved)
-            next_resolve(slot);
 }
 
 bool in_same_module(const void *first, const void *second)
