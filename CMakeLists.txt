@@ -28,6 +28,7 @@ add_compile_definitions(_GNU_SOURCE MLEAK_BUNDLE_PREFIX="${MLEAK_BUNDLE_PREFIX}"
 add_compile_options(-Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $<$<BOOL:${MLEAK_WERROR}>:-Werror>)
 
 add_subdirectory(common)
+add_subdirectory(cpython)
 add_subdirectory(shim)
 if(MLEAK_SANITIZE) # from here on: the shim stands in front of malloc, where ASan would
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

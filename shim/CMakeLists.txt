@@ -18,7 +18,7 @@ target_compile_options(shim PRIVATE -U_FORTIFY_SOURCE -fasynchronous-unwind-tabl
 # Lazy binding would take kilobytes of the program's stack in the middle of a hook.
 target_link_options(shim PRIVATE -Wl,-z,now,-z,defs,-z,nodelete,--build-id,-Bsymbolic-functions,--no-as-needed)
 # The last three are part of libc from glibc 2.34. Before that, the hooks need them loaded.
-target_link_libraries(shim PRIVATE mleak_common dl pthread rt)
+target_link_libraries(shim PRIVATE mleak_common mleak_cpython dl pthread rt)
 
 # The slow paths cross many small files.
 include(CheckIPOSupported)

@@ -45,19 +45,21 @@ void python_find(void)
     python.version = (unsigned)(major * 100 + strtoul(rest + 1, NULL, 10));
     get_arguments = (__typeof__(get_arguments))find_symbol(RTLD_DEFAULT, "Py_GetArgcArgv");
     python.may_be_the_program = get_arguments && can_run_pythons_main();
-    python.code_type = find_symbol(RTLD_DEFAULT, "PyCode_Type");
+    python.build.code_type = (uintptr_t)find_symbol(RTLD_DEFAULT, "PyCode_Type");
     is_initialized = (__typeof__(is_initialized))find_symbol(RTLD_DEFAULT, "Py_IsInitialized");
     this_thread_state =
         (__typeof__(this_thread_state))find_symbol(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
     /* Before 3.13, Py_TRACE_REFS puts two more words at the front of every object. */
     bool shifted = python.version < 313 && find_symbol(RTLD_DEFAULT, "_Py_ForgetReference");
     python.readable =
-        python.code_type && is_initialized && this_thread_state && !shifted &&
-        python_layout_for(python.version, find_symbol(RTLD_DEFAULT, "_PyRuntime"), &python.layout);
+        python.build.code_type && is_initialized && this_thread_state && !shifted &&
+        cpython_layout_for(python.version, &(struct cpython_memory){0},
+                           (uintptr_t)find_symbol(RTLD_DEFAULT, "_PyRuntime"), &python.build.layout);
     if (python.readable)
         find_evaluator();
     const char *allocator = variable("PYTHONMALLOC");
-    python.uses_mimalloc = python.layout.longer_head || (allocator && strncmp(allocator, "mimalloc", 8) == 0);
+    python.uses_mimalloc =
+        python.build.layout.longer_head || (allocator && strncmp(allocator, "mimalloc", 8) == 0);
 }
 
 bool python_settle_role(void)
@@ -80,10 +82,10 @@ enum python_phase python_phase(void)
     return PYTHON_RUNNING;
 }
 
-const char *python_thread_state(void)
+uintptr_t python_thread_state(void)
 {
     /* Finalization frees the states of daemon threads that are still running. */
-    return python.readable && python_phase() != PYTHON_FINALIZING ? this_thread_state() : NULL;
+    return python.readable && python_phase() != PYTHON_FINALIZING ? (uintptr_t)this_thread_state() : 0;
 }
 
 struct code_range python_evaluator(void)

@@ -2,19 +2,18 @@
 #ifndef MLEAK_STACK_PYTHON_H
 #define MLEAK_STACK_PYTHON_H
 
-#include "shim/stack/python_layout.h"
+#include "cpython/objects.h"
 
 enum python_phase { PYTHON_ABSENT, PYTHON_STARTING, PYTHON_RUNNING, PYTHON_FINALIZING };
 
 struct python {
     unsigned version;        /* 312 for 3.12; 0 for none */
     char release[16];        /* "3.12.4" */
-    bool readable;           /* `layout` is known */
+    bool readable;           /* `build` is known */
     bool is_the_program;     /* and not embedded in another, whose work goes on without it */
     bool may_be_the_program; /* it is too early to tell */
     bool uses_mimalloc;      /* for objects of every size, in mappings of its own */
-    struct python_layout layout;
-    const void *code_type;
+    struct cpython_build build;
 };
 
 extern struct python python;
@@ -28,7 +27,7 @@ bool python_settle_role(void);
 
 /* Callers of these two hold the tracker's lock. */
 enum python_phase python_phase(void);
-const char *python_thread_state(void); /* NULL if this thread has none, or it may have been freed */
+uintptr_t python_thread_state(void); /* 0 if this thread has none, or it may have been freed */
 
 struct code_range {
     uintptr_t start, end;

@@ -85,7 +85,7 @@ bool candidates_gather(struct candidates *candidates, bool with_startup, uint64_
 {
     uint16_t excluded = MLEAK_SITE_LOADER | (with_startup ? 0 : MLEAK_SITE_STARTUP);
     /* A free-threaded collector keeps no list of its objects, so garbage that awaits it would look lost. */
-    uint8_t spared = python.layout.longer_head ? ENTRY_OBJECT : 0;
+    uint8_t spared = python.build.layout.longer_head ? ENTRY_OBJECT : 0;
     size_t count;
     const struct entry *entries = live_entries(&count);
     *candidates = (struct candidates){0};

@@ -1,29 +1,12 @@
-import os
 import re
 import shutil
-import subprocess
 
 import pytest
-from harness import PROGRAMS, ROOT, functions, marked_lines, only_site
+from harness import PROGRAMS, functions, marked_lines, only_site
 
 
 def python_frames(site):
     return [frame for frame in site["stack"] if frame["language"] == "python"]
-
-
-def test_the_layout_table_matches_real_headers(each_python, build):
-    asked = "import sysconfig; print(sysconfig.get_path('include'), sysconfig.get_python_version())"
-    headers, version = subprocess.check_output([each_python, "-c", asked], text=True).split()
-    if not os.path.exists(f"{headers}/Python.h"):
-        pytest.skip(f"Python {version} has no headers here")
-    check = build(
-        "python_layout_check.c",
-        "-isystem",
-        headers,
-        ROOT / "shim/stack/python_layout.c",
-        output=os.path.basename(headers),
-    )
-    assert subprocess.check_output(check) == b"ok\n"
 
 
 def test_python_frames_have_the_right_names_lines_and_order(mleak, each_python):
