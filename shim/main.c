@@ -6,6 +6,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
+#include "shim/gauges/allocator.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
@@ -14,7 +15,6 @@
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
-#include "shim/tracker/allocator.h"
 #include "shim/tracker/tracker.h"
 
 #include <dlfcn.h>

@@ -2,7 +2,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/live.h"
+#include "shim/tables/live.h"
 #include "shim/tracker/tracker.h"
 
 #include <dirent.h>

@@ -2,8 +2,8 @@
  * long stretch of work in which nothing grew. They take no lock, as signal handlers call them. */
 #include "common/system.h"
 #include "shim/base/thread.h"
+#include "shim/clock/work_clock.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/progress.h"
 #include "shim/tracker/tracker.h"
 
 #include <stdio.h>

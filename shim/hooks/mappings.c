@@ -1,8 +1,8 @@
 /* mmap and its kin. libc's own uses, for malloc and for threads' stacks, never pass through here. */
+#include "shim/gauges/allocator.h"
+#include "shim/gauges/gauges.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/allocator.h"
-#include "shim/tracker/gauges.h"
-#include "shim/tracker/ranges.h"
+#include "shim/tables/ranges.h"
 #include "shim/tracker/tracker.h"
 
 #include <errno.h>

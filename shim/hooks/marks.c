@@ -1,8 +1,8 @@
 /* What include/mleak/mleak.h calls. */
+#include "shim/clock/work_clock.h"
 #include "shim/include/mleak/mleak.h"
-#include "shim/tracker/failures.h"
-#include "shim/tracker/pools.h"
-#include "shim/tracker/progress.h"
+#include "shim/tables/failures.h"
+#include "shim/tables/pools.h"
 #include "shim/tracker/sampler.h"
 #include "shim/tracker/tracker.h"
 

@@ -3,10 +3,10 @@
  * are mimalloc's. */
 #include "common/folder.h"
 #include "shim/base/symbols.h"
+#include "shim/gauges/gauges.h"
 #include "shim/hooks/hooks.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/blocks.h"
-#include "shim/tracker/gauges.h"
 #include "shim/tracker/tracker.h"
 
 #include <dlfcn.h>

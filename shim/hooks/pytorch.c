@@ -1,8 +1,8 @@
 /* PyTorch's CUDA cache tells its profiler of every block, even when that is off. It holds its lock meanwhile.
  */
 #include "shim/base/symbols.h"
-#include "shim/tracker/failures.h"
-#include "shim/tracker/pools.h"
+#include "shim/tables/failures.h"
+#include "shim/tables/pools.h"
 #include "shim/tracker/tracker.h"
 
 #define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"

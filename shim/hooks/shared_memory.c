@@ -1,7 +1,7 @@
 /* POSIX and System V shared memory, which stays in use after the last descriptor and mapping have gone. */
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/segments.h"
+#include "shim/tables/shm.h"
 #include "shim/tracker/tracker.h"
 
 #include <errno.h>
@@ -13,7 +13,7 @@
 static void created(const char *name, int id)
 {
     if (tracker_enter_own_process()) {
-        segments_add(tracker_site_here(MLEAK_SHM), name, id);
+        shm_table_add(tracker_site_here(MLEAK_SHM), name, id);
         tracker_leave();
     }
 }
@@ -22,7 +22,7 @@ static void removed(const char *name, int id)
 {
     if (tracker_enter_own_process()) {
         tracker_tick();
-        segments_remove(name, id);
+        shm_table_remove(name, id);
         tracker_leave();
     }
 }

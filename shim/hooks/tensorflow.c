@@ -2,9 +2,9 @@
  * memory, so a block's address says which pool it is from. */
 #include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
-#include "shim/tracker/failures.h"
-#include "shim/tracker/objects.h"
-#include "shim/tracker/pools.h"
+#include "shim/tables/failures.h"
+#include "shim/tables/objects.h"
+#include "shim/tables/pools.h"
 #include "shim/tracker/tracker.h"
 
 enum { MOST_CLASSES = 16, MOST_ALLOCATORS = 64 };

@@ -1,7 +1,7 @@
 /* A thread holds its stack until it has ended and has also been joined or detached. */
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/live.h"
+#include "shim/tables/live.h"
 #include "shim/tracker/tracker.h"
 
 #include <pthread.h>

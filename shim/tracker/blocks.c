@@ -3,7 +3,7 @@
 #include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
-#include "shim/tracker/ranges.h"
+#include "shim/tables/ranges.h"
 #include "shim/tracker/tracker.h"
 
 static void record(void *block, size_t size, const void *caller, uint8_t flags)

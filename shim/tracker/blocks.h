@@ -2,7 +2,7 @@
 #ifndef MLEAK_TRACKER_BLOCKS_H
 #define MLEAK_TRACKER_BLOCKS_H
 
-#include "shim/tracker/live.h"
+#include "shim/tables/live.h"
 #include "shim/tracker/sampler.h"
 
 /* For a block that the sampler did not skip, or NULL. Returns the block. `flags` is 0 or ENTRY_OBJECT. */

@@ -3,10 +3,10 @@
 #include "common/system.h"
 #include "shim/base/options.h"
 #include "shim/capture/writer.h"
+#include "shim/clock/work_clock.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
-#include "shim/tracker/live.h"
-#include "shim/tracker/progress.h"
+#include "shim/tables/live.h"
 
 enum {
     EXACT_FIRST = 20000,

@@ -5,22 +5,22 @@
 #include "shim/base/pages.h"
 #include "shim/base/stopwatch.h"
 #include "shim/capture/writer.h"
+#include "shim/clock/work_clock.h"
+#include "shim/gauges/gauges.h"
+#include "shim/gauges/libraries.h"
+#include "shim/search/search.h"
+#include "shim/sites/sites.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 #include "shim/stack/stack.h"
-#include "shim/tracker/failures.h"
-#include "shim/tracker/gauges.h"
-#include "shim/tracker/libraries.h"
-#include "shim/tracker/live.h"
-#include "shim/tracker/objects.h"
-#include "shim/tracker/pools.h"
-#include "shim/tracker/progress.h"
-#include "shim/tracker/ranges.h"
+#include "shim/tables/failures.h"
+#include "shim/tables/live.h"
+#include "shim/tables/objects.h"
+#include "shim/tables/pools.h"
+#include "shim/tables/ranges.h"
+#include "shim/tables/shm.h"
 #include "shim/tracker/sampler.h"
-#include "shim/tracker/search.h"
-#include "shim/tracker/segments.h"
-#include "shim/tracker/sites.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -58,7 +58,7 @@ bool tracker_start(void)
     python_frames_forget();
     stack_forget();
     ranges_forget();
-    segments_forget();
+    shm_table_forget();
     objects_forget();
     pools_forget();
     failures_forget();

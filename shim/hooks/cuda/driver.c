@@ -1,7 +1,7 @@
 #include "shim/hooks/cuda/driver.h"
 
 #include "shim/base/symbols.h"
-#include "shim/tracker/settings.h"
+#include "shim/gauges/settings.h"
 #include "shim/tracker/tracker.h"
 
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
-#include "shim/tracker/failures.h"
-#include "shim/tracker/pools.h"
+#include "shim/tables/failures.h"
+#include "shim/tables/pools.h"
 #include "shim/tracker/tracker.h"
 
 enum { CONTEXTS = SPACE_HANDLE + MLEAK_CUDA_CONTEXT };

@@ -4,7 +4,7 @@
 
 #include "common/cuda_types.h"
 #include "shim/hooks/cuda/call.h"
-#include "shim/tracker/objects.h"
+#include "shim/tables/objects.h"
 
 enum ownership { UNOWNED, IN_CONTEXT /* it goes when the current context does */ };
 

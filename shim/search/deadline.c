@@ -1,0 +1,65 @@
+#include "shim/search/deadline.h"
+
+#include "shim/base/side_stack.h"
+#include "shim/tracker/tracker.h"
+
+#include <signal.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PIECES_PER_READING = 64, LONGEST_SIGNAL_DELAY_NS = 5000000, NS_PER_SECOND = 1000000000 };
+
+static struct deadline {
+    enum deadline_state state;
+    uint64_t seconds, started, signals_delivered;
+    unsigned pieces;
+} deadline;
+
+/* Past libc, whose clock a preloaded library may speed up or stop. */
+static uint64_t real_time_ns(void)
+{
+    struct timespec now = {0};
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void deadline_start(uint64_t seconds)
+{
+    deadline = (struct deadline){.seconds = seconds, .started = real_time_ns()};
+}
+
+/* A handler may only set a flag, as Python's do, and the program must then get to read it. Timers' and
+ * children's signals are no reason to give up. */
+static bool asks_to_stop(uint64_t signals)
+{
+    static const int requests[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        if (signals >> (requests[i] - 1) & 1)
+            return true;
+    return false;
+}
+
+static enum deadline_state look_up(void)
+{
+    uint64_t now = real_time_ns();
+    tracker_note_progress();
+    if (now - deadline.signals_delivered >= LONGEST_SIGNAL_DELAY_NS) {
+        deadline.signals_delivered = now;
+        if (asks_to_stop(side_stack_deliver_signals()))
+            return DEADLINE_INTERRUPTED;
+    }
+    return (now - deadline.started) / NS_PER_SECOND < deadline.seconds ? DEADLINE_AHEAD : DEADLINE_PASSED;
+}
+
+bool deadline_allows_more(void)
+{
+    if (deadline.state == DEADLINE_AHEAD && ++deadline.pieces % PIECES_PER_READING == 0)
+        deadline.state = look_up();
+    return deadline.state == DEADLINE_AHEAD;
+}
+
+enum deadline_state deadline_state(void)
+{
+    return deadline.state;
+}

@@ -1,0 +1,194 @@
+#include "shim/tables/live.h"
+
+#include "shim/base/pages.h"
+#include "shim/base/thread.h"
+#include "shim/capture/writer.h"
+
+#include <sys/mman.h>
+
+enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256 };
+
+uint8_t live_filter[FILTER_BITS / 8] __attribute__((aligned(LARGEST_PAGE)));
+
+/* Chains of entry numbers; number 0 ends a chain. */
+static struct table {
+    struct vector entries, buckets;
+    uint32_t used, count, unused_chain;
+} table;
+
+static struct entry *entry_at(uint32_t number)
+{
+    return (struct entry *)table.entries.items + number;
+}
+
+static size_t bucket_count(void)
+{
+    return table.buckets.size / sizeof(uint32_t);
+}
+
+/* Blocks that share a filter bit share a bucket, so one chain tells whether the bit can be cleared. Once
+ * there are more buckets than bits the filter is of little use, and short chains matter more. */
+static bool filter_is_kept(void)
+{
+    return bucket_count() <= FILTER_BITS;
+}
+
+static uint32_t *bucket_of(enum mleak_resource resource, uintptr_t handle)
+{
+    uint64_t key = resource == MLEAK_HEAP && filter_is_kept() ? live_filter_index(handle)
+                   : resource == MLEAK_HEAP                   ? handle / 16
+                                                              : handle;
+    /* Neighbouring blocks get neighbouring buckets. */
+    uint64_t spread = mleak_mix(resource, key / NEIGHBOURS) + key % NEIGHBOURS;
+    return (uint32_t *)table.buckets.items + (spread & (bucket_count() - 1));
+}
+
+static void set_filter(uintptr_t address, bool present)
+{
+    size_t index = live_filter_index(address);
+    uint8_t *byte = &live_filter[index / 8], bit = (uint8_t)(1 << index % 8);
+    __atomic_store_n(byte, present ? *byte | bit : *byte & ~bit, __ATOMIC_RELAXED);
+}
+
+bool live_start(void)
+{
+    if (table.used && madvise(live_filter, sizeof live_filter, MADV_DONTNEED) != 0)
+        memset(live_filter, 0, sizeof live_filter);
+    table = (struct table){.used = 1};
+    return vector_reserve(&table.buckets, 1) && vector_reserve(&table.entries, 1);
+}
+
+static void link_entry(uint32_t number)
+{
+    struct entry *entry = entry_at(number);
+    uint32_t *bucket = bucket_of(entry->resource, ~entry->hidden_handle);
+    entry->next = *bucket;
+    *bucket = number;
+}
+
+static void add_buckets(void)
+{
+    if (!vector_reserve(&table.buckets, table.buckets.size * 2))
+        return;
+    memset(table.buckets.items, 0, table.buckets.size / 2);
+    for (uint32_t number = 1; number < table.used; number++)
+        if (entry_at(number)->weight)
+            link_entry(number);
+}
+
+static uint32_t new_entry(void)
+{
+    uint32_t number = table.unused_chain;
+    if (number)
+        table.unused_chain = entry_at(number)->next;
+    else if (table.used < UINT32_MAX &&
+             vector_reserve(&table.entries, (table.used + 1ul) * sizeof(struct entry)))
+        number = table.used++;
+    return number;
+}
+
+struct amount entry_amount(const struct entry *entry)
+{
+    double size = (double)entry->size, weight = entry->weight;
+    return (struct amount){.bytes = (int64_t)(entry->size * entry->weight),
+                           .count = entry->weight,
+                           .variance = size * size * weight * (weight - 1)};
+}
+
+static void credit(const struct entry *entry)
+{
+    site_exchange(RECORD(site, entry->site), entry_amount(entry), (struct amount){0});
+}
+
+void live_put(struct entry entry, uintptr_t handle)
+{
+    if (table.count >= bucket_count() / (bucket_count() < FILTER_BITS ? 4 : 1))
+        add_buckets();
+    uint32_t number = new_entry();
+    if (!number) {
+        capture_note_loss(MLEAK_LOSS_NO_MEMORY);
+        credit(&entry);
+        return;
+    }
+    entry.hidden_handle = ~handle;
+    *entry_at(number) = entry;
+    link_entry(number);
+    table.count++;
+    if (entry.resource == MLEAK_HEAP)
+        set_filter(handle, true);
+}
+
+static uint32_t *link_to(enum mleak_resource resource, uintptr_t handle)
+{
+    uint32_t *link = bucket_of(resource, handle);
+    while (*link && (entry_at(*link)->hidden_handle != ~handle || entry_at(*link)->resource != resource))
+        link = &entry_at(*link)->next;
+    return link;
+}
+
+struct entry *live_find(enum mleak_resource resource, uintptr_t handle)
+{
+    uint32_t number = *link_to(resource, handle);
+    return number ? entry_at(number) : NULL;
+}
+
+static bool filter_bit_is_needed(uintptr_t address)
+{
+    for (uint32_t number = *bucket_of(MLEAK_HEAP, address); number; number = entry_at(number)->next)
+        if (entry_at(number)->resource == MLEAK_HEAP &&
+            live_filter_index(~entry_at(number)->hidden_handle) == live_filter_index(address))
+            return true;
+    return false;
+}
+
+bool live_take(enum mleak_resource resource, uintptr_t handle, struct entry *taken)
+{
+    uint32_t *link = link_to(resource, handle), number = *link;
+    if (!number)
+        return false;
+    *taken = *entry_at(number);
+    *link = taken->next;
+    *entry_at(number) = (struct entry){.next = table.unused_chain};
+    table.unused_chain = number;
+    table.count--;
+    if (resource == MLEAK_HEAP && filter_is_kept() && !filter_bit_is_needed(handle))
+        set_filter(handle, false);
+    return true;
+}
+
+void live_release(enum mleak_resource resource, uintptr_t handle)
+{
+    for (struct entry entry; (resource != MLEAK_HEAP || live_may_have_block((void *)handle)) &&
+                             live_take(resource, handle, &entry);)
+        credit(&entry);
+}
+
+void live_prefetch(uintptr_t block)
+{
+    __builtin_prefetch(bucket_of(MLEAK_HEAP, block), 1);
+    __builtin_prefetch(entry_at(table.unused_chain ? table.unused_chain : table.used), 1);
+    __builtin_prefetch(&live_filter[live_filter_index(block) / 8], 1);
+}
+
+void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags)
+{
+    struct entry entry = {.size = size,
+                          .weight = weight,
+                          .site = REF_OF(site),
+                          .resource = (uint8_t)site->resource,
+                          .flags = flags};
+    live_release(site->resource, handle);
+    site_exchange(site, (struct amount){0}, entry_amount(&entry));
+    live_put(entry, handle);
+}
+
+struct entry *live_entries(size_t *count)
+{
+    *count = table.used;
+    return table.entries.items;
+}
+
+size_t live_count(void)
+{
+    return table.count;
+}

@@ -1,0 +1,66 @@
+/* The table of what is held now, by resource and handle. It is private memory, because writing to the
+ * capture's pages costs a fault after each writeback. Callers hold the tracker's lock, but for the filter.
+ *
+ * Handles are stored inverted, so that the search for lost blocks does not take them for pointers. */
+#ifndef MLEAK_TABLES_LIVE_H
+#define MLEAK_TABLES_LIVE_H
+
+#include "shim/sites/sites.h"
+
+enum {
+    ENTRY_OBJECT = 1,  /* from Python's pools */
+    ENTRY_ENDED = 2,   /* a thread that has finished */
+    ENTRY_CLAIMED = 4, /* a thread that needs no join */
+};
+
+struct entry {
+    uintptr_t hidden_handle;
+    uint64_t size;
+    uint32_t weight; /* how many like it this one stands for; 0 for an unused entry */
+    mleak_ref site;
+    uint32_t next;
+    uint8_t resource, flags;
+};
+
+bool live_start(void);
+
+/* Adds an entry and charges its site. An earlier one with that handle was released unseen, and is dropped. */
+void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags);
+
+/* Lets the memory that holding this block will touch arrive while its stack is read. */
+void live_prefetch(uintptr_t block);
+
+/* Removes the handle's entries, if it has any, and credits their sites. */
+void live_release(enum mleak_resource resource, uintptr_t handle);
+
+/* Valid until the table next changes. */
+struct entry *live_find(enum mleak_resource resource, uintptr_t handle);
+
+/* For realloc: `take` removes one of the handle's entries and `put` adds one, and neither tells the site. */
+bool live_take(enum mleak_resource resource, uintptr_t handle, struct entry *taken);
+void live_put(struct entry entry, uintptr_t handle);
+
+struct amount entry_amount(const struct entry *entry);
+
+/* All entries, unused ones among them. */
+struct entry *live_entries(size_t *count);
+size_t live_count(void);
+
+enum { FILTER_BITS = 1 << 21 };
+
+extern uint8_t live_filter[FILTER_BITS / 8] __attribute__((visibility("hidden")));
+
+/* Neighbouring blocks get neighbouring bits, and so share cache lines. */
+static inline size_t live_filter_index(uintptr_t address)
+{
+    return (address >> 4 ^ address >> 25) % FILTER_BITS;
+}
+
+/* False for nearly every block that the table lacks, and never for one that it has. Needs no lock. */
+static inline bool live_may_have_block(const void *block)
+{
+    size_t index = live_filter_index((uintptr_t)block);
+    return __atomic_load_n(&live_filter[index / 8], __ATOMIC_RELAXED) >> index % 8 & 1;
+}
+
+#endif

@@ -1,0 +1,65 @@
+/* The table of what a driver or a pool has handed out. Unlike the live table's entries, these have owners and
+ * reference counts, and are never sampled. Callers hold the tracker's lock. */
+#ifndef MLEAK_TABLES_OBJECTS_H
+#define MLEAK_TABLES_OBJECTS_H
+
+#include "shim/sites/sites.h"
+
+/* Two objects may have one handle if they are in different spaces. */
+enum space {
+    SPACE_MEMORY,    /* by address, as are the next three */
+    SPACE_MAPPING,   /* holds nothing itself, but keeps its `backing` alive */
+    SPACE_ADDRESSES, /* only reserved */
+    SPACE_REGISTERED,
+    SPACE_PHYSICAL,
+    SPACE_ARRAY,
+    SPACE_HANDLE,                                     /* plus the resource */
+    SPACE_BLOCK = SPACE_HANDLE + MLEAK_RESOURCE_COUNT /* plus the pool's id */
+};
+
+struct object {
+    uint64_t hidden_handle; /* inverted, so that the search for lost blocks does not take it for a pointer */
+    uint64_t size;
+    uint64_t owner; /* what takes it along when it goes, or 0 */
+    uint64_t serial;
+    mleak_ref site, pool;
+    uint32_t references; /* 0 for an unused object */
+    uint32_t backing, next;
+    uint32_t space;
+};
+
+/* Valid until the next object is added. NULL when out of memory. An earlier one with that handle is dropped.
+ */
+struct object *object_add(struct object object, uint64_t handle);
+
+struct object *object_find(uint32_t space, uint64_t handle);
+
+/* Another pool's block that begins at this address, is older and is at least as large; or NULL. */
+struct object *object_find_enclosing_block(const struct object *block);
+
+/* The first memory or mapping that overlaps these addresses, or NULL. */
+struct object *object_overlapping(uint64_t start, uint64_t end);
+
+void object_set_backing(struct object *mapping, struct object *backing);
+
+/* What is charged for these addresses: the object itself, or its backing. */
+struct object *object_charged_for(struct object *object);
+
+void object_resize(struct object *object, uint64_t size);
+void object_transfer(struct object *object, struct mleak_site *site);
+
+/* Drops one reference. */
+void object_unref(struct object *object);
+
+/* Drops the objects that were added up to `serial` and have that owner, or else are in that space. */
+void objects_drop_owned(uint64_t owner, uint64_t serial);
+void objects_drop_space(uint32_t space);
+
+/* Of the newest object. Needs no lock. Read before a real release, it tells the object that was released from
+ * one to which another thread has since been given the same handle. */
+uint64_t objects_serial(void);
+
+/* After fork. */
+void objects_forget(void);
+
+#endif

@@ -1,0 +1,22 @@
+/* Shared memory segments that this process created. They outlive their descriptors and mappings, and another
+ * process may size or remove them, so they are looked at again now and then. Callers hold the tracker's lock.
+ */
+#ifndef MLEAK_TABLES_SHM_H
+#define MLEAK_TABLES_SHM_H
+
+#include "shim/capture/format.h"
+
+enum { POSIX_SEGMENT = -1 };
+
+/* A segment has a name and the id POSIX_SEGMENT, or a System V id and the name "". */
+void shm_table_add(struct mleak_site *site, const char *name, int id);
+void shm_table_remove(const char *name, int id);
+
+/* Goes on until the monotonic clock reaches `deadline`; the next call continues from there. Runs on the side
+ * stack. */
+void shm_table_measure(uint64_t deadline);
+
+/* After fork. */
+void shm_table_forget(void);
+
+#endif
