@@ -13,6 +13,8 @@ target_include_directories(shim SYSTEM PRIVATE ${LIBUNWIND_INCLUDE_DIR})
 target_compile_definitions(shim PRIVATE
     MLEAK_LIBUNWIND_PATH="${LIBUNWIND_LIBRARY}" MLEAK_LIBUNWIND_REMOTE_PATH="${LIBUNWIND_REMOTE_LIBRARY}"
     MLEAK_COMMAND_FROM_SHIM="${COMMAND_FROM_LIBDIR}")
+# An assertion ends the traced program, so only a debug build has them.
+target_compile_definitions(shim PRIVATE $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
 # Fortified headers define the very functions that the hooks do. Exceptions and cancellation pass through hooks.
 target_compile_options(shim PRIVATE -U_FORTIFY_SOURCE -fasynchronous-unwind-tables -fno-semantic-interposition)
 # Lazy binding would take kilobytes of the program's stack in the middle of a hook.

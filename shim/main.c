@@ -15,6 +15,8 @@
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 #include "shim/tracker/tracker.h"
 
 #include <dlfcn.h>
@@ -126,7 +128,7 @@ __attribute__((constructor)) static void start(void)
             start_recording();
     }
     if (tracker_state != RECORDING)
-        tracker_state = STOPPED;
+        tracker_stop();
     this_thread.busy = this_thread.starting = false;
     errno = saved_errno;
 }

@@ -12,6 +12,19 @@ enum { FREE, HELD, CONTENDED };
 enum { SPINS = 2000, TIMEOUT_SECONDS = 10 };
 enum { COLLISION = 8, CROWDED = 4 * COLLISION, NAP_NS = 200000 };
 
+static uint32_t heartbeats;
+
+void lock_heartbeat(void)
+{
+    __atomic_fetch_add(&heartbeats, 1, __ATOMIC_RELAXED);
+}
+
+static uint32_t signs_of_life(const struct lock *lock)
+{
+    return __atomic_load_n(&lock->releases, __ATOMIC_RELAXED) +
+           __atomic_load_n(&heartbeats, __ATOMIC_RELAXED);
+}
+
 static bool try_acquire(struct lock *lock)
 {
     uint32_t expected = FREE;
@@ -41,11 +54,11 @@ static bool wait_for(struct lock *lock)
      * stuck. */
     int timeouts = 0;
     while (__atomic_exchange_n(&lock->state, CONTENDED, __ATOMIC_ACQUIRE) != FREE) {
-        uint32_t progress = __atomic_load_n(&lock->progress, __ATOMIC_RELAXED);
+        uint32_t before = signs_of_life(lock);
         struct timespec second = {.tv_sec = 1};
         bool timed_out = syscall(SYS_futex, &lock->state, FUTEX_WAIT_PRIVATE, CONTENDED, &second) != 0 &&
                          errno == ETIMEDOUT;
-        timeouts = progress == __atomic_load_n(&lock->progress, __ATOMIC_RELAXED) ? timeouts + timed_out : 0;
+        timeouts = before == signs_of_life(lock) ? timeouts + timed_out : 0;
         if (timeouts == TIMEOUT_SECONDS)
             return false;
     }
@@ -58,14 +71,9 @@ bool lock_acquire(struct lock *lock)
     return try_acquire(lock) || wait_for(lock);
 }
 
-void lock_note_progress(struct lock *lock)
-{
-    __atomic_store_n(&lock->progress, lock->progress + 1, __ATOMIC_RELAXED);
-}
-
 void lock_release(struct lock *lock)
 {
-    lock_note_progress(lock);
+    __atomic_store_n(&lock->releases, lock->releases + 1, __ATOMIC_RELAXED);
     if (__atomic_exchange_n(&lock->state, FREE, __ATOMIC_RELEASE) == CONTENDED)
         syscall(SYS_futex, &lock->state, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -132,7 +132,8 @@ enum {
     MLEAK_IMAGE_PYTHON_UNKNOWN = 64, /* an interpreter whose frames cannot be read */
     MLEAK_IMAGE_HEAP_STATISTICS = 128,
     MLEAK_IMAGE_SEARCH_BEGUN = 256,
-    MLEAK_IMAGE_EXITS_UNSEEN = 512 /* its runtime ends the process without calling libc, as Go's does */
+    MLEAK_IMAGE_EXITS_UNSEEN = 512, /* its runtime ends the process without calling libc, as Go's does */
+    MLEAK_IMAGE_WORK_ENDED = 1024   /* teardown has begun, so the clocks stand still */
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };

@@ -134,6 +134,17 @@ mleak_ref capture_string(const char *text, size_t length)
     return remember(hash, publish(string));
 }
 
+void *capture_next(enum mleak_record_type type, const void *record)
+{
+    for (mleak_ref ref = record ? REF_OF(record) : sizeof *capture; ref < capture->length;) {
+        uint32_t *tag = (uint32_t *)((char *)capture + ref);
+        if (tag != record && MLEAK_TAG_TYPE(*tag) == type)
+            return tag;
+        ref += MLEAK_TAG_LENGTH(*tag);
+    }
+    return NULL;
+}
+
 void capture_flush(bool force)
 {
     enum { SHORTEST_PAUSE_NS = 500000000, PAUSE_PER_WRITE = 50 };

@@ -31,6 +31,9 @@ mleak_ref capture_append_urgent(enum mleak_record_type type, const void *record,
 mleak_ref capture_intern(enum mleak_record_type type, const void *record, size_t size);
 mleak_ref capture_string(const char *text, size_t length);
 
+/* The next record of a type after `record`, or the first if that is NULL. NULL past the last. */
+void *capture_next(enum mleak_record_type type, const void *record);
+
 /* Marks the capture as incomplete, and tells the user the first time. */
 void capture_note_loss(enum mleak_loss loss);
 

@@ -1,28 +1,15 @@
 #include "shim/clock/epochs.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
-#include "shim/gauges/gauges.h"
+
+#include <assert.h>
 
 enum { STEPS_TO_OUTWEIGH_STARTUP = 16, STEPS_PER_LONG_STEP = 3, HALVINGS = 7 };
 
-/* All in ticks. */
-static struct epochs {
-    double now, at_last_step;
-    double work_since_step;
-    double least_step;
-    double of_steps; /* what the steps have taken, but for the excess of long ones */
-} epochs;
-
-void epochs_start(void)
+void epochs_start(struct epochs *epochs)
 {
-    epochs = (struct epochs){0};
+    *epochs = (struct epochs){.begun = 1};
     capture->sample_count = 1;
-}
-
-uint64_t epochs_current(void)
-{
-    return capture->now.tick >> capture->epoch_shift << capture->epoch_shift;
 }
 
 /* Keeps the first sample of each epoch. Sites thin their own histories when they next need room. */
@@ -36,32 +23,33 @@ static void lengthen_epochs(void)
     capture->sample_count = kept;
 }
 
-static void move_to(double position)
+static void move_to(struct epochs *epochs, double position)
 {
-    epochs.now = MAX(epochs.now, position);
-    uint64_t tick = (uint64_t)epochs.now;
+    epochs->now = MAX(epochs->now, position);
+    uint64_t tick = (uint64_t)epochs->now;
     while (tick >> capture->epoch_shift >= MLEAK_EPOCHS)
         lengthen_epochs();
     capture->now.tick = tick;
     if (capture->samples[capture->sample_count - 1].tick >= epochs_current())
         return;
+    assert(capture->sample_count < MLEAK_EPOCHS);
     capture->samples[capture->sample_count] = capture->now;
     __atomic_store_n(&capture->sample_count, capture->sample_count + 1, __ATOMIC_RELEASE);
-    gauges_request();
+    epochs->begun++;
 }
 
-static double long_step(void)
+static double long_step(const struct epochs *epochs)
 {
-    return epochs.of_steps / STEPS_PER_LONG_STEP;
+    return epochs->of_steps / STEPS_PER_LONG_STEP;
 }
 
 /* A checkpoint or an evaluation must not squeeze the steps into one epoch, so each doubling of a long step
  * gets the same number of ticks. That stops at last, as the marks may have ended and the job gone on. */
-static double ticks_for(double work)
+static double ticks_for(const struct epochs *epochs, double work)
 {
     if (capture->now.steps < MLEAK_FEWEST_STEPS)
         return work;
-    double ticks = 0, part = long_step();
+    double ticks = 0, part = long_step(epochs);
     for (int halving = 0; halving < HALVINGS && work > part; halving++) {
         ticks += part;
         work = (work - part) / 2;
@@ -69,22 +57,22 @@ static double ticks_for(double work)
     return ticks + work;
 }
 
-void epochs_add_work(uint64_t ns)
+void epochs_add_work(struct epochs *epochs, uint64_t ns)
 {
-    epochs.work_since_step += (double)ns / TICK_NS;
-    move_to(epochs.at_last_step + ticks_for(epochs.work_since_step));
+    epochs->work_since_step += (double)ns / TICK_NS;
+    move_to(epochs, epochs->at_last_step + ticks_for(epochs, epochs->work_since_step));
 }
 
-void epochs_add_step(void)
+void epochs_add_step(struct epochs *epochs)
 {
     /* Nor must an hour of loading squeeze them, or of compiling in one of the first. */
     if (++capture->now.steps <= MLEAK_FEWEST_STEPS)
-        epochs.least_step = MAX(epochs.now / STEPS_TO_OUTWEIGH_STARTUP, 1);
-    double end = MAX(epochs.now, epochs.at_last_step + epochs.least_step);
+        epochs->least_step = MAX(epochs->now / STEPS_TO_OUTWEIGH_STARTUP, 1);
+    double end = MAX(epochs->now, epochs->at_last_step + epochs->least_step);
     /* A step that fills an epoch shares none with what follows, which may be the teardown. */
     double epoch = (double)((uint64_t)1 << capture->epoch_shift);
-    move_to(end - epochs.at_last_step >= epoch ? MAX(end, (double)epochs_current() + epoch) : end);
-    epochs.of_steps += MAX(MIN(epochs.work_since_step, long_step()), epochs.least_step);
-    epochs.at_last_step = epochs.now;
-    epochs.work_since_step = 0;
+    move_to(epochs, end - epochs->at_last_step >= epoch ? MAX(end, (double)epochs_current() + epoch) : end);
+    epochs->of_steps += MAX(MIN(epochs->work_since_step, long_step(epochs)), epochs->least_step);
+    epochs->at_last_step = epochs->now;
+    epochs->work_since_step = 0;
 }

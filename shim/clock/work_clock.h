@@ -1,34 +1,52 @@
-/* The clock against which growth is judged. It counts the program's work: it stands still during imports,
- * long waits, time lost to other processes, and teardown. Callers hold the tracker's lock. */
+/* The clock against which growth is judged. It counts the program's work: it stands still while it is paused,
+ * during long waits and time lost to other processes, and after the work has ended. Callers hold the
+ * tracker's lock. */
 #ifndef MLEAK_CLOCK_WORK_CLOCK_H
 #define MLEAK_CLOCK_WORK_CLOCK_H
 
-#include "shim/stack/stack.h"
+#include "shim/clock/epochs.h"
 
-void progress_start(void);
+/* The kernel's figures for the process. Times are in nanoseconds. */
+struct usage {
+    uint64_t wall, cpu, kernel, sleeps, faults, peak_pages;
+};
 
-/* For an event whose stack was not read. */
-void progress_tick(void);
+struct work_clock {
+    uint64_t started, last_event, last_paused_event, last_asked; /* on the monotonic clock */
+    unsigned dense, unclocked;                                   /* counts of events */
+    bool paused;
+    uint64_t discount, disk_wait; /* to be left out of the next count */
+    struct usage counted;         /* up to which work has been */
+    struct epochs epochs;
+};
 
-/* For one whose stack was. Returns whether the event is set aside, as start-up or an exit handler's. */
-bool progress_observe(enum activity activity);
+void work_clock_start(struct work_clock *clock);
 
-void progress_step(void);
+/* Moves `last_event` on, though only at every eighth event where they come very fast. */
+void work_clock_note_event(struct work_clock *clock);
+
+/* Makes sure that the next event does move it. */
+void work_clock_time_next_event(struct work_clock *clock);
+
+/* Counts the work up to the last event, unless it did so a moment ago or is paused. */
+void work_clock_run(struct work_clock *clock);
+
+/* Call it for every event of a pause: on resuming, work is counted from the last of them. */
+void work_clock_pause(struct work_clock *clock);
+void work_clock_resume(struct work_clock *clock);
 
 /* Leaves out time that the shim itself took. */
-void progress_discount(uint64_t ns);
+void work_clock_discount(struct work_clock *clock, uint64_t ns);
 
 /* Leaves out a wait for the disk. Needs no lock. */
-void progress_note_disk_wait(uint64_t ns);
-
-void progress_end(void);
-bool progress_has_ended(void);
-bool progress_is_paused(void);
-
-/* The monotonic clock at the latest event. */
-uint64_t progress_last_event_ns(void);
+void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns);
 
 /* In bytes, as of the last time that work was counted. It costs no system call. */
-uint64_t progress_peak_resident(void);
+uint64_t work_clock_peak_resident(const struct work_clock *clock);
+
+static inline bool work_has_ended(void)
+{
+    return capture->flags & MLEAK_IMAGE_WORK_ENDED;
+}
 
 #endif

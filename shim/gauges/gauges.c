@@ -7,10 +7,6 @@
 #include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
-#include "shim/clock/work_clock.h"
-#include "shim/gauges/libraries.h"
-#include "shim/tables/ranges.h"
-#include "shim/tables/shm.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -20,76 +16,63 @@ enum {
     LONGEST_GAP_NS = 250000000,
     TIME_PER_COST = 100,
     FIRST_ALLOWANCE_NS = 15000000,
+    MEASURING_NS = 2000000, /* for mappings, and again for shared memory, in one reading */
     /* Counting copied pages walks the page tables, and so has a budget of its own. */
     FIRST_COPY_ALLOWANCE_NS = 60000000,
     FAULTS_PER_COPY_READING = 1024
 };
 
-static struct gauges {
-    uint64_t started, last_read, last_heap_read, last_limits_read;
-    uint64_t spent, spent_on_copies;
-    uint64_t stored_tick;
-    int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
-    bool requested, heap_requested, importing, last;
-    float anonymous_before_import;
-    int64_t faults_at_copy_reading, shared_at_fork;
-} gauges;
-
-static int64_t object_arenas;
+static int64_t object_arenas; /* a forked child keeps them */
 
 void gauges_add_object_arenas(int64_t bytes)
 {
     __atomic_fetch_add(&object_arenas, bytes, __ATOMIC_RELAXED);
 }
 
-void gauges_start(void)
+void gauges_start(struct gauges *gauges, struct work_clock *clock, struct range_table *ranges,
+                  struct shm_table *shm)
 {
-    gauges = (struct gauges){.started = time_ns(CLOCK_MONOTONIC), .shared_at_fork = -1};
-    gauges_request();
+    *gauges = (struct gauges){clock, ranges, shm, .started = time_ns(CLOCK_MONOTONIC), .shared_at_fork = -1};
 }
 
-void gauges_request(void)
+static bool can_afford(const struct gauges *gauges, uint64_t spent, uint64_t first_allowance)
 {
-    gauges.requested = gauges.heap_requested = true;
-}
-
-static bool can_afford(uint64_t spent, uint64_t first_allowance)
-{
-    uint64_t now = MAX(progress_last_event_ns(), gauges.started);
+    uint64_t now = MAX(gauges->clock->last_event, gauges->started);
     /* The first allowance is paid out as epochs lengthen, or the earliest, which last
      * microseconds, would use it all. */
     uint64_t epochs_allowance = first_allowance * MIN(capture->epoch_shift + 1, 8) / 8;
-    return spent < epochs_allowance + (now - gauges.started) / TIME_PER_COST;
+    return spent < epochs_allowance + (now - gauges->started) / TIME_PER_COST;
 }
 
-static int64_t unexplained_peak(void)
+static int64_t unexplained_peak(const struct gauges *gauges)
 {
-    return (int64_t)progress_peak_resident() - capture->totals[MLEAK_HEAP].peak -
+    return (int64_t)work_clock_peak_resident(gauges->clock) - capture->totals[MLEAK_HEAP].peak -
            (int64_t)capture->now.memory.startup;
 }
 
 /* Only readings show such growth, so it earns them whatever they cost. Steps of an eighth keep them few. */
-static void raise_level(int64_t *level)
+static void raise_level(const struct gauges *gauges, int64_t *level)
 {
-    int64_t peak = unexplained_peak();
+    int64_t peak = unexplained_peak(gauges);
     *level = MAX(*level, peak + MAX(peak / 8, (int64_t)capture->floor_bytes));
 }
 
-bool gauges_are_due(bool with_heap)
+bool gauges_are_due(const struct gauges *gauges, bool with_heap)
 {
-    bool wanted = with_heap ? gauges.heap_requested : gauges.requested;
-    uint64_t last = with_heap ? gauges.last_heap_read : gauges.last_read;
-    int64_t earning = with_heap ? gauges.earns_heap_read : gauges.earns_read;
-    return (wanted || progress_last_event_ns() > last + LONGEST_GAP_NS) && !progress_has_ended() &&
-           (can_afford(gauges.spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning);
+    bool wanted =
+        (with_heap ? gauges->epoch_of_heap_read : gauges->epoch_of_read) != gauges->clock->epochs.begun;
+    uint64_t last = with_heap ? gauges->last_heap_read : gauges->last_read;
+    int64_t earning = with_heap ? gauges->earns_heap_read : gauges->earns_read;
+    return (wanted || gauges->clock->last_event > last + LONGEST_GAP_NS) && !work_has_ended() &&
+           (can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak(gauges) > earning);
 }
 
-void gauges_claim(void)
+void gauges_claim(struct gauges *gauges)
 {
-    gauges.requested = gauges.heap_requested = false;
-    gauges.last_read = gauges.last_heap_read = progress_last_event_ns();
-    raise_level(&gauges.earns_read);
-    raise_level(&gauges.earns_heap_read);
+    gauges->epoch_of_read = gauges->epoch_of_heap_read = gauges->clock->epochs.begun;
+    gauges->last_read = gauges->last_heap_read = gauges->clock->last_event;
+    raise_level(gauges, &gauges->earns_read);
+    raise_level(gauges, &gauges->earns_heap_read);
 }
 
 static bool add_file_pages(const struct mapping *mapping, void *sum)
@@ -99,7 +82,7 @@ static bool add_file_pages(const struct mapping *mapping, void *sum)
     return true;
 }
 
-static void read_status(bool with_mappings)
+static void read_status(struct gauges *gauges, bool with_mappings)
 {
     char text[8192];
     if (read_small_file("/proc/self/status", text, sizeof text) <= 0 || field_after(text, "VmRSS:") < 0)
@@ -118,36 +101,35 @@ static void read_status(bool with_mappings)
         memory->anonymous = MAX(1024.0f * (float)resident_kib - memory->file, 0);
     }
     capture->peak_resident = MAX(capture->peak_resident, 1024 * (uint64_t)MAX(peak_kib, resident_kib));
-    if (gauges.importing) {
-        memory->startup += memory->anonymous - gauges.anonymous_before_import;
-        gauges.anonymous_before_import = memory->anonymous;
+    if (gauges->importing) {
+        memory->startup += memory->anonymous - gauges->anonymous_before_import;
+        gauges->anonymous_before_import = memory->anonymous;
     }
 }
 
-static void read_status_quickly(void *unused)
+static void read_status_quickly(void *gauges)
 {
-    (void)unused;
-    read_status(false);
+    read_status(gauges, false);
 }
 
-void gauges_note_import(bool beginning)
+void gauges_note_import(struct gauges *gauges, bool beginning)
 {
-    run_on_side_stack(read_status_quickly, NULL);
-    gauges.importing = beginning;
-    gauges.anonymous_before_import = capture->now.memory.anonymous;
+    run_on_side_stack(read_status_quickly, gauges);
+    gauges->importing = beginning;
+    gauges->anonymous_before_import = capture->now.memory.anonymous;
 }
 
 /* A forked child's copies show in no total but the private share of its anonymous memory. */
-static void read_copied(void)
+static void read_copied(struct gauges *gauges)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
-    int64_t page = getpagesize(), faults = usage.ru_minflt - gauges.faults_at_copy_reading;
+    int64_t page = getpagesize(), faults = usage.ru_minflt - gauges->faults_at_copy_reading;
     struct mleak_memory *memory = &capture->now.memory;
-    if (gauges.shared_at_fork < 0)
-        gauges.shared_at_fork = (int64_t)memory->anonymous;
-    if (faults < MAX(FAULTS_PER_COPY_READING, gauges.shared_at_fork / page / 32) ||
-        !(gauges.last || can_afford(gauges.spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
+    if (gauges->shared_at_fork < 0)
+        gauges->shared_at_fork = (int64_t)memory->anonymous;
+    if (faults < MAX(FAULTS_PER_COPY_READING, gauges->shared_at_fork / page / 32) ||
+        !(gauges->last || can_afford(gauges, gauges->spent_on_copies, FIRST_COPY_ALLOWANCE_NS)))
         return;
     char text[4096];
     struct stopwatch start = stopwatch_start();
@@ -155,25 +137,25 @@ static void read_copied(void)
         int64_t shared = 1024 * field_after(text, "Shared_Dirty:") - (int64_t)memory->shared;
         /* Pages also stop being shared when either side frees them. A copy takes a fault, and frees nothing.
          */
-        int64_t unshared = MIN(gauges.shared_at_fork, (int64_t)memory->anonymous) - MAX(shared, 0);
+        int64_t unshared = MIN(gauges->shared_at_fork, (int64_t)memory->anonymous) - MAX(shared, 0);
         memory->copied = MAX(MIN((float)unshared, memory->copied + (float)(faults * page)), 0);
     }
-    gauges.faults_at_copy_reading = usage.ru_minflt;
-    gauges.spent_on_copies += stopwatch_ns(start);
+    gauges->faults_at_copy_reading = usage.ru_minflt;
+    gauges->spent_on_copies += stopwatch_ns(start);
 }
 
-static void read_limits(void)
+static void read_limits(struct gauges *gauges)
 {
     struct rlimit descriptors;
     char text[32];
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         capture->descriptor_limit = descriptors.rlim_cur;
-    if (gauges.last_limits_read && gauges.last_read - gauges.last_limits_read < LONGEST_GAP_NS)
+    if (gauges->last_limits_read && gauges->last_read - gauges->last_limits_read < LONGEST_GAP_NS)
         return;
-    gauges.last_limits_read = gauges.last_read;
+    gauges->last_limits_read = gauges->last_read;
     if (read_small_file("/proc/sys/vm/max_map_count", text, sizeof text) > 0)
         capture->mapping_limit = strtoull(text, NULL, 10);
-    if (!capture->memory_limit && gauges.last_read - gauges.started >= LONGEST_GAP_NS)
+    if (!capture->memory_limit && gauges->last_read - gauges->started >= LONGEST_GAP_NS)
         capture->memory_limit = memory_limit();
     int64_t kills = cgroup_oom_kills();
     /* The process may be running on for a moment after the kill that is meant for it. */
@@ -184,55 +166,74 @@ static void read_limits(void)
 
 /* The first reading after a silence is all that tells what happened in it, and a teardown may follow at once.
  */
-static void store_in_sample(const struct mleak_memory *memory)
+static void store_in_sample(struct gauges *gauges, const struct mleak_memory *memory)
 {
     struct mleak_sample *sample = &capture->samples[capture->sample_count - 1];
     bool ends_silence = sample > capture->samples &&
                         (sample->tick - sample[-1].tick) >> capture->epoch_shift >= MLEAK_SILENT_EPOCHS;
-    if (!ends_silence || sample->tick != gauges.stored_tick || memory->anonymous >= sample->memory.anonymous)
+    if (!ends_silence || sample->tick != gauges->stored_tick || memory->anonymous >= sample->memory.anonymous)
         sample->memory = *memory;
-    gauges.stored_tick = sample->tick;
+    gauges->stored_tick = sample->tick;
 }
 
-static void read_all(void *argument)
+struct request {
+    struct gauges *gauges;
+    const struct heap_statistics *heap;
+};
+
+static void read_all(void *request)
 {
-    const struct heap_statistics *heap = argument;
+    struct gauges *gauges = ((struct request *)request)->gauges;
+    const struct heap_statistics *heap = ((struct request *)request)->heap;
     struct mleak_memory *memory = &capture->now.memory;
     struct stopwatch start = stopwatch_start();
-    uint64_t copies_before = gauges.spent_on_copies;
-    gauges.requested = false;
-    gauges.last_read = time_ns(CLOCK_MONOTONIC);
+    uint64_t copies_before = gauges->spent_on_copies;
+    gauges->epoch_of_read = gauges->clock->epochs.begun;
+    gauges->last_read = time_ns(CLOCK_MONOTONIC);
     if (heap && heap->known) {
         memory->heap_used = (float)heap->used;
         memory->heap_retained = (float)heap->retained;
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
-    read_status(true);
-    raise_level(&gauges.earns_read);
-    ranges_measure(gauges.last_read + MEASURING_NS);
-    shm_table_measure(time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
-    memory->mapped = (float)ranges_private_bytes();
+    read_status(gauges, true);
+    raise_level(gauges, &gauges->earns_read);
+    ranges_measure(gauges->ranges, gauges->last_read + MEASURING_NS);
+    shm_table_measure(gauges->shm, time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
+    memory->mapped = (float)gauges->ranges->private_bytes;
     memory->object_arenas = (float)MAX(__atomic_load_n(&object_arenas, __ATOMIC_RELAXED), 0);
     memory->tracker = (float)vectors_total_size();
     if (capture->flags & MLEAK_IMAGE_FORKED)
-        read_copied();
-    read_limits();
-    store_in_sample(memory);
+        read_copied(gauges);
+    read_limits(gauges);
+    store_in_sample(gauges, memory);
     uint64_t cost = stopwatch_ns(start) + (heap ? heap->cost_ns : 0);
-    gauges.spent += cost - (gauges.spent_on_copies - copies_before);
+    gauges->spent += cost - (gauges->spent_on_copies - copies_before);
     /* It paces itself, and must not take from the budget that a short run needs for its readings. */
-    libraries_survey(gauges.last);
-    progress_discount(stopwatch_ns(start) + (heap ? heap->cost_ns : 0));
+    libraries_survey(&gauges->libraries, gauges->last);
+    work_clock_discount(gauges->clock, stopwatch_ns(start) + (heap ? heap->cost_ns : 0));
     capture_flush(false);
 }
 
-void gauges_read(const struct heap_statistics *heap)
+void gauges_read(struct gauges *gauges, const struct heap_statistics *heap)
 {
-    run_on_side_stack(read_all, (void *)heap);
+    run_on_side_stack(read_all, &(struct request){gauges, heap});
 }
 
-void gauges_read_last(void)
+void gauges_read_last(struct gauges *gauges)
 {
-    gauges.last = true;
-    gauges_read(NULL);
+    gauges->last = true;
+    gauges_read(gauges, NULL);
+}
+
+static void measure_ranges(void *argument)
+{
+    struct gauges *gauges = argument;
+    struct stopwatch start = stopwatch_start();
+    ranges_measure(gauges->ranges, start.wall + MEASURING_NS);
+    work_clock_discount(gauges->clock, stopwatch_ns(start));
+}
+
+void gauges_measure_ranges(struct gauges *gauges)
+{
+    run_on_side_stack(measure_ranges, gauges);
 }

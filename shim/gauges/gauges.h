@@ -4,27 +4,48 @@
 #ifndef MLEAK_GAUGES_GAUGES_H
 #define MLEAK_GAUGES_GAUGES_H
 
+#include "shim/clock/work_clock.h"
 #include "shim/gauges/allocator.h"
+#include "shim/gauges/libraries.h"
+#include "shim/tables/ranges.h"
+#include "shim/tables/shm.h"
 
-void gauges_start(void);
+struct gauges {
+    struct work_clock *clock;
+    struct range_table *ranges;
+    struct shm_table *shm;
+    uint64_t epoch_of_read, epoch_of_heap_read; /* as `epochs.begun` counts them */
+    uint64_t started, last_read, last_heap_read, last_limits_read;
+    uint64_t spent, spent_on_copies;
+    uint64_t stored_tick;
+    int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
+    bool importing, last;
+    float anonymous_before_import;
+    int64_t faults_at_copy_reading, shared_at_fork;
+    struct libraries libraries;
+};
 
-/* A new epoch has begun. */
-void gauges_request(void);
+/* Readings follow the clock's epochs, and measure what is in the two tables. */
+void gauges_start(struct gauges *gauges, struct work_clock *clock, struct range_table *ranges,
+                  struct shm_table *shm);
 
 /* `with_heap` says whether the caller could supply the allocator's totals. */
-bool gauges_are_due(bool with_heap);
+bool gauges_are_due(const struct gauges *gauges, bool with_heap);
 
 /* Keeps other threads from fetching the totals too, while the lock is let go. */
-void gauges_claim(void);
+void gauges_claim(struct gauges *gauges);
 
 /* `heap` may be NULL. */
-void gauges_read(const struct heap_statistics *heap);
+void gauges_read(struct gauges *gauges, const struct heap_statistics *heap);
 
 /* The reading with which the work ends, taken whatever it costs. */
-void gauges_read_last(void);
+void gauges_read_last(struct gauges *gauges);
+
+/* Measures the mappings alone, outside the budget. */
+void gauges_measure_ranges(struct gauges *gauges);
 
 /* Memory gained between the beginning of an import and its end is set aside. */
-void gauges_note_import(bool beginning);
+void gauges_note_import(struct gauges *gauges, bool beginning);
 
 /* Needs no lock. */
 void gauges_add_object_arenas(int64_t bytes);

@@ -2,12 +2,11 @@
 #include "shim/gauges/libraries.h"
 
 #include "common/system.h"
-#include "shim/base/map.h"
+#include "shim/base/lock.h"
 #include "shim/base/maps.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 #include "shim/stack/modules.h"
-#include "shim/tracker/tracker.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -17,16 +16,6 @@
 #define LONGEST_INTERVAL_NS ((uint64_t)60 * 1000000000)
 
 enum { MOST_SECTIONS = 128, LARGEST_PART = 2048, LONGEST_COMPILER = 400 };
-
-static struct libraries {
-    struct map seen;
-    uint64_t due_ns;
-} libraries;
-
-void libraries_forget(void)
-{
-    libraries = (struct libraries){.due_ns = FIRST_SURVEY_NS};
-}
 
 static size_t read_at(int fd, void *buffer, size_t size, uint64_t offset)
 {
@@ -76,32 +65,30 @@ static bool describe(int fd, struct mleak_library *record)
     return true;
 }
 
-static bool visit(const struct mapping *mapping, void *unused)
+static bool visit(const struct mapping *mapping, void *seen)
 {
-    (void)unused;
     const char *path = mapping->path;
     bool is_file = mapping->executable && path[0] == '/' && strncmp(path, "/dev/", 5) != 0;
     uint64_t hash = is_file ? mleak_hash(0, path, strlen(path)) : 0;
-    if (!is_file || map_get(&libraries.seen, hash))
+    if (!is_file || map_get(seen, hash))
         return true;
     int fd = raw_open(path, O_RDONLY | O_NONBLOCK);
     if (fd < 0)
         return true;
     struct mleak_library record = {0};
-    if (map_put(&libraries.seen, hash, 1) && describe(fd, &record) &&
-        (record.path = capture_string(path, strlen(path))))
+    if (map_put(seen, hash, 1) && describe(fd, &record) && (record.path = capture_string(path, strlen(path))))
         capture_append(MLEAK_RECORD_LIBRARY, &record, sizeof record, sizeof record);
     raw_close(fd);
-    tracker_note_progress();
+    lock_heartbeat();
     return true;
 }
 
-void libraries_survey(bool force)
+void libraries_survey(struct libraries *libraries, bool force)
 {
     /* A forked process has its parent's libraries, and there may be thousands of such processes. */
     uint64_t now = capture->now.wall_ns;
-    if (capture->flags & MLEAK_IMAGE_FORKED || (now < libraries.due_ns && !force))
+    if (capture->flags & MLEAK_IMAGE_FORKED || (now < MAX(libraries->due_ns, FIRST_SURVEY_NS) && !force))
         return;
-    libraries.due_ns = now + MIN(now, LONGEST_INTERVAL_NS);
-    maps_visit(false, visit, NULL);
+    libraries->due_ns = now + MIN(now, LONGEST_INTERVAL_NS);
+    maps_visit(false, visit, &libraries->seen);
 }

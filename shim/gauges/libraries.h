@@ -3,12 +3,15 @@
 #ifndef MLEAK_GAUGES_LIBRARIES_H
 #define MLEAK_GAUGES_LIBRARIES_H
 
-#include <stdbool.h>
+#include "shim/base/map.h"
+
+/* All zeros is an empty one. */
+struct libraries {
+    struct map seen;
+    uint64_t due_ns;
+};
 
 /* Records those that are new. Unless forced, does so at ever longer intervals. */
-void libraries_survey(bool force);
-
-/* After fork. */
-void libraries_forget(void);
+void libraries_survey(struct libraries *libraries, bool force);
 
 #endif

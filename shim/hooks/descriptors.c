@@ -2,8 +2,11 @@
 #include "shim/base/side_stack.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tables/live.h"
-#include "shim/tracker/tracker.h"
+#include "shim/sites/names.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -53,7 +56,7 @@ int descriptor_opened(int fd)
     struct mleak_site *site = tracker_site_here(MLEAK_FD);
     if (site_is_at_peak(site))
         run_on_side_stack(add_name, &(struct naming){site, fd});
-    live_hold(site, (uintptr_t)fd, 0, 1, 0);
+    live_hold(&tracker.live, site, (uintptr_t)fd, 0, 1, 0);
     highest = MAX(highest, fd);
     tracker_leave();
     return fd;
@@ -66,7 +69,7 @@ static void closing(int first, int last)
         return;
     tracker_tick();
     for (int fd = first; fd <= MIN(last, highest); fd++)
-        live_release(MLEAK_FD, (uintptr_t)fd);
+        live_release(&tracker.live, MLEAK_FD, (uintptr_t)fd);
     tracker_leave();
 }
 

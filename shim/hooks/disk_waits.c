@@ -2,9 +2,8 @@
  * long stretch of work in which nothing grew. They take no lock, as signal handlers call them. */
 #include "common/system.h"
 #include "shim/base/thread.h"
-#include "shim/clock/work_clock.h"
 #include "shim/hooks/next.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/state.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -14,13 +13,13 @@ static uint64_t now(void)
     return tracker_is_confined ? 0 : time_ns(CLOCK_MONOTONIC);
 }
 
-#define WAITS_FOR_DISK(function, parameters, ...)           \
-    EXPORT int function parameters                          \
-    {                                                       \
-        uint64_t start = now();                             \
-        int result = NEXT(function)(__VA_ARGS__);           \
-        progress_note_disk_wait(MAX(now(), start) - start); \
-        return result;                                      \
+#define WAITS_FOR_DISK(function, parameters, ...)                             \
+    EXPORT int function parameters                                            \
+    {                                                                         \
+        uint64_t start = now();                                               \
+        int result = NEXT(function)(__VA_ARGS__);                             \
+        work_clock_note_disk_wait(&tracker.clock, MAX(now(), start) - start); \
+        return result;                                                        \
     }
 
 WAITS_FOR_DISK(unlink, (const char *path), path)

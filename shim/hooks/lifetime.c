@@ -1,7 +1,7 @@
 /* The ways in which a process ends without running exit handlers. */
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/state.h"
 
 #include <fcntl.h>
 #include <signal.h>

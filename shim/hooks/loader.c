@@ -1,13 +1,14 @@
 /* The dynamic loader. dlopen is left alone: a wrapper would become its caller, and lose the real one's
  * RUNPATH. */
 #include "shim/base/symbols.h"
+#include "shim/base/thread.h"
 #include "shim/hooks/cuda/lookup.h"
 #include "shim/hooks/cuda/wrappers.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/stack/modules.h"
 #include "shim/stack/native.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
 
 #include <dlfcn.h>
 

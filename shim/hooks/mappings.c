@@ -1,9 +1,10 @@
 /* mmap and its kin. libc's own uses, for malloc and for threads' stacks, never pass through here. */
 #include "shim/gauges/allocator.h"
-#include "shim/gauges/gauges.h"
 #include "shim/hooks/next.h"
-#include "shim/tables/ranges.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -25,7 +26,9 @@ static bool enter_for(const void *caller)
 static void *mapped(void *start, size_t length, int protection, int flags, const void *caller)
 {
     if (start != MAP_FAILED && !this_thread.in_allocator && enter_for(caller)) {
-        ranges_add(tracker_site_here(MLEAK_MAPPING), (uintptr_t)start, length, protection, flags);
+        if (ranges_add(&tracker.ranges, tracker_site_here(MLEAK_MAPPING), (uintptr_t)start, length,
+                       protection, flags))
+            gauges_measure_ranges(&tracker.gauges);
         tracker_leave();
     }
     return start;
@@ -48,9 +51,9 @@ EXPORT int munmap(void *start, size_t length)
     bool valid = length && (uintptr_t)start % (uintptr_t)getpagesize() == 0 && length <= INTPTR_MAX;
     if (valid && enter_for(CALLER)) {
         tracker_tick();
-        if (gauges_are_due(false)) /* the last chance to see how much of it was used */
-            gauges_read(NULL);
-        ranges_remove((uintptr_t)start, length);
+        if (gauges_are_due(&tracker.gauges, false)) /* the last chance to see how much of it was used */
+            gauges_read(&tracker.gauges, NULL);
+        ranges_remove(&tracker.ranges, (uintptr_t)start, length);
         tracker_leave();
     }
     return NEXT(munmap)(start, length);
@@ -71,7 +74,8 @@ EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
         this_thread.saved_errno = errno;
     } else {
         tracker_tick();
-        ranges_move((uintptr_t)old, flags & MREMAP_DONTUNMAP ? 0 : old_length, (uintptr_t)start, length);
+        ranges_move(&tracker.ranges, (uintptr_t)old, flags & MREMAP_DONTUNMAP ? 0 : old_length,
+                    (uintptr_t)start, length);
     }
     tracker_leave();
     return start;

@@ -1,10 +1,9 @@
 /* What include/mleak/mleak.h calls. */
-#include "shim/clock/work_clock.h"
 #include "shim/include/mleak/mleak.h"
-#include "shim/tables/failures.h"
-#include "shim/tables/pools.h"
-#include "shim/tracker/sampler.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/pool_blocks.h"
+#include "shim/tracker/state.h"
 
 void mleak_mark_step(void);
 void mleak_record_exactly(int on);
@@ -14,7 +13,7 @@ void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t
 EXPORT void mleak_mark_step(void)
 {
     if (tracker_enter()) {
-        progress_step();
+        tracker_step();
         tracker_leave_heap();
     }
 }
@@ -23,7 +22,7 @@ EXPORT void mleak_mark_step(void)
 EXPORT void mleak_record_exactly(int on)
 {
     if (tracker_enter()) {
-        sampler_record_exactly(on);
+        sampler_record_exactly(&tracker.sampler, on);
         tracker_leave();
     }
 }
@@ -49,9 +48,9 @@ static void record_event(mleak_pool_id pool, int event, uint64_t address, uint64
     else if (event == MLEAK_SEGMENT_ && address && possible)
         pool_add_segment(pool, address, size);
     else if (event == MLEAK_RESERVED_ && possible)
-        pool_state_reserved(pool, size);
-    else if (event == MLEAK_FAILED_ && pool_record(pool))
-        failures_note_shortage(pool_record(pool), size);
+        pool_state_reserved(&tracker.pools, pool, size);
+    else if (event == MLEAK_FAILED_)
+        pool_note_refusal(pool_record(&tracker.pools, pool), size);
 }
 
 EXPORT void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t size)

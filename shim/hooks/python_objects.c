@@ -7,7 +7,7 @@
 #include "shim/hooks/hooks.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/blocks.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
 
 #include <dlfcn.h>
 

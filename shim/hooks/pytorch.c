@@ -1,9 +1,9 @@
 /* PyTorch's CUDA cache tells its profiler of every block, even when that is off. It holds its lock meanwhile.
  */
 #include "shim/base/symbols.h"
-#include "shim/tables/failures.h"
-#include "shim/tables/pools.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/pool_blocks.h"
+#include "shim/tracker/state.h"
 
 #define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
 #define REPORT_SHORTAGE "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
@@ -32,7 +32,7 @@ static void *original(void **cache, const char *name, const void *caller)
 static unsigned pool_with_reserved(struct device device, size_t reserved)
 {
     unsigned pool = pool_named("pytorch", MLEAK_GPU, MAX(device.index, 0), 0);
-    pool_state_reserved(pool, reserved);
+    pool_state_reserved(&tracker.pools, pool, reserved);
     return pool;
 }
 
@@ -57,9 +57,7 @@ EXPORT void report_shortage(int64_t size, size_t live, size_t reserved, struct d
 {
     static void *cache;
     if (device.type == DEVICE_CUDA && tracker_enter()) {
-        const struct mleak_pool *pool = pool_record(pool_with_reserved(device, reserved));
-        if (pool)
-            failures_note_shortage(pool, (uint64_t)size);
+        pool_note_refusal(pool_record(&tracker.pools, pool_with_reserved(device, reserved)), (uint64_t)size);
         tracker_leave();
     }
     __typeof__(&report_shortage) next = (__typeof__(next))original(&cache, REPORT_SHORTAGE, CALLER);

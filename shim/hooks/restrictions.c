@@ -4,7 +4,7 @@
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/state.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>

@@ -1,8 +1,10 @@
 /* POSIX and System V shared memory, which stays in use after the last descriptor and mapping have gone. */
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tables/shm.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +15,7 @@
 static void created(const char *name, int id)
 {
     if (tracker_enter_own_process()) {
-        shm_table_add(tracker_site_here(MLEAK_SHM), name, id);
+        shm_table_add(&tracker.shm, tracker_site_here(MLEAK_SHM), name, id);
         tracker_leave();
     }
 }
@@ -22,7 +24,7 @@ static void removed(const char *name, int id)
 {
     if (tracker_enter_own_process()) {
         tracker_tick();
-        shm_table_remove(name, id);
+        shm_table_remove(&tracker.shm, name, id);
         tracker_leave();
     }
 }

@@ -2,10 +2,9 @@
  * memory, so a block's address says which pool it is from. */
 #include "shim/base/symbols.h"
 #include "shim/capture/writer.h"
-#include "shim/tables/failures.h"
-#include "shim/tables/objects.h"
-#include "shim/tables/pools.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/pool_blocks.h"
+#include "shim/tracker/state.h"
 
 enum { MOST_CLASSES = 16, MOST_ALLOCATORS = 64 };
 
@@ -43,8 +42,8 @@ static void *original(struct originals *originals, const void *self)
 
 static unsigned pool_holding(const void *block)
 {
-    struct object *segment = object_overlapping((uintptr_t)block, (uintptr_t)block + 1);
-    mleak_ref driver = segment ? object_charged_for(segment)->pool : 0;
+    struct object *segment = object_overlapping(&tracker.objects, (uintptr_t)block, (uintptr_t)block + 1);
+    mleak_ref driver = segment ? object_charged_for(&tracker.objects, segment)->pool : 0;
     return driver ? pool_named("tensorflow", RECORD(pool, driver)->resource, RECORD(pool, driver)->device, 0)
                   : pool_named("tensorflow", MLEAK_HEAP, -1, 0);
 }
@@ -71,8 +70,8 @@ static void *allocated(const void *self, void *block, size_t size)
     unsigned *pool = last_pool_of(self);
     if (block)
         pool_add_block(*pool = pool_holding(block), (uintptr_t)block, size);
-    else if (pool_record(*pool))
-        failures_note_shortage(pool_record(*pool), size);
+    else
+        pool_note_refusal(pool_record(&tracker.pools, *pool), size);
     tracker_leave();
     return block;
 }

@@ -1,8 +1,10 @@
 /* A thread holds its stack until it has ended and has also been joined or detached. */
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
-#include "shim/tables/live.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -27,10 +29,10 @@ static void mark(pthread_t thread, uint8_t flag, uint8_t required)
     if (!tracker_enter_own_process())
         return;
     tracker_tick();
-    struct entry *entry = live_find(MLEAK_THREAD, thread);
+    struct entry *entry = live_find(&tracker.live, MLEAK_THREAD, thread);
     if (entry && (entry->flags & required) == required &&
         (entry->flags |= flag) == (ENTRY_ENDED | ENTRY_CLAIMED))
-        live_release(MLEAK_THREAD, thread);
+        live_release(&tracker.live, MLEAK_THREAD, thread);
     tracker_leave();
 }
 
@@ -80,7 +82,7 @@ static void record_once(struct launch *launch, const pthread_t *thread)
 {
     if (tracker_enter()) {
         if (!launch->recorded)
-            live_hold(launch->site, *thread, 0, 1, launch->flags);
+            live_hold(&tracker.live, launch->site, *thread, 0, 1, launch->flags);
         launch->recorded = true;
         tracker_leave();
     }

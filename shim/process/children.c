@@ -7,7 +7,8 @@
 #include "shim/capture/writer.h"
 #include "shim/process/inheritance.h"
 #include "shim/process/tree.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <dirent.h>
 #include <fcntl.h>

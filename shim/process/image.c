@@ -5,17 +5,17 @@
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
 #include "shim/base/side_stack.h"
-#include "shim/capture/file.h"
 #include "shim/capture/writer.h"
-#include "shim/gauges/gauges.h"
 #include "shim/gauges/settings.h"
 #include "shim/process/children.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/search/page_map.h"
-#include "shim/search/search.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 #include "shim/tracker/tracker.h"
 
 #include <errno.h>
@@ -52,18 +52,12 @@ static void describe_process(uint32_t flags)
 bool image_begin(const char *executable, uint32_t flags)
 {
     program = executable;
-    tracker_state = STOPPED;
-    if (!capture_create(tree_folder(), options.max_capture) || !tracker_start())
+    if (!tracker_prepare(tree_folder()))
         return false;
     describe_process(flags);
     if (!(flags & MLEAK_IMAGE_FORKED))
         settings_note_environment();
-    gauges_read(NULL);
-    if (!capture_publish())
-        return false;
-    has_own_capture = true;
-    __atomic_store_n(&tracker_state, RECORDING, __ATOMIC_RELEASE);
-    return true;
+    return has_own_capture = tracker_start();
 }
 
 static void restart(void *unused)
@@ -93,7 +87,7 @@ void image_begin_forked(void)
         return;
     if (this_thread.busy) {
         /* A signal handler forked while this thread was in the tracker, where the child may yet return. */
-        tracker_state = STOPPED;
+        tracker_stop();
         capture_detach();
         return;
     }
@@ -138,13 +132,12 @@ void image_finish(enum mleak_end end, int status)
         return;
     bool entered = tracker_enter();
     if (entered) {
-        tracker_end_work();
-        search_for_lost_blocks();
+        tracker_finish();
         children_note_last();
     }
     note_end(end, status);
     if (entered) {
-        __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
+        tracker_stop();
         run_on_side_stack(seal, NULL);
         tracker_leave();
     }
@@ -164,10 +157,10 @@ static bool stop_early(enum mleak_loss reason)
     if (!tracker_enter_own_process())
         return false;
     tracker_tick();
-    gauges_read_last();
+    gauges_read_last(&tracker.gauges);
     capture_note_loss(reason);
     run_on_side_stack(flush, NULL);
-    __atomic_store_n(&tracker_state, STOPPED, __ATOMIC_RELEASE);
+    tracker_stop();
     return true;
 }
 
@@ -194,8 +187,7 @@ void image_give_up_memory(void)
 {
     if (!stop_early(MLEAK_LOSS_LOCKED))
         return;
-    vectors_release();
-    file_release_room();
+    tracker_release_memory();
     tracker_leave();
 }
 

@@ -2,7 +2,7 @@
 
 #include "common/folder.h"
 #include "shim/base/options.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/state.h"
 
 #include <dlfcn.h>
 #include <limits.h>

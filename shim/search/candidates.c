@@ -1,10 +1,9 @@
 #include "shim/search/candidates.h"
 
+#include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 #include "shim/search/deadline.h"
 #include "shim/stack/python.h"
-#include "shim/tables/live.h"
-#include "shim/tracker/sampler.h"
 
 struct candidate {
     uintptr_t hidden_start; /* inverted, as in the live table */
@@ -81,13 +80,14 @@ static void drop_overlapping(struct candidates *candidates)
     candidates->count = kept;
 }
 
-bool candidates_gather(struct candidates *candidates, bool with_startup, uint64_t enough)
+bool candidates_gather(struct candidates *candidates, const struct live_table *live, bool with_startup,
+                       uint64_t enough)
 {
     uint16_t excluded = MLEAK_SITE_LOADER | (with_startup ? 0 : MLEAK_SITE_STARTUP);
     /* A free-threaded collector keeps no list of its objects, so garbage that awaits it would look lost. */
     uint8_t spared = python.build.layout.longer_head ? ENTRY_OBJECT : 0;
     size_t count;
-    const struct entry *entries = live_entries(&count);
+    const struct entry *entries = live_entries(live, &count);
     *candidates = (struct candidates){0};
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         if (!entry->weight || entry->resource != MLEAK_HEAP || !entry->size || entry->flags & spared ||
@@ -153,8 +153,7 @@ static void reach(struct candidates *candidates, uintptr_t word, bool from_alloc
     /* glibc points at a free chunk's header, whose first word is the last of the block before it. */
     if (from_allocator && word > block.start && word % 16 == 0 && block.end - word <= sizeof word)
         return;
-    uint32_t *chain =
-        candidate->size < NEVER_SAMPLED_SIZE ? &candidates->small_to_scan : &candidates->large_to_scan;
+    uint32_t *chain = candidate->size < LARGE_BLOCK ? &candidates->small_to_scan : &candidates->large_to_scan;
     candidate->reached = true;
     candidate->next_to_scan = *chain;
     *chain = (uint32_t)index + 1;

@@ -2,9 +2,9 @@
 #ifndef MLEAK_SEARCH_CANDIDATES_H
 #define MLEAK_SEARCH_CANDIDATES_H
 
-#include "shim/base/pages.h"
+#include "shim/tables/live.h"
 
-#include <stdint.h>
+enum { LARGE_BLOCK = 128 << 10 }; /* is read after the small ones, as it mostly holds numbers */
 
 struct span {
     uintptr_t start, end;
@@ -19,7 +19,8 @@ struct candidates {
 
 /* Does not sort them if they come to fewer than `enough` bytes, or once the deadline has come. Returns false
  * when out of memory. */
-bool candidates_gather(struct candidates *candidates, bool with_startup, uint64_t enough);
+bool candidates_gather(struct candidates *candidates, const struct live_table *live, bool with_startup,
+                       uint64_t enough);
 void candidates_free(struct candidates *candidates);
 
 size_t candidates_first_ending_after(const struct candidates *candidates, uintptr_t address);

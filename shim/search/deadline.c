@@ -1,7 +1,8 @@
 #include "shim/search/deadline.h"
 
+#include "shim/base/lock.h"
 #include "shim/base/side_stack.h"
-#include "shim/tracker/tracker.h"
+#include "shim/base/thread.h"
 
 #include <signal.h>
 #include <sys/syscall.h>
@@ -43,7 +44,7 @@ static bool asks_to_stop(uint64_t signals)
 static enum deadline_state look_up(void)
 {
     uint64_t now = real_time_ns();
-    tracker_note_progress();
+    lock_heartbeat();
     if (now - deadline.signals_delivered >= LONGEST_SIGNAL_DELAY_NS) {
         deadline.signals_delivered = now;
         if (asks_to_stop(side_stack_deliver_signals()))

@@ -13,7 +13,6 @@
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 #include "shim/stack/stack.h"
-#include "shim/tracker/sampler.h"
 
 #include "common/system.h"
 
@@ -159,7 +158,7 @@ static void follow(struct search *search, bool into_numbers)
     struct candidates *candidates = &search->candidates;
     search->in_libc = false;
     for (struct span block; goes_on(search) && candidates_next_to_scan(candidates, into_numbers, &block);) {
-        if (into_numbers || block.end - block.start < NEVER_SAMPLED_SIZE ||
+        if (into_numbers || block.end - block.start < LARGE_BLOCK ||
             candidates_surround(candidates, reader_word(&search->reader, block.start)))
             scan(search, block.start, block.end);
         else
@@ -193,13 +192,19 @@ static uint64_t time_allowed(void)
                                   : MIN(LEAST_SECONDS + SECONDS_PER_GIB * gibibytes, MOST_SECONDS);
 }
 
-static void run_search(void *stack_start)
+struct request {
+    const struct live_table *live;
+    const void *stack_start;
+};
+
+static void run_search(void *argument)
 {
+    const struct request *request = argument;
     bool every_block_counts = capture->flags & MLEAK_IMAGE_ROOT && !python.version;
     struct search search = {.enough = every_block_counts ? 1 : options.floor_bytes,
-                            .stack_start = (uintptr_t)stack_start};
+                            .stack_start = (uintptr_t)request->stack_start};
     deadline_start(time_allowed());
-    if (!candidates_gather(&search.candidates, every_block_counts, search.enough) ||
+    if (!candidates_gather(&search.candidates, request->live, every_block_counts, search.enough) ||
         (goes_on(&search) && !find_unreached(&search))) {
         capture_note_loss(MLEAK_LOSS_SEARCH);
     } else if (deadline_state() == DEADLINE_PASSED) {
@@ -214,7 +219,7 @@ static void run_search(void *stack_start)
 
 extern void *libc_stack_end __asm__("__libc_stack_end");
 
-void search_for_lost_blocks(void)
+void search_for_lost_blocks(const struct live_table *live)
 {
     if (capture->flags & MLEAK_IMAGE_SEARCH_BEGUN)
         return;
@@ -224,6 +229,7 @@ void search_for_lost_blocks(void)
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     struct registers here;
     read_registers(&here);
-    run_on_side_stack(run_search, stack_is_past_main() ? libc_stack_end : (void *)here.sp);
+    run_on_side_stack(run_search,
+                      &(struct request){live, stack_is_past_main() ? libc_stack_end : (void *)here.sp});
     __asm__ volatile("" ::: "memory"); /* no tail call, which would take the registers off again */
 }

@@ -5,7 +5,9 @@
 #ifndef MLEAK_SEARCH_SEARCH_H
 #define MLEAK_SEARCH_SEARCH_H
 
+#include "shim/tables/live.h"
+
 /* The caller holds the tracker's lock. Later calls do nothing. */
-void search_for_lost_blocks(void);
+void search_for_lost_blocks(const struct live_table *live);
 
 #endif

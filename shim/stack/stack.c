@@ -124,8 +124,10 @@ static struct {
     mleak_ref frames[STACK_DEPTH], records[STACK_DEPTH];
 } recorded;
 
-void stack_forget(void)
+void stacks_start(void)
 {
+    native_forget(true);
+    python_frames_forget();
     recorded.depth = 0;
 }
 

@@ -11,6 +11,7 @@ enum activity {
     IMPORTING,          /* a library, or the interpreter is still starting */
     IMPORTING_OWN_CODE, /* the top level of one of the user's modules, which may be the whole job */
     EXITING,            /* the script has ended, and Python is calling exit handlers */
+    ACTIVITY_COUNT
 };
 
 enum { STACK_DEPTH = 512 };
@@ -40,7 +41,7 @@ mleak_ref stack_record(const struct stack *stack);
 /* Whether main has returned, so that nothing of the program's is left on this thread's stack. */
 bool stack_is_past_main(void);
 
-/* After fork. */
-void stack_forget(void);
+/* Empties the caches of frames and stacks, which refer to records, for a new capture. */
+void stacks_start(void);
 
 #endif

@@ -1,17 +1,25 @@
-/* Calls that failed, and what held the memory when an allocation did. Callers hold the tracker's lock. */
+/* Calls that failed, and what held the memory when a pool refused an allocation. Callers hold the tracker's
+ * lock. */
 #ifndef MLEAK_TABLES_FAILURES_H
 #define MLEAK_TABLES_FAILURES_H
 
+#include "shim/base/map.h"
 #include "shim/capture/format.h"
 
-/* Each is recorded with the calling thread's stack. */
-void failures_note_call(const char *call, unsigned result);
-void failures_note_shortage(const struct mleak_pool *pool, uint64_t requested);
+/* All zeros is an empty one. */
+struct failure_table {
+    struct map calls, refusals;
+    struct mleak_shortage *undecided; /* the latest refusal, until its pool next allocates */
+};
+
+/* Recorded with the calling thread's stack. */
+void failures_note_call(struct failure_table *table, const char *call, unsigned result);
+
+/* `cached` is what pools on the same device hold and have not handed out. */
+void failures_note_refusal(struct failure_table *table, const struct mleak_pool *pool,
+                           const struct mleak_site *site, uint64_t requested, int64_t cached);
 
 /* Frameworks empty their caches or ask for less after a refusal, and go on. */
-void failures_note_success(const struct mleak_pool *pool, uint64_t size);
-
-/* After fork. */
-void failures_forget(void);
+void failures_note_success(struct failure_table *table, const struct mleak_pool *pool, uint64_t size);
 
 #endif

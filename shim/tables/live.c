@@ -1,46 +1,40 @@
 #include "shim/tables/live.h"
 
-#include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 
 enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256 };
 
 uint8_t live_filter[FILTER_BITS / 8] __attribute__((aligned(LARGEST_PAGE)));
 
-/* Chains of entry numbers; number 0 ends a chain. */
-static struct table {
-    struct vector entries, buckets;
-    uint32_t used, count, unused_chain;
-} table;
-
-static struct entry *entry_at(uint32_t number)
+static struct entry *entry_at(const struct live_table *table, uint32_t number)
 {
-    return (struct entry *)table.entries.items + number;
+    return (struct entry *)table->entries.items + number;
 }
 
-static size_t bucket_count(void)
+static size_t bucket_count(const struct live_table *table)
 {
-    return table.buckets.size / sizeof(uint32_t);
+    return table->buckets.size / sizeof(uint32_t);
 }
 
 /* Blocks that share a filter bit share a bucket, so one chain tells whether the bit can be cleared. Once
  * there are more buckets than bits the filter is of little use, and short chains matter more. */
-static bool filter_is_kept(void)
+static bool filter_is_kept(const struct live_table *table)
 {
-    return bucket_count() <= FILTER_BITS;
+    return bucket_count(table) <= FILTER_BITS;
 }
 
-static uint32_t *bucket_of(enum mleak_resource resource, uintptr_t handle)
+static uint32_t *bucket_of(const struct live_table *table, enum mleak_resource resource, uintptr_t handle)
 {
-    uint64_t key = resource == MLEAK_HEAP && filter_is_kept() ? live_filter_index(handle)
-                   : resource == MLEAK_HEAP                   ? handle / 16
-                                                              : handle;
+    uint64_t key = resource == MLEAK_HEAP && filter_is_kept(table) ? live_filter_index(handle)
+                   : resource == MLEAK_HEAP                        ? handle / 16
+                                                                   : handle;
     /* Neighbouring blocks get neighbouring buckets. */
     uint64_t spread = mleak_mix(resource, key / NEIGHBOURS) + key % NEIGHBOURS;
-    return (uint32_t *)table.buckets.items + (spread & (bucket_count() - 1));
+    return (uint32_t *)table->buckets.items + (spread & (bucket_count(table) - 1));
 }
 
 static void set_filter(uintptr_t address, bool present)
@@ -50,40 +44,43 @@ static void set_filter(uintptr_t address, bool present)
     __atomic_store_n(byte, present ? *byte | bit : *byte & ~bit, __ATOMIC_RELAXED);
 }
 
-bool live_start(void)
+bool live_start(struct live_table *table)
 {
-    if (table.used && madvise(live_filter, sizeof live_filter, MADV_DONTNEED) != 0)
+    static bool filter_was_used;
+    if (filter_was_used && madvise(live_filter, sizeof live_filter, MADV_DONTNEED) != 0)
         memset(live_filter, 0, sizeof live_filter);
-    table = (struct table){.used = 1};
-    return vector_reserve(&table.buckets, 1) && vector_reserve(&table.entries, 1);
+    filter_was_used = true;
+    *table = (struct live_table){.used = 1};
+    return vector_reserve(&table->buckets, 1) && vector_reserve(&table->entries, 1);
 }
 
-static void link_entry(uint32_t number)
+static void link_entry(struct live_table *table, uint32_t number)
 {
-    struct entry *entry = entry_at(number);
-    uint32_t *bucket = bucket_of(entry->resource, ~entry->hidden_handle);
+    struct entry *entry = entry_at(table, number);
+    uint32_t *bucket = bucket_of(table, entry->resource, ~entry->hidden_handle);
     entry->next = *bucket;
     *bucket = number;
 }
 
-static void add_buckets(void)
+static void add_buckets(struct live_table *table)
 {
-    if (!vector_reserve(&table.buckets, table.buckets.size * 2))
+    if (!vector_reserve(&table->buckets, table->buckets.size * 2))
         return;
-    memset(table.buckets.items, 0, table.buckets.size / 2);
-    for (uint32_t number = 1; number < table.used; number++)
-        if (entry_at(number)->weight)
-            link_entry(number);
+    memset(table->buckets.items, 0, table->buckets.size / 2);
+    for (uint32_t number = 1; number < table->used; number++)
+        if (entry_at(table, number)->weight)
+            link_entry(table, number);
+    assert(live_is_sound(table));
 }
 
-static uint32_t new_entry(void)
+static uint32_t new_entry(struct live_table *table)
 {
-    uint32_t number = table.unused_chain;
+    uint32_t number = table->unused_chain;
     if (number)
-        table.unused_chain = entry_at(number)->next;
-    else if (table.used < UINT32_MAX &&
-             vector_reserve(&table.entries, (table.used + 1ul) * sizeof(struct entry)))
-        number = table.used++;
+        table->unused_chain = entry_at(table, number)->next;
+    else if (table->used < UINT32_MAX &&
+             vector_reserve(&table->entries, (table->used + 1ul) * sizeof(struct entry)))
+        number = table->used++;
     return number;
 }
 
@@ -100,95 +97,114 @@ static void credit(const struct entry *entry)
     site_exchange(RECORD(site, entry->site), entry_amount(entry), (struct amount){0});
 }
 
-void live_put(struct entry entry, uintptr_t handle)
+void live_put(struct live_table *table, struct entry entry, uintptr_t handle)
 {
-    if (table.count >= bucket_count() / (bucket_count() < FILTER_BITS ? 4 : 1))
-        add_buckets();
-    uint32_t number = new_entry();
+    assert(entry.weight && entry.site);
+    if (table->count >= bucket_count(table) / (bucket_count(table) < FILTER_BITS ? 4 : 1))
+        add_buckets(table);
+    uint32_t number = new_entry(table);
     if (!number) {
         capture_note_loss(MLEAK_LOSS_NO_MEMORY);
         credit(&entry);
         return;
     }
     entry.hidden_handle = ~handle;
-    *entry_at(number) = entry;
-    link_entry(number);
-    table.count++;
+    *entry_at(table, number) = entry;
+    link_entry(table, number);
+    table->count++;
     if (entry.resource == MLEAK_HEAP)
         set_filter(handle, true);
 }
 
-static uint32_t *link_to(enum mleak_resource resource, uintptr_t handle)
+static uint32_t *link_to(const struct live_table *table, enum mleak_resource resource, uintptr_t handle)
 {
-    uint32_t *link = bucket_of(resource, handle);
-    while (*link && (entry_at(*link)->hidden_handle != ~handle || entry_at(*link)->resource != resource))
-        link = &entry_at(*link)->next;
+    uint32_t *link = bucket_of(table, resource, handle);
+    while (*link &&
+           (entry_at(table, *link)->hidden_handle != ~handle || entry_at(table, *link)->resource != resource))
+        link = &entry_at(table, *link)->next;
     return link;
 }
 
-struct entry *live_find(enum mleak_resource resource, uintptr_t handle)
+struct entry *live_find(const struct live_table *table, enum mleak_resource resource, uintptr_t handle)
 {
-    uint32_t number = *link_to(resource, handle);
-    return number ? entry_at(number) : NULL;
+    uint32_t number = *link_to(table, resource, handle);
+    return number ? entry_at(table, number) : NULL;
 }
 
-static bool filter_bit_is_needed(uintptr_t address)
+static bool filter_bit_is_needed(const struct live_table *table, uintptr_t address)
 {
-    for (uint32_t number = *bucket_of(MLEAK_HEAP, address); number; number = entry_at(number)->next)
-        if (entry_at(number)->resource == MLEAK_HEAP &&
-            live_filter_index(~entry_at(number)->hidden_handle) == live_filter_index(address))
+    for (uint32_t number = *bucket_of(table, MLEAK_HEAP, address); number;
+         number = entry_at(table, number)->next)
+        if (entry_at(table, number)->resource == MLEAK_HEAP &&
+            live_filter_index(~entry_at(table, number)->hidden_handle) == live_filter_index(address))
             return true;
     return false;
 }
 
-bool live_take(enum mleak_resource resource, uintptr_t handle, struct entry *taken)
+bool live_take(struct live_table *table, enum mleak_resource resource, uintptr_t handle, struct entry *taken)
 {
-    uint32_t *link = link_to(resource, handle), number = *link;
+    uint32_t *link = link_to(table, resource, handle), number = *link;
     if (!number)
         return false;
-    *taken = *entry_at(number);
+    *taken = *entry_at(table, number);
     *link = taken->next;
-    *entry_at(number) = (struct entry){.next = table.unused_chain};
-    table.unused_chain = number;
-    table.count--;
-    if (resource == MLEAK_HEAP && filter_is_kept() && !filter_bit_is_needed(handle))
+    *entry_at(table, number) = (struct entry){.next = table->unused_chain};
+    table->unused_chain = number;
+    table->count--;
+    if (resource == MLEAK_HEAP && filter_is_kept(table) && !filter_bit_is_needed(table, handle))
         set_filter(handle, false);
     return true;
 }
 
-void live_release(enum mleak_resource resource, uintptr_t handle)
+void live_release(struct live_table *table, enum mleak_resource resource, uintptr_t handle)
 {
     for (struct entry entry; (resource != MLEAK_HEAP || live_may_have_block((void *)handle)) &&
-                             live_take(resource, handle, &entry);)
+                             live_take(table, resource, handle, &entry);)
         credit(&entry);
 }
 
-void live_prefetch(uintptr_t block)
+void live_prefetch(const struct live_table *table, uintptr_t block)
 {
-    __builtin_prefetch(bucket_of(MLEAK_HEAP, block), 1);
-    __builtin_prefetch(entry_at(table.unused_chain ? table.unused_chain : table.used), 1);
+    __builtin_prefetch(bucket_of(table, MLEAK_HEAP, block), 1);
+    __builtin_prefetch(entry_at(table, table->unused_chain ? table->unused_chain : table->used), 1);
     __builtin_prefetch(&live_filter[live_filter_index(block) / 8], 1);
 }
 
-void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags)
+void live_hold(struct live_table *table, struct mleak_site *site, uintptr_t handle, uint64_t size,
+               uint32_t weight, uint8_t flags)
 {
     struct entry entry = {.size = size,
                           .weight = weight,
                           .site = REF_OF(site),
                           .resource = (uint8_t)site->resource,
                           .flags = flags};
-    live_release(site->resource, handle);
+    live_release(table, site->resource, handle);
     site_exchange(site, (struct amount){0}, entry_amount(&entry));
-    live_put(entry, handle);
+    live_put(table, entry, handle);
 }
 
-struct entry *live_entries(size_t *count)
+struct entry *live_entries(const struct live_table *table, size_t *count)
 {
-    *count = table.used;
-    return table.entries.items;
+    *count = table->used;
+    return table->entries.items;
 }
 
-size_t live_count(void)
+bool live_is_sound(const struct live_table *table)
 {
-    return table.count;
+    uint32_t linked = 0, unused = 0;
+    for (const uint32_t *first = table->buckets.items, *bucket = first; bucket < first + bucket_count(table);
+         bucket++) {
+        for (uint32_t number = *bucket; number; number = entry_at(table, number)->next) {
+            const struct entry *entry = entry_at(table, number);
+            uintptr_t handle = ~entry->hidden_handle;
+            if (++linked > table->count || !entry->weight ||
+                bucket_of(table, entry->resource, handle) != bucket ||
+                (entry->resource == MLEAK_HEAP && !live_may_have_block((void *)handle)))
+                return false;
+        }
+    }
+    for (uint32_t number = table->unused_chain; number && unused < table->used;
+         number = entry_at(table, number)->next)
+        unused++;
+    return linked == table->count && 1 + linked + unused == table->used;
 }

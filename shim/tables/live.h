@@ -5,7 +5,8 @@
 #ifndef MLEAK_TABLES_LIVE_H
 #define MLEAK_TABLES_LIVE_H
 
-#include "shim/sites/sites.h"
+#include "shim/base/pages.h"
+#include "shim/sites/counters.h"
 
 enum {
     ENTRY_OBJECT = 1,  /* from Python's pools */
@@ -22,29 +23,40 @@ struct entry {
     uint8_t resource, flags;
 };
 
-bool live_start(void);
+/* Chains of entry numbers; number 0 ends a chain. The filter below is the process's, so it has one of these.
+ */
+struct live_table {
+    struct vector entries, buckets;
+    uint32_t used, count, unused_chain;
+};
+
+/* Begins an empty table, and empties the filter. Returns false when out of memory. */
+bool live_start(struct live_table *table);
 
 /* Adds an entry and charges its site. An earlier one with that handle was released unseen, and is dropped. */
-void live_hold(struct mleak_site *site, uintptr_t handle, uint64_t size, uint32_t weight, uint8_t flags);
+void live_hold(struct live_table *table, struct mleak_site *site, uintptr_t handle, uint64_t size,
+               uint32_t weight, uint8_t flags);
 
 /* Lets the memory that holding this block will touch arrive while its stack is read. */
-void live_prefetch(uintptr_t block);
+void live_prefetch(const struct live_table *table, uintptr_t block);
 
 /* Removes the handle's entries, if it has any, and credits their sites. */
-void live_release(enum mleak_resource resource, uintptr_t handle);
+void live_release(struct live_table *table, enum mleak_resource resource, uintptr_t handle);
 
 /* Valid until the table next changes. */
-struct entry *live_find(enum mleak_resource resource, uintptr_t handle);
+struct entry *live_find(const struct live_table *table, enum mleak_resource resource, uintptr_t handle);
 
 /* For realloc: `take` removes one of the handle's entries and `put` adds one, and neither tells the site. */
-bool live_take(enum mleak_resource resource, uintptr_t handle, struct entry *taken);
-void live_put(struct entry entry, uintptr_t handle);
+bool live_take(struct live_table *table, enum mleak_resource resource, uintptr_t handle, struct entry *taken);
+void live_put(struct live_table *table, struct entry entry, uintptr_t handle);
 
 struct amount entry_amount(const struct entry *entry);
 
 /* All entries, unused ones among them. */
-struct entry *live_entries(size_t *count);
-size_t live_count(void);
+struct entry *live_entries(const struct live_table *table, size_t *count);
+
+/* For assertions: whether the chains, the counts and the filter agree. */
+bool live_is_sound(const struct live_table *table);
 
 enum { FILTER_BITS = 1 << 21 };
 

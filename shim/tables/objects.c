@@ -1,88 +1,77 @@
 #include "shim/tables/objects.h"
 
-#include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
 
-/* Chains of object numbers; number 0 ends a chain. `by_address` lists memory and mappings in order. */
-static struct table {
-    struct vector objects, buckets, by_address;
-    uint32_t used, count, unused_chain, addressed;
-} table;
+#include <assert.h>
 
-static uint64_t newest_serial;
-
-void objects_forget(void)
+uint64_t objects_serial(const struct object_table *table)
 {
-    table = (struct table){.used = 1};
+    return __atomic_load_n(&table->newest_serial, __ATOMIC_ACQUIRE);
 }
 
-uint64_t objects_serial(void)
+static struct object *object_at(const struct object_table *table, uint32_t number)
 {
-    return __atomic_load_n(&newest_serial, __ATOMIC_ACQUIRE);
+    return (struct object *)table->objects.items + number;
 }
 
-static struct object *object_at(uint32_t number)
+static uint32_t number_of(const struct object_table *table, const struct object *object)
 {
-    return (struct object *)table.objects.items + number;
-}
-
-static uint32_t number_of(const struct object *object)
-{
-    return (uint32_t)(object - object_at(0));
+    return (uint32_t)(object - object_at(table, 0));
 }
 
 /* The space is left out, so that the blocks of nested pools share a chain. */
-static uint32_t *bucket_of(uint64_t hidden_handle)
+static uint32_t *bucket_of(const struct object_table *table, uint64_t hidden_handle)
 {
-    size_t buckets = table.buckets.size / sizeof(uint32_t);
-    return (uint32_t *)table.buckets.items + (mleak_mix(0, hidden_handle) & (buckets - 1));
+    size_t buckets = table->buckets.size / sizeof(uint32_t);
+    return (uint32_t *)table->buckets.items + (mleak_mix(0, hidden_handle) & (buckets - 1));
 }
 
-static void link_object(struct object *object)
+static void link_object(struct object_table *table, struct object *object)
 {
-    uint32_t *bucket = bucket_of(object->hidden_handle);
+    uint32_t *bucket = bucket_of(table, object->hidden_handle);
     object->next = *bucket;
-    *bucket = number_of(object);
+    *bucket = number_of(table, object);
 }
 
-static void unlink_object(struct object *object)
+static void unlink_object(struct object_table *table, struct object *object)
 {
-    uint32_t *link = bucket_of(object->hidden_handle);
-    while (*link != number_of(object))
-        link = &object_at(*link)->next;
+    uint32_t *link = bucket_of(table, object->hidden_handle);
+    while (*link != number_of(table, object))
+        link = &object_at(table, *link)->next;
     *link = object->next;
 }
 
-static bool make_room(void)
+static bool make_room(struct object_table *table)
 {
-    if (table.count >= table.buckets.size / sizeof(uint32_t)) {
-        if (!vector_reserve(&table.buckets, table.buckets.size + 1))
+    if (table->count >= table->buckets.size / sizeof(uint32_t)) {
+        if (!vector_reserve(&table->buckets, table->buckets.size + 1))
             return false;
-        memset(table.buckets.items, 0, table.buckets.size);
-        for (uint32_t number = 1; number < table.used; number++)
-            if (object_at(number)->references)
-                link_object(object_at(number));
+        memset(table->buckets.items, 0, table->buckets.size);
+        for (uint32_t number = 1; number <= table->highest; number++)
+            if (object_at(table, number)->references)
+                link_object(table, object_at(table, number));
     }
-    return table.used < UINT32_MAX &&
-           vector_reserve(&table.objects, (table.used + 1ul) * sizeof(struct object)) &&
-           vector_reserve(&table.by_address, (table.addressed + 1ul) * sizeof(uint32_t));
+    return table->highest < UINT32_MAX - 1 &&
+           vector_reserve(&table->objects, (table->highest + 2ul) * sizeof(struct object)) &&
+           vector_reserve(&table->by_address, (table->addressed + 1ul) * sizeof(uint32_t));
 }
 
-struct object *object_find(uint32_t space, uint64_t handle)
+struct object *object_find(const struct object_table *table, uint32_t space, uint64_t handle)
 {
-    for (uint32_t number = table.count ? *bucket_of(~handle) : 0; number; number = object_at(number)->next)
-        if (object_at(number)->hidden_handle == ~handle && object_at(number)->space == space)
-            return object_at(number);
+    for (uint32_t number = table->count ? *bucket_of(table, ~handle) : 0; number;
+         number = object_at(table, number)->next)
+        if (object_at(table, number)->hidden_handle == ~handle && object_at(table, number)->space == space)
+            return object_at(table, number);
     return NULL;
 }
 
-struct object *object_find_enclosing_block(const struct object *block)
+struct object *object_find_enclosing_block(const struct object_table *table, const struct object *block)
 {
     struct object *newest = NULL;
-    for (uint32_t number = table.count ? *bucket_of(block->hidden_handle) : 0; number;
-         number = object_at(number)->next) {
-        struct object *other = object_at(number);
+    for (uint32_t number = table->count ? *bucket_of(table, block->hidden_handle) : 0; number;
+         number = object_at(table, number)->next) {
+        struct object *other = object_at(table, number);
         if (other->hidden_handle == block->hidden_handle && other->space >= SPACE_BLOCK &&
             other->serial < block->serial && other->size >= block->size &&
             (!newest || other->serial > newest->serial))
@@ -91,17 +80,17 @@ struct object *object_find_enclosing_block(const struct object *block)
     return newest;
 }
 
-static uint32_t *addressed_at(uint32_t position)
+static uint32_t *addressed_at(const struct object_table *table, uint32_t position)
 {
-    return (uint32_t *)table.by_address.items + position;
+    return (uint32_t *)table->by_address.items + position;
 }
 
-static uint32_t first_starting_from(uint64_t address)
+static uint32_t first_starting_from(const struct object_table *table, uint64_t address)
 {
-    uint32_t low = 0, high = table.addressed;
+    uint32_t low = 0, high = table->addressed;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (~object_at(*addressed_at(middle))->hidden_handle < address)
+        if (~object_at(table, *addressed_at(table, middle))->hidden_handle < address)
             low = middle + 1;
         else
             high = middle;
@@ -109,29 +98,36 @@ static uint32_t first_starting_from(uint64_t address)
     return low;
 }
 
-struct object *object_overlapping(uint64_t start, uint64_t end)
+struct object *object_overlapping(const struct object_table *table, uint64_t start, uint64_t end)
 {
-    uint32_t position = first_starting_from(start);
-    struct object *before = position ? object_at(*addressed_at(position - 1)) : NULL;
+    uint32_t position = first_starting_from(table, start);
+    struct object *before = position ? object_at(table, *addressed_at(table, position - 1)) : NULL;
     if (before && ~before->hidden_handle + before->size > start)
         return before;
-    struct object *after = position < table.addressed ? object_at(*addressed_at(position)) : NULL;
+    struct object *after =
+        position < table->addressed ? object_at(table, *addressed_at(table, position)) : NULL;
     return after && ~after->hidden_handle < end ? after : NULL;
 }
 
-static void list_by_address(const struct object *object, bool listed)
+static bool is_addressed(const struct object *object)
 {
-    if (object->space != SPACE_MEMORY && object->space != SPACE_MAPPING)
+    return object->space == SPACE_MEMORY || object->space == SPACE_MAPPING;
+}
+
+static void list_by_address(struct object_table *table, const struct object *object, bool listed)
+{
+    if (!is_addressed(object))
         return;
-    uint32_t position = first_starting_from(~object->hidden_handle), *slot = addressed_at(position);
+    uint32_t position = first_starting_from(table, ~object->hidden_handle),
+             *slot = addressed_at(table, position);
     if (listed) {
-        memmove(slot + 1, slot, (table.addressed++ - position) * sizeof *slot);
-        *slot = number_of(object);
+        memmove(slot + 1, slot, (table->addressed++ - position) * sizeof *slot);
+        *slot = number_of(table, object);
         return;
     }
-    for (; *slot != number_of(object); slot++)
+    for (; *slot != number_of(table, object); slot++)
         position++;
-    memmove(slot, slot + 1, (--table.addressed - position) * sizeof *slot);
+    memmove(slot, slot + 1, (--table->addressed - position) * sizeof *slot);
 }
 
 static struct amount amount_of(const struct object *object)
@@ -154,78 +150,79 @@ static void account(const struct object *object, struct amount before, struct am
     }
 }
 
-static void drop_alone(struct object *object)
+static void drop_alone(struct object_table *table, struct object *object)
 {
     account(object, amount_of(object), (struct amount){0});
-    list_by_address(object, false);
-    unlink_object(object);
-    *object = (struct object){.next = table.unused_chain};
-    table.unused_chain = number_of(object);
-    table.count--;
+    list_by_address(table, object, false);
+    unlink_object(table, object);
+    *object = (struct object){.next = table->unused_chain};
+    table->unused_chain = number_of(table, object);
+    table->count--;
 }
 
-static void drop(struct object *object)
+static void drop(struct object_table *table, struct object *object)
 {
-    struct object *backing = object->backing ? object_at(object->backing) : NULL;
-    drop_alone(object);
+    struct object *backing = object->backing ? object_at(table, object->backing) : NULL;
+    drop_alone(table, object);
     if (backing && !--backing->references)
-        drop_alone(backing);
+        drop_alone(table, backing);
 }
 
-void object_unref(struct object *object)
+void object_unref(struct object_table *table, struct object *object)
 {
+    assert(object->references);
     if (object->references == 1)
-        drop(object);
+        drop(table, object);
     else
         object->references--;
 }
 
 /* The driver may reuse the handle of physical memory that only its mappings keep alive. */
-static void displace(struct object *earlier)
+static void displace(struct object_table *table, struct object *earlier)
 {
-    for (uint32_t position = 0; earlier->space == SPACE_PHYSICAL && position < table.addressed; position++) {
-        if (object_at(*addressed_at(position))->backing == number_of(earlier)) {
-            unlink_object(earlier);
+    for (uint32_t position = 0; earlier->space == SPACE_PHYSICAL && position < table->addressed; position++) {
+        if (object_at(table, *addressed_at(table, position))->backing == number_of(table, earlier)) {
+            unlink_object(table, earlier);
             earlier->hidden_handle = earlier->serial; /* which is no handle's inverse */
-            link_object(earlier);
+            link_object(table, earlier);
             return;
         }
     }
-    drop(earlier);
+    drop(table, earlier);
 }
 
-struct object *object_add(struct object object, uint64_t handle)
+struct object *object_add(struct object_table *table, struct object object, uint64_t handle)
 {
-    struct object *earlier = object_find(object.space, handle);
+    struct object *earlier = object_find(table, object.space, handle);
     if (earlier)
-        displace(earlier);
-    if (!make_room()) {
+        displace(table, earlier);
+    if (!make_room(table)) {
         capture_note_loss(MLEAK_LOSS_NO_MEMORY);
         return NULL;
     }
-    struct object *added = object_at(table.unused_chain ? table.unused_chain : table.used++);
-    table.unused_chain = table.unused_chain ? added->next : 0;
+    struct object *added = object_at(table, table->unused_chain ? table->unused_chain : ++table->highest);
+    table->unused_chain = table->unused_chain ? added->next : 0;
     *added = object;
     added->hidden_handle = ~handle;
     added->references = 1;
-    added->serial = newest_serial + 1;
-    __atomic_store_n(&newest_serial, added->serial, __ATOMIC_RELEASE);
-    link_object(added);
-    list_by_address(added, true);
-    table.count++;
+    added->serial = table->newest_serial + 1;
+    __atomic_store_n(&table->newest_serial, added->serial, __ATOMIC_RELEASE);
+    link_object(table, added);
+    list_by_address(table, added, true);
+    table->count++;
     account(added, (struct amount){0}, amount_of(added));
     return added;
 }
 
-void object_set_backing(struct object *mapping, struct object *backing)
+void object_set_backing(const struct object_table *table, struct object *mapping, struct object *backing)
 {
-    mapping->backing = number_of(backing);
+    mapping->backing = number_of(table, backing);
     backing->references++;
 }
 
-struct object *object_charged_for(struct object *object)
+struct object *object_charged_for(const struct object_table *table, struct object *object)
 {
-    return object->backing ? object_at(object->backing) : object;
+    return object->backing ? object_at(table, object->backing) : object;
 }
 
 void object_resize(struct object *object, uint64_t size)
@@ -241,17 +238,37 @@ void object_transfer(struct object *object, struct mleak_site *site)
     object->site = REF_OF(site);
 }
 
-void objects_drop_owned(uint64_t owner, uint64_t serial)
+void objects_drop_owned(struct object_table *table, uint64_t owner, uint64_t serial)
 {
-    for (uint32_t number = 1; number < table.used; number++)
-        if (object_at(number)->references && object_at(number)->owner == owner &&
-            object_at(number)->serial <= serial)
-            drop(object_at(number));
+    for (uint32_t number = 1; number <= table->highest; number++)
+        if (object_at(table, number)->references && object_at(table, number)->owner == owner &&
+            object_at(table, number)->serial <= serial)
+            drop(table, object_at(table, number));
 }
 
-void objects_drop_space(uint32_t space)
+void objects_drop_space(struct object_table *table, uint32_t space)
 {
-    for (uint32_t number = 1; number < table.used; number++)
-        if (object_at(number)->references && object_at(number)->space == space)
-            drop(object_at(number));
+    for (uint32_t number = 1; number <= table->highest; number++)
+        if (object_at(table, number)->references && object_at(table, number)->space == space)
+            drop(table, object_at(table, number));
+}
+
+bool objects_are_sound(const struct object_table *table)
+{
+    uint32_t in_use = 0, addressed = 0;
+    for (uint32_t number = 1; number <= table->highest; number++) {
+        const struct object *object = object_at(table, number);
+        if (!object->references)
+            continue;
+        in_use++;
+        addressed += is_addressed(object);
+        if (object_find(table, object->space, ~object->hidden_handle) != object ||
+            (object->backing && !object_at(table, object->backing)->references))
+            return false;
+    }
+    for (uint32_t position = 1; position < table->addressed; position++)
+        if (~object_at(table, *addressed_at(table, position - 1))->hidden_handle >
+            ~object_at(table, *addressed_at(table, position))->hidden_handle)
+            return false;
+    return in_use == table->count && addressed == table->addressed;
 }

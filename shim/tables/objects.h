@@ -3,7 +3,8 @@
 #ifndef MLEAK_TABLES_OBJECTS_H
 #define MLEAK_TABLES_OBJECTS_H
 
-#include "shim/sites/sites.h"
+#include "shim/base/pages.h"
+#include "shim/sites/counters.h"
 
 /* Two objects may have one handle if they are in different spaces. */
 enum space {
@@ -28,38 +29,46 @@ struct object {
     uint32_t space;
 };
 
+/* Chains of object numbers; number 0 ends a chain. All zeros is an empty one. */
+struct object_table {
+    struct vector objects, buckets;
+    struct vector by_address; /* the numbers of memory and mappings, in order */
+    uint32_t highest, count, unused_chain, addressed;
+    uint64_t newest_serial;
+};
+
 /* Valid until the next object is added. NULL when out of memory. An earlier one with that handle is dropped.
  */
-struct object *object_add(struct object object, uint64_t handle);
+struct object *object_add(struct object_table *table, struct object object, uint64_t handle);
 
-struct object *object_find(uint32_t space, uint64_t handle);
+struct object *object_find(const struct object_table *table, uint32_t space, uint64_t handle);
 
 /* Another pool's block that begins at this address, is older and is at least as large; or NULL. */
-struct object *object_find_enclosing_block(const struct object *block);
+struct object *object_find_enclosing_block(const struct object_table *table, const struct object *block);
 
 /* The first memory or mapping that overlaps these addresses, or NULL. */
-struct object *object_overlapping(uint64_t start, uint64_t end);
+struct object *object_overlapping(const struct object_table *table, uint64_t start, uint64_t end);
 
-void object_set_backing(struct object *mapping, struct object *backing);
+void object_set_backing(const struct object_table *table, struct object *mapping, struct object *backing);
 
 /* What is charged for these addresses: the object itself, or its backing. */
-struct object *object_charged_for(struct object *object);
+struct object *object_charged_for(const struct object_table *table, struct object *object);
 
 void object_resize(struct object *object, uint64_t size);
 void object_transfer(struct object *object, struct mleak_site *site);
 
 /* Drops one reference. */
-void object_unref(struct object *object);
+void object_unref(struct object_table *table, struct object *object);
 
 /* Drops the objects that were added up to `serial` and have that owner, or else are in that space. */
-void objects_drop_owned(uint64_t owner, uint64_t serial);
-void objects_drop_space(uint32_t space);
+void objects_drop_owned(struct object_table *table, uint64_t owner, uint64_t serial);
+void objects_drop_space(struct object_table *table, uint32_t space);
 
 /* Of the newest object. Needs no lock. Read before a real release, it tells the object that was released from
  * one to which another thread has since been given the same handle. */
-uint64_t objects_serial(void);
+uint64_t objects_serial(const struct object_table *table);
 
-/* After fork. */
-void objects_forget(void);
+/* For assertions: whether the chains, the counts and the order by address agree. */
+bool objects_are_sound(const struct object_table *table);
 
 #endif

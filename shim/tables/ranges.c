@@ -2,14 +2,11 @@
 
 #include "common/system.h"
 #include "shim/base/maps.h"
-#include "shim/base/pages.h"
-#include "shim/base/side_stack.h"
-#include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
 #include "shim/capture/writer.h"
-#include "shim/clock/work_clock.h"
-#include "shim/sites/sites.h"
+#include "shim/sites/counters.h"
 
+#include <assert.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -31,26 +28,9 @@ struct range {
     bool accessible, private;
 };
 
-/* Highest address first: the kernel maps downwards, so most changes are at the end. */
-static struct ranges {
-    struct vector all;
-    size_t count, next_to_measure;
-    uint64_t private_bytes;
-} ranges;
-
-void ranges_forget(void)
+static struct range *range_at(const struct range_table *table, size_t index)
 {
-    ranges = (struct ranges){0};
-}
-
-uint64_t ranges_private_bytes(void)
-{
-    return ranges.private_bytes;
-}
-
-static struct range *range_at(size_t index)
-{
-    return (struct range *)ranges.all.items + index;
+    return (struct range *)table->all.items + index;
 }
 
 static uintptr_t end_of(uintptr_t start, size_t length)
@@ -60,12 +40,12 @@ static uintptr_t end_of(uintptr_t start, size_t length)
 }
 
 /* The position of the first range that starts below `address`. */
-static size_t first_below(uintptr_t address)
+static size_t first_below(const struct range_table *table, uintptr_t address)
 {
-    size_t low = 0, high = ranges.count;
+    size_t low = 0, high = table->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (range_at(middle)->start < address)
+        if (range_at(table, middle)->start < address)
             high = middle;
         else
             low = middle + 1;
@@ -80,11 +60,11 @@ static struct amount amount_of(const struct range *range)
                            .reserved = (int64_t)(range->end - range->start - range->bytes)};
 }
 
-static void account(const struct range *before, const struct range *after)
+static void account(struct range_table *table, const struct range *before, const struct range *after)
 {
     site_exchange(before->site, amount_of(before), amount_of(after));
     if (before->private)
-        ranges.private_bytes += after->bytes - before->bytes;
+        table->private_bytes += after->bytes - before->bytes;
 }
 
 /* The same range over other addresses. What is resident is shared out in proportion until it is measured. */
@@ -97,44 +77,48 @@ static struct range with_bounds(struct range range, uintptr_t start, uintptr_t e
     return range;
 }
 
-static bool insert(struct range range)
+static bool insert(struct range_table *table, struct range range)
 {
-    if (!vector_reserve(&ranges.all, (ranges.count + 1) * sizeof range)) {
+    if (!vector_reserve(&table->all, (table->count + 1) * sizeof range)) {
         capture_note_loss(MLEAK_LOSS_NO_MEMORY);
         return false;
     }
-    size_t index = first_below(range.start);
-    memmove(range_at(index + 1), range_at(index), (ranges.count++ - index) * sizeof range);
-    *range_at(index) = range;
+    size_t index = first_below(table, range.start);
+    assert(!index || range_at(table, index - 1)->start >= range.end);
+    assert(index == table->count || range_at(table, index)->end <= range.start);
+    memmove(range_at(table, index + 1), range_at(table, index), (table->count++ - index) * sizeof range);
+    *range_at(table, index) = range;
     return true;
 }
 
-static void erase(size_t index)
+static void erase(struct range_table *table, size_t index)
 {
-    memmove(range_at(index), range_at(index + 1), (--ranges.count - index) * sizeof(struct range));
+    memmove(range_at(table, index), range_at(table, index + 1),
+            (--table->count - index) * sizeof(struct range));
 }
 
-static void add(struct range range)
+static void add(struct range_table *table, struct range range)
 {
     struct range nothing = with_bounds(range, 0, 0);
-    if (insert(range))
-        account(&nothing, &range);
+    if (insert(table, range))
+        account(table, &nothing, &range);
 }
 
-void ranges_remove(uintptr_t start, size_t length)
+void ranges_remove(struct range_table *table, uintptr_t start, size_t length)
 {
     uintptr_t end = end_of(start, length);
-    for (size_t index; (index = first_below(end)) < ranges.count && range_at(index)->end > start;) {
-        struct range old = *range_at(index);
+    for (size_t index;
+         (index = first_below(table, end)) < table->count && range_at(table, index)->end > start;) {
+        struct range old = *range_at(table, index);
         struct range front = with_bounds(old, old.start, MAX(start, old.start));
         struct range back = with_bounds(old, MIN(end, old.end), old.end);
         struct range kept = front.end > front.start ? front : back;
-        *range_at(index) = kept;
+        *range_at(table, index) = kept;
         if (kept.end == kept.start)
-            erase(index);
+            erase(table, index);
         else if (kept.start == front.start && back.end > back.start)
-            add(back);
-        account(&old, &kept);
+            add(table, back);
+        account(table, &old, &kept);
     }
 }
 
@@ -144,15 +128,8 @@ static bool is_milestone(int64_t count)
     return count > 1 && count >> __builtin_ctzll((uint64_t)count) < 16;
 }
 
-static void measure_now(void *unused)
-{
-    (void)unused;
-    struct stopwatch start = stopwatch_start();
-    ranges_measure(start.wall + MEASURING_NS);
-    progress_discount(stopwatch_ns(start));
-}
-
-void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int protection, int flags)
+bool ranges_add(struct range_table *table, struct mleak_site *site, uintptr_t start, size_t length,
+                int protection, int flags)
 {
     bool anonymous = flags & MAP_ANONYMOUS;
     struct range range = {.start = start,
@@ -164,22 +141,22 @@ void ranges_add(struct mleak_site *site, uintptr_t start, size_t length, int pro
         range.charge = NOTHING;
     else if (length >= MEASURED_FROM || !range.accessible || flags & MAP_NORESERVE)
         range.charge = MEASURED;
-    ranges_remove(start, length);
+    ranges_remove(table, start, length);
     bool at_peak = site_is_at_peak(site);
-    add(with_bounds(range, range.start, range.end));
+    add(table, with_bounds(range, range.start, range.end));
     /* Until they are measured these weigh nothing, so a pile of them must not wait for the gauges' budget. */
-    if (range.charge == MEASURED && range.accessible && at_peak && is_milestone(site->count))
-        run_on_side_stack(measure_now, NULL);
+    return range.charge == MEASURED && range.accessible && at_peak && is_milestone(site->count);
 }
 
-void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t length)
+void ranges_move(struct range_table *table, uintptr_t old_start, size_t old_length, uintptr_t start,
+                 size_t length)
 {
-    size_t index = first_below(old_start + 1);
-    if (index == ranges.count || range_at(index)->end <= old_start) {
-        ranges_remove(start, length);
+    size_t index = first_below(table, old_start + 1);
+    if (index == table->count || range_at(table, index)->end <= old_start) {
+        ranges_remove(table, start, length);
         return;
     }
-    struct range old = *range_at(index), moved = old;
+    struct range old = *range_at(table, index), moved = old;
     if (length > old_length)
         old.site->flags |= MLEAK_SITE_ENLARGED;
     if (old.charge == WHOLE && length >= MEASURED_FROM)
@@ -187,30 +164,31 @@ void ranges_move(uintptr_t old_start, size_t old_length, uintptr_t start, size_t
     moved = with_bounds(moved, start, end_of(start, length));
     /* Charged first, so that history sees no dip. */
     struct range nothing = with_bounds(moved, 0, 0);
-    account(&nothing, &moved);
+    account(table, &nothing, &moved);
     if (old_length)
-        ranges_remove(old_start, old_length);
-    ranges_remove(start, length);
-    insert(moved);
+        ranges_remove(table, old_start, old_length);
+    ranges_remove(table, start, length);
+    insert(table, moved);
 }
 
-struct mleak_site *ranges_site_at(uintptr_t address)
+struct mleak_site *ranges_site_at(const struct range_table *table, uintptr_t address)
 {
-    size_t index = first_below(address + 1);
-    return index < ranges.count && range_at(index)->end > address ? range_at(index)->site : NULL;
+    size_t index = first_below(table, address + 1);
+    return index < table->count && range_at(table, index)->end > address ? range_at(table, index)->site
+                                                                         : NULL;
 }
 
-void ranges_remove_around(uintptr_t address)
+void ranges_remove_around(struct range_table *table, uintptr_t address)
 {
-    if (ranges_site_at(address)) {
-        const struct range *range = range_at(first_below(address + 1));
-        ranges_remove(range->start, range->end - range->start);
+    if (ranges_site_at(table, address)) {
+        const struct range *range = range_at(table, first_below(table, address + 1));
+        ranges_remove(table, range->start, range->end - range->start);
     }
 }
 
-void ranges_transfer(uintptr_t address, struct mleak_site *site)
+void ranges_transfer(struct range_table *table, uintptr_t address, struct mleak_site *site)
 {
-    struct range *range = range_at(first_below(address + 1));
+    struct range *range = range_at(table, first_below(table, address + 1));
     site_transfer(range->site, site, amount_of(range));
     range->site = site;
 }
@@ -230,13 +208,13 @@ static bool count_resident(const struct range *range, uint64_t *bytes)
     return true;
 }
 
-static void set_resident(struct range *range, uint64_t bytes)
+static void set_resident(struct range_table *table, struct range *range, uint64_t bytes)
 {
     struct range before = *range;
     range->bytes = bytes;
     if (bytes != before.bytes) {
         range->site->flags |= MLEAK_SITE_FILLED;
-        account(&before, range);
+        account(table, &before, range);
     }
 }
 
@@ -254,46 +232,60 @@ static bool mincore_is_true(void)
 }
 
 /* The kernel joins like neighbours into one mapping, so each range gets a share of it. */
-static bool share_out(const struct mapping *mapping, void *unused)
+static bool share_out(const struct mapping *mapping, void *context)
 {
-    (void)unused;
+    const struct range_table *table = context;
     double density = 1024.0 * (double)mapping->present_kib / (double)(mapping->end - mapping->start);
-    for (size_t i = first_below(mapping->end); i < ranges.count && range_at(i)->end > mapping->start; i++) {
-        struct range *range = range_at(i);
+    for (size_t i = first_below(table, mapping->end);
+         i < table->count && range_at(table, i)->end > mapping->start; i++) {
+        struct range *range = range_at(table, i);
         uintptr_t overlap = MIN(range->end, mapping->end) - MAX(range->start, mapping->start);
         range->listed += (uint64_t)((double)overlap * MIN(density, 1));
     }
     return true;
 }
 
-static void measure_by_list(void)
+static void measure_by_list(struct range_table *table)
 {
     bool wanted = false;
-    for (size_t i = 0; i < ranges.count; i++) {
-        range_at(i)->listed = 0;
-        wanted |= range_at(i)->charge == MEASURED;
+    for (size_t i = 0; i < table->count; i++) {
+        range_at(table, i)->listed = 0;
+        wanted |= range_at(table, i)->charge == MEASURED;
     }
-    if (!wanted || !maps_visit(true, share_out, NULL))
+    if (!wanted || !maps_visit(true, share_out, table))
         return;
-    for (size_t i = 0; i < ranges.count; i++)
-        if (range_at(i)->charge == MEASURED)
-            set_resident(range_at(i), range_at(i)->listed);
+    for (size_t i = 0; i < table->count; i++)
+        if (range_at(table, i)->charge == MEASURED)
+            set_resident(table, range_at(table, i), range_at(table, i)->listed);
 }
 
-void ranges_measure(uint64_t deadline)
+void ranges_measure(struct range_table *table, uint64_t deadline)
 {
-    if (ranges.count && !mincore_is_true()) {
-        measure_by_list();
+    if (table->count && !mincore_is_true()) {
+        measure_by_list(table);
         return;
     }
-    for (size_t left = ranges.count; left--;) {
-        struct range *range = range_at(ranges.next_to_measure++ % ranges.count);
+    for (size_t left = table->count; left--;) {
+        struct range *range = range_at(table, table->next_to_measure++ % table->count);
         uint64_t bytes;
         if (range->charge != MEASURED || range->end - range->start > LARGEST_MEASURED)
             continue;
         if (count_resident(range, &bytes))
-            set_resident(range, bytes);
+            set_resident(table, range, bytes);
         if (time_ns(CLOCK_MONOTONIC) > deadline)
             return;
     }
+}
+
+bool ranges_are_sound(const struct range_table *table)
+{
+    uint64_t private_bytes = 0;
+    for (size_t i = 0; i < table->count; i++) {
+        const struct range *range = range_at(table, i);
+        if (range->start >= range->end || range->bytes > range->end - range->start ||
+            (i && range->end > range_at(table, i - 1)->start))
+            return false;
+        private_bytes += range->private ? range->bytes : 0;
+    }
+    return private_bytes == table->private_bytes;
 }

@@ -1,10 +1,10 @@
 #include "shim/tables/shm.h"
 
 #include "common/system.h"
-#include "shim/base/pages.h"
 #include "shim/base/side_stack.h"
 #include "shim/capture/writer.h"
-#include "shim/sites/sites.h"
+#include "shim/sites/counters.h"
+#include "shim/sites/names.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -23,19 +23,9 @@ struct segment {
     char path[sizeof SHM_FOLDER + NAME_MAX];
 };
 
-static struct segments {
-    struct vector all;
-    size_t count, next_to_measure;
-} segments;
-
-void shm_table_forget(void)
+static struct segment *segment_at(const struct shm_table *table, size_t index)
 {
-    segments = (struct segments){0};
-}
-
-static struct segment *segment_at(size_t index)
-{
-    return (struct segment *)segments.all.items + index;
+    return (struct segment *)table->all.items + index;
 }
 
 static struct amount amount_of(const struct segment *segment)
@@ -43,10 +33,10 @@ static struct amount amount_of(const struct segment *segment)
     return (struct amount){.bytes = segment->bytes, .count = 1};
 }
 
-static void drop(struct segment *segment)
+static void drop(struct shm_table *table, struct segment *segment)
 {
     site_exchange(segment->site, amount_of(segment), (struct amount){0});
-    *segment = *segment_at(--segments.count);
+    *segment = *segment_at(table, --table->count);
 }
 
 /* Returns -1 for a segment that has been removed. */
@@ -62,25 +52,25 @@ static int64_t current_size(const struct segment *segment)
     return status.shm_perm.mode & SHM_DEST ? -1 : (int64_t)status.shm_segsz;
 }
 
-static void measure(struct segment *segment)
+static void measure(struct shm_table *table, struct segment *segment)
 {
     struct amount before = amount_of(segment);
     int64_t bytes = current_size(segment);
     if (bytes < 0) {
-        drop(segment);
+        drop(table, segment);
     } else if (bytes != segment->bytes) {
         segment->bytes = bytes;
         site_exchange(segment->site, before, amount_of(segment));
     }
 }
 
-void shm_table_measure(uint64_t deadline)
+void shm_table_measure(struct shm_table *table, uint64_t deadline)
 {
-    for (size_t left = segments.count; left-- && time_ns(CLOCK_MONOTONIC) < deadline;) {
+    for (size_t left = table->count; left-- && time_ns(CLOCK_MONOTONIC) < deadline;) {
         /* Downwards, because dropping one moves the last into its place. */
-        size_t next = segments.next_to_measure;
-        segments.next_to_measure = (next && next <= segments.count ? next : segments.count) - 1;
-        measure(segment_at(segments.next_to_measure));
+        size_t next = table->next_to_measure;
+        table->next_to_measure = (next && next <= table->count ? next : table->count) - 1;
+        measure(table, segment_at(table, table->next_to_measure));
     }
 }
 
@@ -89,12 +79,12 @@ static const char *without_slashes(const char *name)
     return name + strspn(name, "/");
 }
 
-void shm_table_remove(const char *name, int id)
+void shm_table_remove(struct shm_table *table, const char *name, int id)
 {
-    for (size_t i = segments.count; i--;) {
-        struct segment *segment = segment_at(i);
+    for (size_t i = table->count; i--;) {
+        struct segment *segment = segment_at(table, i);
         if (segment->id == id && strcmp(segment->path + strlen(SHM_FOLDER), without_slashes(name)) == 0) {
-            drop(segment);
+            drop(table, segment);
             return;
         }
     }
@@ -108,16 +98,16 @@ static void add_name(void *argument)
     site_add_name(segment->site, segment->id == POSIX_SEGMENT ? segment->path : name);
 }
 
-void shm_table_add(struct mleak_site *site, const char *name, int id)
+void shm_table_add(struct shm_table *table, struct mleak_site *site, const char *name, int id)
 {
     /* Two for each new one: however fast a consumer removes them, the list keeps up. */
-    for (int i = 0; i < 2 && segments.count; i++)
-        measure(segment_at(i ? segments.next_to_measure++ % segments.count : segments.count - 1));
-    if (!vector_reserve(&segments.all, (segments.count + 1) * sizeof(struct segment))) {
+    for (int i = 0; i < 2 && table->count; i++)
+        measure(table, segment_at(table, i ? table->next_to_measure++ % table->count : table->count - 1));
+    if (!vector_reserve(&table->all, (table->count + 1) * sizeof(struct segment))) {
         capture_note_loss(MLEAK_LOSS_NO_MEMORY);
         return;
     }
-    struct segment *segment = segment_at(segments.count++);
+    struct segment *segment = segment_at(table, table->count++);
     *segment = (struct segment){.site = site, .id = id, .path = SHM_FOLDER};
     name = without_slashes(name);
     memcpy(segment->path + strlen(SHM_FOLDER), name, strnlen(name, NAME_MAX));

@@ -3,21 +3,23 @@
 #include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
-#include "shim/tables/ranges.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
 {
-    uint32_t weight = sampler_weigh(size, caller);
+    uint32_t weight = sampler_weigh(&tracker.sampler, size, caller);
     if (!weight) {
         tracker_tick();
         return;
     }
-    live_prefetch((uintptr_t)block);
+    live_prefetch(&tracker.live, (uintptr_t)block);
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
-    live_hold(site, (uintptr_t)block, size, weight, flags);
+    live_hold(&tracker.live, site, (uintptr_t)block, size, weight, flags);
     if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
-        ranges_remove_around((uintptr_t)block);
+        ranges_remove_around(&tracker.ranges, (uintptr_t)block);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE) {
         double bytes = (double)size * weight;
         capture->sampled_bytes += bytes;
@@ -43,10 +45,10 @@ static void release_if(const void *block, uint8_t flags)
 {
     if (!tracker_enter())
         return;
-    const struct entry *entry = flags ? live_find(MLEAK_HEAP, (uintptr_t)block) : NULL;
+    const struct entry *entry = flags ? live_find(&tracker.live, MLEAK_HEAP, (uintptr_t)block) : NULL;
     if (!flags || (entry && (entry->flags & flags) == flags)) {
         tracker_tick();
-        live_release(MLEAK_HEAP, (uintptr_t)block);
+        live_release(&tracker.live, MLEAK_HEAP, (uintptr_t)block);
     }
     tracker_leave();
 }
@@ -66,7 +68,7 @@ void resize_take_entries(struct resize *resize, const void *block)
     if (!tracker_enter())
         return;
     while (resize->count < MOST_SHARES &&
-           live_take(MLEAK_HEAP, (uintptr_t)block, &resize->entries[resize->count]))
+           live_take(&tracker.live, MLEAK_HEAP, (uintptr_t)block, &resize->entries[resize->count]))
         resize->count++;
     tracker_leave();
 }
@@ -74,7 +76,7 @@ void resize_take_entries(struct resize *resize, const void *block)
 static void put_back(const struct resize *resize, uintptr_t block)
 {
     for (size_t i = 0; i < resize->count; i++)
-        live_put(resize->entries[i], block);
+        live_put(&tracker.live, resize->entries[i], block);
 }
 
 void resize_failed(struct resize *resize)
@@ -136,7 +138,7 @@ void resize_end(struct resize *resize, void *block, size_t size, const void *cal
             enlarge(resize, size - old_size);
         else
             shrink(resize, old_size - size);
-        live_release(MLEAK_HEAP, (uintptr_t)block);
+        live_release(&tracker.live, MLEAK_HEAP, (uintptr_t)block);
         put_back(resize, (uintptr_t)block);
     } else {
         for (size_t i = 0; i < resize->count; i++)

@@ -3,10 +3,8 @@
 #include "common/system.h"
 #include "shim/base/options.h"
 #include "shim/capture/writer.h"
-#include "shim/clock/work_clock.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
-#include "shim/tables/live.h"
 
 enum {
     EXACT_FIRST = 20000,
@@ -17,40 +15,28 @@ enum {
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
-    NEVER_THINNED_SIZE = 32 << 10,  /* at the full budget */
-    ENTRIES_PER_INTERVAL_BYTE = 16, /* keeps the table's size near the square root of the heap's */
-    PLACES = 1024
+    NEVER_THINNED_SIZE = 32 << 10, /* at the full budget */
+    ENTRIES_PER_INTERVAL_BYTE = 16 /* keeps the table's size near the square root of the heap's */
 };
 
 static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16;
 
-static struct sampler {
-    uint64_t random;
-    uint32_t exact_left;
-    double interval;    /* mean bytes between two looks */
-    double always_from; /* blocks of this size are looked at without waiting for the countdown */
-    double quota;       /* a place looked at more often than this is thinned */
-    uint64_t period_start;
-    uint32_t looks, direct_looks, records;
-    double share; /* of the budget, in this period */
-    bool paused;
-    uint16_t recent_looks[PLACES];
-} sampler;
-
-void sampler_start(void)
+void sampler_start(struct sampler *sampler, const struct work_clock *clock, const struct live_table *live)
 {
-    sampler = (struct sampler){.random = time_ns(CLOCK_REALTIME),
-                               .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
-                               .interval = SHORTEST_INTERVAL,
-                               .always_from = SHORTEST_INTERVAL,
-                               .share = 1,
-                               .quota = RECORDS_PER_PERIOD};
+    *sampler = (struct sampler){.clock = clock,
+                                .live = live,
+                                .random = time_ns(CLOCK_REALTIME),
+                                .exact_left = python.is_the_program ? 0 : EXACT_FIRST,
+                                .interval = SHORTEST_INTERVAL,
+                                .always_from = SHORTEST_INTERVAL,
+                                .share = 1,
+                                .quota = RECORDS_PER_PERIOD};
     this_thread.small_below = this_thread.interval = 0;
 }
 
-void sampler_record_exactly(bool on)
+void sampler_record_exactly(struct sampler *sampler, bool on)
 {
-    sampler.exact_left = on ? UINT32_MAX : 0;
+    sampler->exact_left = on ? UINT32_MAX : 0;
 }
 
 void sampler_stop_thread(void)
@@ -59,10 +45,10 @@ void sampler_stop_thread(void)
     this_thread.countdown = INT64_MAX;
 }
 
-static double uniform(void)
+static double uniform(struct sampler *sampler)
 {
-    sampler.random += 0x9e3779b97f4a7c15u;
-    return (double)(mleak_mix(1, mleak_mix(0, sampler.random)) >> 11) * 0x1p-53;
+    sampler->random += 0x9e3779b97f4a7c15u;
+    return (double)(mleak_mix(1, mleak_mix(0, sampler->random)) >> 11) * 0x1p-53;
 }
 
 static double clamp(double value, double low, double high)
@@ -72,88 +58,90 @@ static double clamp(double value, double low, double high)
 
 /* A short run needs every sample that it can get. A long one gathers enough at a lower rate, and start-up is
  * not judged at all. */
-static double share_of_budget(void)
+static double share_of_budget(const struct sampler *sampler)
 {
-    if (progress_is_paused())
+    if (sampler->clock->paused)
         return STARTUP_SHARE;
     return clamp((double)FULL_BUDGET_NS / (double)MAX(capture->now.work_ns, 1), LEAST_SHARE, 1);
 }
 
-static void adapt(uint64_t now)
+static void adapt(struct sampler *sampler, uint64_t now)
 {
-    double share = sampler.share;
-    bool resumed = sampler.paused && !progress_is_paused();
-    if (now - sampler.period_start < PERIOD_NS &&
-        sampler.looks + sampler.direct_looks < 2 * LOOKS_PER_PERIOD * share &&
-        sampler.records < 2 * RECORDS_PER_PERIOD * share && !resumed)
+    double share = sampler->share;
+    bool resumed = sampler->paused && !sampler->clock->paused;
+    if (now - sampler->period_start < PERIOD_NS &&
+        sampler->looks + sampler->direct_looks < 2 * LOOKS_PER_PERIOD * share &&
+        sampler->records < 2 * RECORDS_PER_PERIOD * share && !resumed)
         return;
-    double budgets = MAX((double)(now - sampler.period_start) / PERIOD_NS, 1e-3) * share;
-    double least = MAX(SHORTEST_INTERVAL, (double)live_count() / ENTRIES_PER_INTERVAL_BYTE);
+    double budgets = MAX((double)(now - sampler->period_start) / PERIOD_NS, 1e-3) * share;
+    double least = MAX(SHORTEST_INTERVAL, (double)sampler->live->count / ENTRIES_PER_INTERVAL_BYTE);
     /* The work that follows an import may last only milliseconds, so it gets its budget at once. */
-    sampler.share = share_of_budget();
-    double jump = share / sampler.share;
-    sampler.interval *= resumed ? jump : clamp(sampler.looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
-    sampler.always_from *= resumed ? jump : clamp(sampler.direct_looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
-    sampler.quota /= resumed ? jump : clamp(sampler.records / budgets / RECORDS_PER_PERIOD, 0.5, 2);
-    sampler.interval = clamp(sampler.interval, least, LONGEST_INTERVAL);
-    sampler.always_from = clamp(sampler.always_from, least, NEVER_SAMPLED_SIZE);
-    sampler.quota = clamp(sampler.quota, 0.25, 2 * RECORDS_PER_PERIOD);
-    for (size_t place = 0; place < PLACES; place++)
-        sampler.recent_looks[place] /= 2;
-    sampler.period_start = now;
-    sampler.paused = progress_is_paused();
-    sampler.looks = sampler.direct_looks = sampler.records = 0;
+    sampler->share = share_of_budget(sampler);
+    double jump = share / sampler->share;
+    sampler->interval *= resumed ? jump : clamp(sampler->looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+    sampler->always_from *=
+        resumed ? jump : clamp(sampler->direct_looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+    sampler->quota /= resumed ? jump : clamp(sampler->records / budgets / RECORDS_PER_PERIOD, 0.5, 2);
+    sampler->interval = clamp(sampler->interval, least, LONGEST_INTERVAL);
+    sampler->always_from = clamp(sampler->always_from, least, NEVER_SAMPLED_SIZE);
+    sampler->quota = clamp(sampler->quota, 0.25, 2 * RECORDS_PER_PERIOD);
+    for (size_t place = 0; place < SAMPLER_PLACES; place++)
+        sampler->recent_looks[place] /= 2;
+    sampler->period_start = now;
+    sampler->paused = sampler->clock->paused;
+    sampler->looks = sampler->direct_looks = sampler->records = 0;
 }
 
 /* Looks are between half and one and a half intervals apart, so a block of less than half an interval holds
  * at most one, with a chance of exactly size / interval. Returns the chance that this block had. */
-static double chance_of_look(size_t size)
+static double chance_of_look(struct sampler *sampler, size_t size)
 {
     bool counted = size < this_thread.small_below;
     double chance = counted ? (double)MAX(size, 1) / this_thread.interval : 1;
-    uint32_t interval = (uint32_t)sampler.interval;
+    uint32_t interval = (uint32_t)sampler->interval;
     if (counted && interval == this_thread.interval)
-        this_thread.countdown += (int64_t)(interval * (0.5 + uniform()));
+        this_thread.countdown += (int64_t)(interval * (0.5 + uniform(sampler)));
     /* A new interval starts at a random point in its cycle. */
     if (interval != this_thread.interval || this_thread.countdown <= 0)
-        this_thread.countdown = 1 + (int64_t)(interval * uniform());
+        this_thread.countdown = 1 + (int64_t)(interval * uniform(sampler));
     this_thread.interval = interval;
-    this_thread.small_below = MIN(interval / 2, (size_t)sampler.always_from);
+    this_thread.small_below = MIN(interval / 2, (size_t)sampler->always_from);
     return chance;
 }
 
 /* Returns the chance that the look had of being recorded, or 0 if it is not. */
-static double thin(size_t size, double bytes_per_look, const void *caller)
+static double thin(struct sampler *sampler, size_t size, double bytes_per_look, const void *caller)
 {
-    uint16_t *looks = &sampler.recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % PLACES];
+    uint16_t *looks =
+        &sampler->recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % SAMPLER_PLACES];
     ++*looks;
-    double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler.share / NEVER_THINNED_SIZE);
-    double chance = MIN(MAX(sampler.quota / *looks, least), 1), draw = uniform();
+    double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
+    double chance = MIN(MAX(sampler->quota / *looks, least), 1), draw = uniform(sampler);
     /* Records that no quota could prevent must not use up the quota of the quiet places. */
-    sampler.records += draw >= least && draw < chance;
+    sampler->records += draw >= least && draw < chance;
     return draw < chance ? chance : 0;
 }
 
-uint32_t sampler_weigh(size_t size, const void *caller)
+uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
 {
     if (options.exact || size >= NEVER_SAMPLED_SIZE)
         return 1;
-    if (sampler.exact_left) {
-        sampler.exact_left--;
+    if (sampler->exact_left) {
+        sampler->exact_left--;
         this_thread.small_below = this_thread.interval = 0;
         return 1;
     }
     if (!(capture->flags & MLEAK_IMAGE_SAMPLED))
         capture->flags |= MLEAK_IMAGE_SAMPLED;
     /* A flood of tiny blocks lengthens the interval, which must not thin the few larger ones beside it. */
-    if (size >= this_thread.small_below && (double)size < sampler.interval / 2)
-        sampler.direct_looks++;
+    if (size >= this_thread.small_below && (double)size < sampler->interval / 2)
+        sampler->direct_looks++;
     else
-        sampler.looks++;
-    adapt(progress_last_event_ns());
-    double look = chance_of_look(size), record = thin(size, (double)size / look, caller);
+        sampler->looks++;
+    adapt(sampler, sampler->clock->last_event);
+    double look = chance_of_look(sampler, size), record = thin(sampler, size, (double)size / look, caller);
     if (!record)
         return 0;
     /* Rounding at random keeps weights whole, and so keeps sums exact as blocks come and go. */
-    return (uint32_t)(1 / (look * record) + uniform());
+    return (uint32_t)(1 / (look * record) + uniform(sampler));
 }

@@ -8,6 +8,8 @@
 #define MLEAK_TRACKER_SAMPLER_H
 
 #include "shim/base/thread.h"
+#include "shim/clock/work_clock.h"
+#include "shim/tables/live.h"
 
 enum { NEVER_SAMPLED_SIZE = 128 << 10 };
 
@@ -16,13 +18,33 @@ static inline bool sampler_skips(size_t size)
     return LIKELY(size < this_thread.small_below && (this_thread.countdown -= (int64_t)size) > 0);
 }
 
-void sampler_start(void);
+enum { SAMPLER_PLACES = 1024 };
+
+/* A look is a block that passes the first stage. A place is a caller, with the Python instruction above it.
+ */
+struct sampler {
+    const struct work_clock *clock;
+    const struct live_table *live;
+    uint64_t random;
+    uint32_t exact_left;
+    double interval;    /* mean bytes between two looks */
+    double always_from; /* blocks of this size are looked at without waiting for the countdown */
+    double quota;       /* a place looked at more often than this is thinned */
+    uint64_t period_start;
+    uint32_t looks, direct_looks, records;
+    double share; /* of the budget, in this period */
+    bool paused;
+    uint16_t recent_looks[SAMPLER_PLACES];
+};
+
+/* The rate adapts to the clock, and to the size of the table. */
+void sampler_start(struct sampler *sampler, const struct work_clock *clock, const struct live_table *live);
 
 /* Each thread stops sampling at its next look. */
-void sampler_record_exactly(bool on);
+void sampler_record_exactly(struct sampler *sampler, bool on);
 
 /* For a block that was not skipped: its weight, or 0 to leave it out. Needs the tracker's lock. */
-uint32_t sampler_weigh(size_t size, const void *caller);
+uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller);
 
 /* Makes this thread skip all that it can from now on. */
 void sampler_stop_thread(void);

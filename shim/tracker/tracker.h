@@ -1,66 +1,23 @@
-/* The way in for every hook.
- *
- * One lock covers all of the shim's state, the capture included. Its holder never calls malloc, takes the
- * loader's lock or the GIL, or waits for anything else of the program's, so it comes last in any order. */
+/* Starts and stops the recording of a process image. */
 #ifndef MLEAK_TRACKER_TRACKER_H
 #define MLEAK_TRACKER_TRACKER_H
 
-#include "shim/base/thread.h"
-#include "shim/capture/format.h"
+#include <stdbool.h>
 
-enum tracker_state { NOT_STARTED, RECORDING, STOPPED };
+/* Stops any recording that was inherited, and begins a capture in `folder` with empty tables. Hooks stay out,
+ * and readers pass the capture over, so the caller can fill in its header. Sets errno on failure. */
+bool tracker_prepare(const char *folder);
 
-extern enum tracker_state tracker_state;
-
-/* The program has restricted its system calls, so the shim makes none of its own, and reads no clock. */
-extern bool tracker_is_confined;
-
-/* Takes the lock and saves errno. Returns false, with nothing to undo, if this call is not to be recorded. */
-bool tracker_enter(void);
-
-/* The same for what a vfork child does not share with its parent, such as descriptors. */
-bool tracker_enter_own_process(void);
-
-void tracker_leave(void);
-
-/* Without the readings that are due, which a vfork child must not take for its parent. */
-void tracker_leave_quietly(void);
-
-/* For hooks at which it is safe to call the allocator, which keeps statistics that we want. */
-void tracker_leave_heap(void);
-
-/* The site of the calling thread's stack. Needs the lock. */
-struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool);
-
-struct mleak_site *tracker_site_of_object(void); /* one of Python's small ones */
-
-static inline struct mleak_site *tracker_site_here(enum mleak_resource resource)
-{
-    return tracker_site_in_pool(resource, 0);
-}
-
-/* Moves the clock on without reading the stack. Needs the lock. */
-void tracker_tick(void);
-
-/* Ends the program's work: what is freed from here on is teardown. Needs the lock; later calls do nothing. */
-void tracker_end_work(void);
-
-/* Begins an image's recording with empty tables; its capture exists. */
+/* Takes the first reading, publishes the capture and lets the hooks in. Sets errno on failure. */
 bool tracker_start(void);
 
-/* Whether the recording is this process's, and not one that it inherited or shares through vfork. */
-bool tracker_is_own_process(void);
+/* Keeps the hooks out for good. Needs no lock, and the capture stays as it is. */
+void tracker_stop(void);
 
-/* Whether this is a vfork child, which records into its parent's capture. Only while recording. */
-bool tracker_is_borrowed(void);
+/* Ends the work, searches for lost blocks, and checks the tables in debug builds. Needs the lock. */
+void tracker_finish(void);
 
-/* Called when Python has made its first thread state, after which it no longer replaces its allocators. */
-void tracker_on_python_ready(void (*callback)(void));
-
-/* Called in a child that was made without the fork handlers, when it first reaches a hook. */
-void tracker_on_bare_fork(void (*callback)(void));
-
-/* For work that holds the lock for long. */
-void tracker_note_progress(void);
+/* Unmaps the tables, and the capture's spare room, after tracker_stop. Needs the lock. */
+void tracker_release_memory(void);
 
 #endif

@@ -2,37 +2,33 @@
 #include "reports/analysis/axis.h"
 #include "shim/capture/writer.h"
 #include "shim/clock/epochs.h"
-#include "shim/gauges/gauges.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 static const uint64_t MILLISECOND = 1000000, HOUR = 3600000 * (uint64_t)1000000;
 
 static struct mleak_header header;
 static const struct image image = {.header = &header};
 static struct axis axis;
+static struct epochs epochs;
 struct mleak_header *capture = &header;
-
-void gauges_request(void)
-{
-}
 
 static void start(void)
 {
     header = (struct mleak_header){0};
-    epochs_start();
+    epochs_start(&epochs);
 }
 
 static void work(uint64_t ns)
 {
     header.now.work_ns += ns;
-    epochs_add_work(ns);
+    epochs_add_work(&epochs, ns);
 }
 
 static void take_steps(uint64_t steps, uint64_t ns)
 {
     while (steps--) {
         work(ns);
-        epochs_add_step();
+        epochs_add_step(&epochs);
     }
 }
 

@@ -1,5 +1,5 @@
 #include "common/system.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 TEST(a_process_lives_whatever_its_name)
 {

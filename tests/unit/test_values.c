@@ -1,5 +1,5 @@
 #include "common/values.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 TEST(sizes_are_read_as_people_type_them)
 {

@@ -2,7 +2,7 @@
 
 #include "shim/base/symbols.h"
 #include "shim/gauges/settings.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
 
 #include <stdio.h>
 

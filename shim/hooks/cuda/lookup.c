@@ -4,7 +4,7 @@
 #include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/gate.h"
 
 #include <dlfcn.h>
 

@@ -3,9 +3,11 @@
 #include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
-#include "shim/tables/failures.h"
-#include "shim/tables/pools.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/attribution.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/gate.h"
+#include "shim/tracker/pool_blocks.h"
+#include "shim/tracker/state.h"
 
 enum { CONTEXTS = SPACE_HANDLE + MLEAK_CUDA_CONTEXT };
 
@@ -35,15 +37,17 @@ static uint64_t primary_context(int device)
 
 static uint64_t owner_at(struct place place)
 {
-    return !place.context || object_find(CONTEXTS, place.context) ? place.context
-                                                                  : primary_context(place.device);
+    return !place.context || object_find(&tracker.objects, CONTEXTS, place.context)
+               ? place.context
+               : primary_context(place.device);
 }
 
 static struct mleak_pool *driver_pool(enum mleak_resource resource, struct place place)
 {
     bool on_host = resource == MLEAK_PINNED || place.device < 0;
-    struct mleak_pool *pool = pool_record(pool_named("driver", on_host ? MLEAK_PINNED : MLEAK_GPU,
-                                                     on_host ? -1 : place.device, MLEAK_POOL_DRIVER));
+    struct mleak_pool *pool =
+        pool_record(&tracker.pools, pool_named("driver", on_host ? MLEAK_PINNED : MLEAK_GPU,
+                                               on_host ? -1 : place.device, MLEAK_POOL_DRIVER));
     if (pool && !on_host && place.capacity)
         pool->capacity = (int64_t)place.capacity;
     return pool;
@@ -57,9 +61,9 @@ static void add(enum mleak_resource resource, struct object object, uint64_t han
     object.site = REF_OF(tracker_site_in_pool(is_memory && pool ? pool->resource : resource, ref));
     object.pool = is_memory ? ref : 0;
     object.owner = owner_at(place);
-    object_add(object, handle);
+    object_add(&tracker.objects, object, handle);
     if (pool && object.size && object.space != SPACE_ADDRESSES)
-        failures_note_success(pool, object.size);
+        failures_note_success(&tracker.failures, pool, object.size);
 }
 
 static void note(enum mleak_resource resource, uint32_t space, uint64_t handle, uint64_t size,
@@ -98,7 +102,7 @@ void note_located(enum mleak_resource resource, uint64_t handle, uint64_t size,
 
 static bool move_to_place_of(enum mleak_resource resource, const void *handle, struct place *place)
 {
-    const struct object *object = object_find(SPACE_HANDLE + resource, (uintptr_t)handle);
+    const struct object *object = object_find(&tracker.objects, SPACE_HANDLE + resource, (uintptr_t)handle);
     mleak_ref pool = object ? RECORD(site, object->site)->pool : 0;
     if (pool)
         *place = (struct place){.device = RECORD(pool, pool)->device};
@@ -124,7 +128,7 @@ static void add_or_retain(enum mleak_resource resource, struct object object, ui
 {
     if (!tracker_enter())
         return;
-    struct object *known = object_find(object.space, handle);
+    struct object *known = object_find(&tracker.objects, object.space, handle);
     if (!known)
         add(resource, object, handle, place);
     else if (counts_references)
@@ -142,10 +146,11 @@ void note_mapping(uint64_t address, uint64_t size, uint64_t offset, uint64_t phy
 {
     if (!tracker_enter())
         return;
-    struct object *mapping = object_add((struct object){.space = SPACE_MAPPING, .size = size}, address);
-    struct object *backing = object_find(SPACE_PHYSICAL, physical);
+    struct object *mapping =
+        object_add(&tracker.objects, (struct object){.space = SPACE_MAPPING, .size = size}, address);
+    struct object *backing = object_find(&tracker.objects, SPACE_PHYSICAL, physical);
     if (mapping && backing) {
-        object_set_backing(mapping, backing);
+        object_set_backing(&tracker.objects, mapping, backing);
         if (backing->size < offset + size) /* it was imported, with no word of its size */
             object_resize(backing, offset + size);
     }
@@ -158,10 +163,11 @@ void note_unmapping(const struct call *call, uint64_t address, uint64_t size)
         return;
     tracker_tick();
     struct object *mapping;
-    for (uint64_t at = address; at < address + size && (mapping = object_overlapping(at, address + size));) {
+    for (uint64_t at = address;
+         at < address + size && (mapping = object_overlapping(&tracker.objects, at, address + size));) {
         at = ~mapping->hidden_handle + MAX(mapping->size, 1);
         if (mapping->space == SPACE_MAPPING && mapping->serial <= call->serial)
-            object_unref(mapping);
+            object_unref(&tracker.objects, mapping);
     }
     tracker_leave();
 }
@@ -170,7 +176,7 @@ void note_retain(uint32_t space, uint64_t handle)
 {
     if (!tracker_enter())
         return;
-    struct object *object = object_find(space, handle);
+    struct object *object = object_find(&tracker.objects, space, handle);
     if (object)
         object->references++;
     tracker_leave();
@@ -178,7 +184,7 @@ void note_retain(uint32_t space, uint64_t handle)
 
 static struct object *find_as_of(const struct call *call, uint32_t space, uint64_t handle)
 {
-    struct object *object = object_find(space, handle);
+    struct object *object = object_find(&tracker.objects, space, handle);
     return object && object->serial <= call->serial ? object : NULL;
 }
 
@@ -189,7 +195,7 @@ void note_release(const struct call *call, uint32_t space, uint64_t handle)
     tracker_tick();
     struct object *object = find_as_of(call, space, handle);
     if (object)
-        object_unref(object);
+        object_unref(&tracker.objects, object);
     tracker_leave();
 }
 
@@ -207,9 +213,9 @@ static void end_context(const struct call *call, uint64_t handle, bool forced)
     if (context && forced)
         context->references = 1;
     if (forced || (context && context->references == 1))
-        objects_drop_owned(handle, call->serial);
+        objects_drop_owned(&tracker.objects, handle, call->serial);
     if (context)
-        object_unref(context);
+        object_unref(&tracker.objects, context);
     tracker_leave();
 }
 
@@ -242,10 +248,9 @@ void note_failure(const struct call *call, CUresult result, uint64_t requested)
         driver_note_variables();
     if (!tracker_enter())
         return;
-    failures_note_call(call->entry->name, result);
-    struct mleak_pool *pool =
-        requested ? driver_pool(call->entry->flags & ON_HOST ? MLEAK_PINNED : MLEAK_GPU, place) : NULL;
-    if (pool)
-        failures_note_shortage(pool, requested);
+    failures_note_call(&tracker.failures, call->entry->name, result);
+    if (requested)
+        pool_note_refusal(driver_pool(call->entry->flags & ON_HOST ? MLEAK_PINNED : MLEAK_GPU, place),
+                          requested);
     tracker_leave();
 }

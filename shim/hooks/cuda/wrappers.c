@@ -6,7 +6,7 @@
 #include "shim/hooks/cuda/entries.h"
 #include "shim/hooks/cuda/lookup.h"
 #include "shim/hooks/cuda/notes.h"
-#include "shim/tracker/tracker.h"
+#include "shim/tracker/state.h"
 
 enum {
 #define X(symbol, ...) INDEX_##symbol,
@@ -20,7 +20,7 @@ const struct driver_table driver_table = {driver_entries, ENTRY_COUNT};
 
 static struct call begin(const struct driver_entry *entry, void *function)
 {
-    struct call call = {entry, function, objects_serial(), this_thread.in_allocator};
+    struct call call = {entry, function, objects_serial(&tracker.objects), this_thread.in_allocator};
     this_thread.in_driver = true;
     this_thread.in_allocator |= (entry->flags & (ON_DEVICE | ON_HOST)) != 0;
     driver_find(function);

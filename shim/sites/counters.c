@@ -1,0 +1,73 @@
+#include "shim/sites/counters.h"
+
+#include "shim/base/thread.h"
+#include "shim/clock/work_clock.h"
+#include "shim/sites/history.h"
+
+#include <assert.h>
+
+/* No site is visited when a peak is reached. Each saves what it held then when it is next touched. */
+static void add_to_total(struct mleak_site *site, int64_t bytes)
+{
+    struct mleak_total *total = &capture->totals[site->resource];
+    if (site->peak_serial != total->peak_serial) {
+        site->bytes_at_peak = site->bytes;
+        site->peak_serial = total->peak_serial;
+    }
+    total->bytes += bytes;
+    if (total->bytes > total->peak) {
+        total->peak = total->bytes;
+        total->peak_serial++;
+    }
+}
+
+static void add_to_segments(struct mleak_pool *pool, int64_t bytes)
+{
+    if (!(pool->flags & MLEAK_POOL_STATED)) {
+        pool->reserved += bytes;
+        pool->peak_reserved = MAX(pool->peak_reserved, pool->reserved);
+    }
+}
+
+void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
+{
+    if (!(site->flags & MLEAK_SITE_FROZEN) &&
+        (!(site->flags & MLEAK_SITE_STARTUP) || site_outlasts_startup(site->resource)))
+        history_catch_up(site);
+    if (work_has_ended() && !(site->flags & MLEAK_SITE_FROZEN)) {
+        site->held_bytes = site->bytes;
+        site->held_count = site->count;
+        site->held_variance = (float)site->variance;
+        site->flags |= MLEAK_SITE_FROZEN;
+    }
+    if (site->flags & MLEAK_SITE_SEGMENTS)
+        add_to_segments(RECORD(pool, site->pool), after.bytes - before.bytes);
+    else
+        add_to_total(site, after.bytes - before.bytes);
+    site->bytes += after.bytes - before.bytes;
+    site->count += after.count - before.count;
+    site->reserved += after.reserved - before.reserved;
+    site->variance = site->count ? MAX(site->variance + (after.variance - before.variance), 0) : 0;
+    site->peak_count = (uint32_t)MIN(MAX(site->peak_count, site->count), UINT32_MAX);
+    assert(site->bytes >= 0 && site->count >= 0 && site->reserved >= 0);
+    if (!(site->flags & MLEAK_SITE_FROZEN))
+        history_note_low(site);
+}
+
+void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount)
+{
+    site_exchange(from, amount, (struct amount){0});
+    site_exchange(to, (struct amount){0}, amount);
+}
+
+bool totals_are_sound(void)
+{
+    int64_t sums[MLEAK_RESOURCE_COUNT] = {0};
+    for (const struct mleak_site *site = NULL; (site = capture_next(MLEAK_RECORD_SITE, site));)
+        sums[site->resource] += site->flags & MLEAK_SITE_SEGMENTS ? 0 : site->bytes;
+    for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
+        if (sums[resource] != capture->totals[resource].bytes ||
+            sums[resource] > capture->totals[resource].peak)
+            return false;
+    return true;
+}

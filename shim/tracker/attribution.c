@@ -1,0 +1,39 @@
+#include "shim/tracker/attribution.h"
+
+#include "shim/base/options.h"
+#include "shim/tracker/events.h"
+#include "shim/tracker/state.h"
+
+#include <assert.h>
+
+static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool, bool is_object)
+{
+    assert(this_thread.busy);
+    enum activity activity = stack_begin(tracker.clock.paused);
+    bool importing = tracker_observe(activity);
+    /* Importing a framework makes millions of objects, from a million stacks. */
+    bool wanted = options.exact && !(is_object && activity == IMPORTING);
+    if (importing && !wanted && !site_outlasts_startup(resource))
+        return site_for(&tracker.sites, resource, pool, stack_brief(), MLEAK_SITE_STARTUP);
+    uint64_t key = mleak_mix(stack_fingerprint(),
+                             (uint64_t)pool << 32 | resource << 2 | importing << 1 | !capture->now.steps);
+    struct mleak_site *site = site_cache_get(&tracker.sites, key);
+    if (site)
+        return site;
+    const struct stack *stack = stack_whole();
+    bool startup = importing || (stack->loading && !capture->now.steps);
+    site = site_for(&tracker.sites, resource, pool, stack,
+                    (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
+    site_cache_put(&tracker.sites, key, site);
+    return site;
+}
+
+struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool)
+{
+    return site_here(resource, pool, false);
+}
+
+struct mleak_site *tracker_site_of_object(void)
+{
+    return site_here(MLEAK_HEAP, 0, true);
+}

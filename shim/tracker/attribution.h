@@ -1,0 +1,17 @@
+/* Finds the site of the calling thread's stack, and counts that as an event. Callers hold the tracker's lock.
+ */
+#ifndef MLEAK_TRACKER_ATTRIBUTION_H
+#define MLEAK_TRACKER_ATTRIBUTION_H
+
+#include "shim/capture/format.h"
+
+struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool);
+
+struct mleak_site *tracker_site_of_object(void); /* one of Python's small ones */
+
+static inline struct mleak_site *tracker_site_here(enum mleak_resource resource)
+{
+    return tracker_site_in_pool(resource, 0);
+}
+
+#endif
