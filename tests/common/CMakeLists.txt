@@ -1,0 +1,1 @@
+add_unit_tests(common test_*.c mleak_common)
