@@ -4,6 +4,7 @@
 #define MLEAK_CAPTURE_FORMAT_H
 
 #include "shim/capture/codes.h"
+#include "shim/capture/history.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -76,16 +77,6 @@ struct mleak_stack {
     mleak_ref frame;  /* the innermost */
     mleak_ref caller; /* the rest of the stack */
     uint32_t unused;
-};
-
-struct mleak_level {
-    float bytes, count, variance;
-};
-
-/* From `tick` until the next point, the site never held less than `low`. */
-struct mleak_point {
-    float tick;
-    struct mleak_level low;
 };
 
 struct mleak_history {
@@ -311,33 +302,6 @@ static inline uint64_t mleak_checksum(const struct mleak_header *header)
 {
     size_t skipped = offsetof(struct mleak_header, machine);
     return mleak_hash(1, (const char *)header + skipped, header->length - skipped) | 1;
-}
-
-/* Turns points into the lowest level within each of the first `epochs` epochs. Points that are out of order,
- * which a process killed while thinning its history leaves behind, are passed over. */
-static inline void mleak_resample(const struct mleak_point *points, size_t count, unsigned shift,
-                                  struct mleak_level *lows, size_t epochs)
-{
-    struct mleak_level level = {0};
-    float reached = -1;
-    size_t next = 0;
-    for (size_t epoch = 0; epoch < epochs; epoch++) {
-        float start = (float)((uint64_t)epoch << shift), end = (float)((uint64_t)(epoch + 1) << shift);
-        struct mleak_level low = level;
-        for (; next < count && points[next].tick < end; next++) {
-            if (points[next].tick <= reached)
-                continue;
-            reached = points[next].tick;
-            level = points[next].low;
-            if (reached <= start)
-                low = level;
-            if (level.bytes < low.bytes)
-                low.bytes = level.bytes, low.variance = level.variance;
-            if (level.count < low.count)
-                low.count = level.count;
-        }
-        lows[epoch] = low;
-    }
 }
 
 #endif
