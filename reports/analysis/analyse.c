@@ -31,7 +31,7 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
     struct report *report = analysis->report;
     list_failures(judge->image, judge->symbols, !(extras & WITH_FAILURES), report);
     FOR_EACH (struct pool, pool, judge->image->pools)
-        if (pool->record->allocations)
+        if (pool->allocations)
             g_ptr_array_add(report->pools, pool);
     if (extras & WITH_CALLS)
         add_calls(judge, analysis->calls, report);
@@ -44,15 +44,15 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
 /* Leaves the judge with the axis that spans the job. */
 static void find_growth_on_each_axis(struct judge *judge, struct report *report)
 {
-    const struct mleak_header *header = judge->image->header;
+    const struct image *image = judge->image;
     bool by_steps = axis_of_steps(judge->image, &judge->axis);
     report->has_steps |= by_steps;
     if (by_steps)
         find_growing_sites(judge);
-    if (header->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
+    if (image->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
         add_once(report->notes, "the marked steps are so small a part of the work that growth in them can be "
                                 "missed; mark the long stretches between and after them too");
-    if (!by_steps || steps_ended_early(header)) {
+    if (!by_steps || steps_ended_early(image)) {
         axis_of_work(judge->image, &judge->axis);
         find_growing_sites(judge);
     }
@@ -83,17 +83,16 @@ static void judge_image(const struct image *image, const struct analysis *analys
     add_extras(&judge, analysis);
     FOR_EACH (struct finding, finding, found)
         g_ptr_array_add(analysis->findings, finding);
-    const struct mleak_header *header = image->header;
-    if (header->sampled_bytes > report->floor_bytes)
+    if (image->sampled_bytes > report->floor_bytes)
         report->sampled_floor =
-            fmax(report->sampled_floor, SAMPLES_TO_BE_SEEN * header->sampled_squares / header->sampled_bytes);
+            fmax(report->sampled_floor, SAMPLES_TO_BE_SEEN * image->sampled_squares / image->sampled_bytes);
 }
 
 static void choose_floors(struct report *report, const struct analysis_settings *settings, GPtrArray *judged)
 {
     const struct image *first = report->run->images->len ? report->run->images->pdata[0] : NULL;
-    uint64_t bytes = first ? first->header->floor_bytes : DEFAULT_FLOOR_BYTES;
-    uint64_t count = first ? first->header->floor_count : DEFAULT_FLOOR_COUNT;
+    uint64_t bytes = first ? first->floor_bytes : DEFAULT_FLOOR_BYTES;
+    uint64_t count = first ? first->floor_count : DEFAULT_FLOOR_COUNT;
     report->floor_bytes = settings->floor_bytes ? (double)settings->floor_bytes
                                                 : floor_for_budgets((double)bytes, settings->budgets, judged);
     report->floor_count = (double)(settings->floor_count ? settings->floor_count : count);

@@ -8,7 +8,7 @@ static const double EARLY_END = 0.1; /* of the work */
 
 struct moment {
     double steps, work_ns, paging_ns, wall_ns;
-    const struct mleak_memory *memory;
+    const struct memory *memory;
 };
 
 static double between(uint64_t from, uint64_t to, double share)
@@ -18,8 +18,8 @@ static double between(uint64_t from, uint64_t to, double share)
 
 /* The clocks run on between two samples, but the steps stand still: a sample is taken as soon as an epoch is
  * entered, so it has the count with which that epoch and any skipped ones began. */
-static struct moment moment_between(const struct mleak_sample *before, const struct mleak_sample *after,
-                                    double share, const struct mleak_memory *memory)
+static struct moment moment_between(const struct sample *before, const struct sample *after, double share,
+                                    const struct memory *memory)
 {
     return (struct moment){.steps = (double)after->steps,
                            .work_ns = between(before->work_ns, after->work_ns, share),
@@ -28,12 +28,11 @@ static struct moment moment_between(const struct mleak_sample *before, const str
                            .memory = memory};
 }
 
-static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
+static struct moment moment_at(const struct image *image, uint64_t tick)
 {
-    const struct mleak_sample *before = &header->samples[0], *after = &header->now;
+    const struct sample *before = &image->samples[0], *after = &image->now;
     /* A process killed while thinning its samples leaves some out of order. */
-    for (const struct mleak_sample *sample = before; sample < header->samples + header->sample_count;
-         sample++) {
+    for (const struct sample *sample = before; sample < image->samples + image->sample_count; sample++) {
         if (sample->tick <= tick && sample->tick >= before->tick)
             before = sample;
         if (sample->tick >= tick && sample->tick < after->tick)
@@ -41,30 +40,29 @@ static struct moment moment_at(const struct mleak_header *header, uint64_t tick)
     }
     double share =
         after->tick > before->tick ? (double)(tick - before->tick) / (double)(after->tick - before->tick) : 0;
-    bool in_this_epoch = after->tick >> header->epoch_shift == tick >> header->epoch_shift;
+    bool in_this_epoch = after->tick >> image->epoch_shift == tick >> image->epoch_shift;
     return moment_between(before, after, share, in_this_epoch ? &after->memory : &before->memory);
 }
 
 /* Slow pages make a leak seem to level off, and a cache seem not to. But the kernel tells its own time from
  * the program's only by sampling, so it is left out in full only where enough work remains to hide the error.
  */
-static double share_of_paging_to_leave_out(const struct mleak_sample *end)
+static double share_of_paging_to_leave_out(const struct sample *end)
 {
     return fmin(fmax((double)end->work_ns - (double)end->paging_ns, 0) / MANY_KERNEL_TICKS_NS, 1);
 }
 
-static void lay_out(const struct mleak_header *header, bool in_steps, struct axis *axis)
+static void lay_out(const struct image *image, bool in_steps, struct axis *axis)
 {
-    const struct mleak_sample *now = &header->now;
+    const struct sample *now = &image->now;
     double left_out = share_of_paging_to_leave_out(now);
-    axis->header = header;
+    axis->image = image;
     axis->in_steps = in_steps;
-    axis->epochs = (size_t)(now->tick >> header->epoch_shift) + 1;
+    axis->epochs = (size_t)(now->tick >> image->epoch_shift) + 1;
     axis->count = 0;
     for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
-        struct moment moment = epoch < axis->epochs
-                                   ? moment_at(header, (uint64_t)epoch << header->epoch_shift)
-                                   : moment_between(now, now, 0, &now->memory);
+        struct moment moment = epoch < axis->epochs ? moment_at(image, (uint64_t)epoch << image->epoch_shift)
+                                                    : moment_between(now, now, 0, &now->memory);
         double last = axis->count ? axis->x[axis->count - 1] : 0,
                x = fmax(axis->in_steps ? moment.steps : moment.work_ns - left_out * moment.paging_ns, last);
         if (!axis->in_steps || x > last) {
@@ -78,42 +76,40 @@ static void lay_out(const struct mleak_header *header, bool in_steps, struct axi
 
 void axis_of_work(const struct image *image, struct axis *axis)
 {
-    lay_out(image->header, false, axis);
+    lay_out(image, false, axis);
 }
 
 bool axis_of_steps(const struct image *image, struct axis *axis)
 {
-    if (image->header->now.steps < MLEAK_FEWEST_STEPS)
+    if (image->now.steps < MLEAK_FEWEST_STEPS)
         return false;
-    lay_out(image->header, true, axis);
+    lay_out(image, true, axis);
     return axis->count > MANY_MOMENTS;
 }
 
 bool steps_are_crowded(const struct axis *axis)
 {
-    return axis->count <= MIN(axis->header->now.steps * 3 / 4, 2 * (uint64_t)MANY_MOMENTS);
+    return axis->count <= MIN(axis->image->now.steps * 3 / 4, 2 * (uint64_t)MANY_MOMENTS);
 }
 
-bool steps_ended_early(const struct mleak_header *header)
+bool steps_ended_early(const struct image *image)
 {
     uint64_t marked_ns = 0;
-    for (uint32_t i = 0; i < header->sample_count && header->samples[i].steps < header->now.steps; i++)
-        marked_ns = header->samples[i].work_ns;
-    return (double)marked_ns < EARLY_END * (double)header->now.work_ns;
+    for (uint32_t i = 0; i < image->sample_count && image->samples[i].steps < image->now.steps; i++)
+        marked_ns = image->samples[i].work_ns;
+    return (double)marked_ns < EARLY_END * (double)image->now.work_ns;
 }
 
 /* The stored points, then the epoch that is still open, and the level that has lasted since. */
 static void resample_site(const struct axis *axis, const struct site *site, struct mleak_level *levels)
 {
-    unsigned shift = axis->header->epoch_shift;
-    size_t stored = site->history ? site->history->count : 0;
+    unsigned shift = axis->image->epoch_shift;
+    size_t stored = site->history_length;
     g_autofree struct mleak_point *points = g_new(struct mleak_point, stored + 2);
     if (stored)
-        memcpy(points, site->history->points, stored * sizeof *points);
-    struct mleak_level held = {(float)site_held_bytes(site), (float)site_held_count(site), 0};
-    const struct mleak_point *open = &site->record->open;
-    bool frozen = site->record->flags & MLEAK_SITE_FROZEN;
-    held.variance = frozen ? site->record->held_variance : (float)site->record->variance;
+        memcpy(points, site->history, stored * sizeof *points);
+    struct mleak_level held = level_of(&site->held);
+    const struct mleak_point *open = &site->open_epoch;
     points[stored] = *open;
     points[stored + 1] =
         (struct mleak_point){ldexpf(floorf(ldexpf(open->tick, -(int)shift)) + 1, (int)shift), held};

@@ -6,12 +6,12 @@
 #include "reports/model/report.h"
 
 struct axis {
-    const struct mleak_header *header;
+    const struct image *image;
     bool in_steps;
     size_t count, epochs;
     double x[MOST_POINTS];
     double seconds[MOST_POINTS];
-    const struct mleak_memory *memory[MOST_POINTS];
+    const struct memory *memory[MOST_POINTS];
     int point_of_epoch[MOST_POINTS]; /* -1 before the first step; the last "epoch" is the end of the work */
 };
 
@@ -24,7 +24,7 @@ bool axis_of_steps(const struct image *image, struct axis *axis);
 bool steps_are_crowded(const struct axis *axis);
 
 /* Whether nearly all of the work came after the last step. */
-bool steps_ended_early(const struct mleak_header *header);
+bool steps_ended_early(const struct image *image);
 
 struct curves {
     struct curve bytes, count;

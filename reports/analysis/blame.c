@@ -29,7 +29,7 @@ void trace_stack(struct symbols *symbols, const struct image *image, const struc
     trace->culprit = choose_culprit(trace->stack);
     const struct source_file *file = trace->culprit ? symbols_source(symbols, trace->culprit->path) : NULL;
     /* A file that was edited since the process started may have another line there by now. */
-    if (!file || file->modified_ns > image->header->started_ns)
+    if (!file || file->modified_ns > image->started_ns)
         return;
     const char *line = g_hash_table_lookup(file->lines, GUINT_TO_POINTER(trace->culprit->line));
     if (line && *line) {
@@ -38,15 +38,11 @@ void trace_stack(struct symbols *symbols, const struct image *image, const struc
     }
 }
 
-static void describe_names(struct finding *finding, const struct mleak_names *names)
+static void describe_names(struct finding *finding, const struct handle_names *names)
 {
-    for (uint32_t i = 0; i < MIN(names->seen, MLEAK_NAME_EXAMPLES); i++) {
-        char *example = g_strndup(names->examples[i], MLEAK_NAME_SIZE - 1);
-        if (g_ptr_array_find_with_equal_func(finding->examples, example, g_str_equal, NULL))
-            g_free(example);
-        else
-            g_ptr_array_add(finding->examples, example);
-    }
+    for (unsigned i = 0; i < names->example_count; i++)
+        if (!g_ptr_array_find_with_equal_func(finding->examples, names->examples[i], g_str_equal, NULL))
+            g_ptr_array_add(finding->examples, g_strdup(names->examples[i]));
     if (!finding->examples->len)
         return;
     const char *first = finding->examples->pdata[0];
@@ -77,7 +73,7 @@ void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
         g_hash_table_insert(judge->blamed, site, finding);
     }
     trace_stack(judge->symbols, judge->image, heaviest->stack, &finding->trace);
-    finding->off_main = heaviest->record->flags & MLEAK_SITE_OFF_MAIN;
+    finding->off_main = heaviest->off_main;
     finding->pool = heaviest->pool;
     if (heaviest->names)
         describe_names(finding, heaviest->names);

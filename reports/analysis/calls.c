@@ -1,5 +1,6 @@
 /* One tree of all stacks, for flame graphs and profiles. Equal stacks of many processes are one branch. */
 #include "reports/analysis/pictures.h"
+#include "reports/support/hash.h"
 
 #include <math.h>
 
@@ -13,7 +14,7 @@ struct builder {
 static guint hash_call(gconstpointer key)
 {
     const struct call *call = key;
-    return (guint)mleak_mix(mleak_mix(call->resource, (uintptr_t)call->caller), (uintptr_t)call->location);
+    return hash_words(call->resource, (uintptr_t)call->caller, (uintptr_t)call->location);
 }
 
 static gboolean equal_calls(gconstpointer first, gconstpointer second)
@@ -44,7 +45,7 @@ static struct call *call_from(struct builder *builder, const struct call *caller
 
 static struct call *call_of(struct builder *builder, const struct site *site)
 {
-    struct call *call = call_from(builder, NULL, NULL, site->record->resource);
+    struct call *call = call_from(builder, NULL, NULL, site->resource);
     g_ptr_array_set_size(builder->scratch, 0);
     symbols_add_stack_briefly(builder->symbols, site->stack, builder->scratch);
     for (guint i = builder->scratch->len; i--;)
@@ -68,7 +69,7 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
 {
     const struct finding *finding = g_hash_table_lookup(judge->blamed, site);
     if (!finding->growing) {
-        weights->own[MEASURE_GROWTH] = (double)site->record->lost_bytes;
+        weights->own[MEASURE_GROWTH] = (double)site->lost_bytes;
         return;
     }
     struct curves curves = {0};
@@ -80,7 +81,7 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
     if (level[highest] > weights->own[MEASURE_HELD]) {
         double count = curves.count.value[highest];
         bool at_peak = finding->counted_at_peak && count > 0 && level[highest] > level[0];
-        weights->blocks = at_peak ? site->record->peak_count : count;
+        weights->blocks = at_peak ? site->peak_count : count;
         weights->own[MEASURE_HELD] = level[highest] * (at_peak ? weights->blocks / count : 1);
     }
     weights->own[MEASURE_GROWTH] =
@@ -89,15 +90,14 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
 
 static struct call weigh(const struct judge *judge, const struct site *site)
 {
-    bool in_bytes = resources[site->record->resource].judged_by & MLEAK_BY_BYTES;
+    bool in_bytes = resources[site->resource].judged_by & MLEAK_BY_BYTES;
     struct call weights = {0};
     if (judge->image == judge->image->process->image) { /* an exec gives everything back */
-        weights.blocks = (double)site_held_count(site);
-        weights.own[MEASURE_HELD] = in_bytes ? (double)site_held_bytes(site) : weights.blocks;
+        weights.blocks = (double)site->held.count;
+        weights.own[MEASURE_HELD] = in_bytes ? (double)site->held.bytes : weights.blocks;
     }
     /* No moment is recorded for the peak of handles, so each stack counts with its own. */
-    weights.own[MEASURE_PEAK] =
-        in_bytes ? (double)site_bytes_at_peak(judge->image, site) : site->record->peak_count;
+    weights.own[MEASURE_PEAK] = in_bytes ? (double)site->bytes_at_peak : site->peak_count;
     if (is_leaking(judge, site))
         weigh_leak(judge, site, in_bytes, &weights);
     return weights;

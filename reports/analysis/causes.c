@@ -55,7 +55,7 @@ static struct finding *add_cause(struct judge *judge, enum finding_kind kind, en
 
 static double weigh_held(const struct site *site, G_GNUC_UNUSED const void *context)
 {
-    return fmax((double)site_held_bytes(site), site->record->open.low.bytes);
+    return fmax((double)site->held.bytes, site->open_epoch.low.bytes);
 }
 
 static const void *key_owner(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
@@ -74,8 +74,7 @@ static void judge_pool(struct judge *judge, GPtrArray *mappings)
         return;
     const struct module *owner = key_owner(NULL, mappings->pdata[0]);
     /* The interpreter is on every stack, and its mappings are plain buffers. */
-    g_autoptr(GPtrArray) holders =
-        owner->record.flags & MLEAK_MODULE_INTERPRETER ? NULL : find_steadiest_line(judge, owner);
+    g_autoptr(GPtrArray) holders = owner->is_interpreter ? NULL : find_steadiest_line(judge, owner);
     struct finding *finding = add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING,
                                         &curves.bytes, &growth, holders ? pinned_pool_advice : pool_advice);
     finding->count = curves.count.value[growth.last];
@@ -87,7 +86,7 @@ void find_growing_pools(struct judge *judge)
 {
     g_autoptr(GPtrArray) mappings = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
-        if (site->record->resource == MLEAK_MAPPING && site->record->flags & MLEAK_SITE_FILLED &&
+        if (site->resource == MLEAK_MAPPING && site->was_filled &&
             !g_hash_table_contains(judge->blamed, site))
             g_ptr_array_add(mappings, site);
     g_autoptr(GPtrArray) pools = group_sites(mappings, key_owner, NULL);
@@ -114,7 +113,7 @@ static bool has_leaking_blocks(const struct judge *judge, const struct pool *poo
 void find_swelling_caches(struct judge *judge)
 {
     FOR_EACH (const struct pool, pool, judge->image->pools) {
-        if (pool->record->flags & MLEAK_POOL_DRIVER || has_leaking_blocks(judge, pool))
+        if (pool->is_driver || has_leaking_blocks(judge, pool))
             continue;
         struct curves cached = {0}, live = {0};
         add_pool_curves(judge, judge->image->segments, pool, &cached);
@@ -125,40 +124,40 @@ void find_swelling_caches(struct judge *judge)
         struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
         /* Blocks that are freed, or become another pool's segments, make the difference grow too. */
         if (find_growth(&cached.bytes, &test, &growth) &&
-            pool_peak_reserved(pool) - (double)pool->record->peak_live >= growth.gain / 2)
-            add_cause(judge, KIND_FRAGMENTATION, pool->record->resource, &cached.bytes, &growth, cache_advice)
-                ->pool = pool;
+            pool_peak_reserved(pool) - (double)pool->peak_live >= growth.gain / 2)
+            add_cause(judge, KIND_FRAGMENTATION, pool->resource, &cached.bytes, &growth, cache_advice)->pool =
+                pool;
     }
 }
 
-static double beyond_live(const struct mleak_memory *memory)
+static double beyond_live(const struct memory *memory)
 {
     return (double)memory->anonymous - memory->heap_used - memory->object_arenas - memory->mapped -
            memory->tracker;
 }
 
 /* What the allocator retains is not all resident. */
-static double fragmented(const struct mleak_memory *memory)
+static double fragmented(const struct memory *memory)
 {
     return fmin(memory->heap_retained, beyond_live(memory));
 }
 
-static double unexplained(const struct mleak_memory *memory)
+static double unexplained(const struct memory *memory)
 {
     return beyond_live(memory) - memory->heap_retained;
 }
 
-static double copied(const struct mleak_memory *memory)
+static double copied(const struct memory *memory)
 {
     return memory->copied;
 }
 
-static double heap_used(const struct mleak_memory *memory)
+static double heap_used(const struct memory *memory)
 {
     return memory->heap_used;
 }
 
-static bool total_grows(const struct judge *judge, double (*measure)(const struct mleak_memory *),
+static bool total_grows(const struct judge *judge, double (*measure)(const struct memory *),
                         struct curve *curve, struct growth *growth)
 {
     struct growth_test test = test_for_total(judge);
@@ -171,8 +170,7 @@ static bool total_grows(const struct judge *judge, double (*measure)(const struc
 /* Freeing a data set piece by piece makes the retained heap grow too, and importing makes everything grow. */
 static bool resident_grows_too(const struct judge *judge, const struct growth *growth)
 {
-    const struct mleak_memory *first = judge->axis.memory[growth->first],
-                              *last = judge->axis.memory[growth->last];
+    const struct memory *first = judge->axis.memory[growth->first], *last = judge->axis.memory[growth->last];
     return (last->anonymous - last->startup) - (first->anonymous - first->startup) >= growth->gain / 2;
 }
 
@@ -200,7 +198,7 @@ static void find_fragmentation(struct judge *judge)
         return;
     struct finding *finding =
         add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
-                  judge->image->header->allocator == MLEAK_GLIBC ? fragmentation_advice : retention_advice);
+                  judge->image->allocator == MLEAK_GLIBC ? fragmentation_advice : retention_advice);
     g_autoptr(GPtrArray) pins = find_steadiest_line(judge, NULL);
     if (pins)
         blame(judge, finding, pins, weigh_held, NULL);
@@ -210,7 +208,7 @@ static void find_fragmentation(struct judge *judge)
  */
 static bool unexplained_grows(const struct judge *judge, struct curve *curve, struct growth *growth)
 {
-    if (judge->image->header->flags & MLEAK_IMAGE_HEAP_STATISTICS)
+    if (judge->image->has_heap_statistics)
         return total_grows(judge, unexplained, curve, growth);
     struct curves tracked;
     struct growth_test test = test_for_total(judge);
@@ -236,8 +234,7 @@ static void find_untracked(struct judge *judge)
 /* A leak explains growth of its own order of size, with the waste around it. */
 bool leaks_explain_growth(const struct judge *judge)
 {
-    const struct mleak_memory *first = judge->axis.memory[0],
-                              *last = judge->axis.memory[judge->axis.count - 1];
+    const struct memory *first = judge->axis.memory[0], *last = judge->axis.memory[judge->axis.count - 1];
     double leaked = 0;
     FOR_EACH (struct finding, finding, judge->findings) {
         if (finding->resource == MLEAK_THREAD)

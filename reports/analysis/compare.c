@@ -71,7 +71,7 @@ static void compare_settings(struct comparison *comparison, const struct image *
         char **command = images[side]->command;
         g_autofree char *arguments = g_strjoinv(" ", command + (command[0] != NULL));
         note_setting(comparison, by_name, side, (struct setting){"arguments", arguments, false});
-        note_setting(comparison, by_name, side, (struct setting){"host", images[side]->header->host, false});
+        note_setting(comparison, by_name, side, (struct setting){"host", images[side]->host, false});
         g_autoptr(GPtrArray) settings = settings_of(images[side]);
         FOR_EACH (const struct setting, setting, settings)
             note_setting(comparison, by_name, side, *setting);
@@ -93,8 +93,7 @@ static bool is_same_build(const struct library *one, const struct library *other
 {
     return one && other && strcmp(one->name, other->name) == 0 &&
            g_strcmp0(one->compiler, other->compiler) == 0 &&
-           one->record->build_id_length == other->record->build_id_length &&
-           memcmp(one->record->build_id, other->record->build_id, one->record->build_id_length) == 0;
+           is_same_build_id(&one->build_id, &other->build_id);
 }
 
 static void note_library(struct comparison *comparison, GHashTable *by_name, int side,

@@ -14,10 +14,10 @@ static bool ended_badly(const struct image *image)
 /* A pool fails because the driver did, and says more about it. */
 static bool is_repeated_by_a_pool(const struct image *image, const struct refusal *refusal)
 {
-    const struct mleak_pool *driver = refusal->pool->record;
+    const struct pool *driver = refusal->pool;
     FOR_EACH (const struct refusal, other, image->refusals) {
-        const struct mleak_pool *pool = other->pool->record;
-        if (driver->flags & MLEAK_POOL_DRIVER && pool != driver && pool->resource == driver->resource &&
+        const struct pool *pool = other->pool;
+        if (driver->is_driver && pool != driver && pool->resource == driver->resource &&
             pool->device == driver->device)
             return true;
     }
@@ -28,12 +28,11 @@ static void list_holders(const struct refusal *refusal, struct symbols *symbols,
 {
     g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < refusal->holder_count; i++) {
-        const struct frame *line = key_line(symbols, refusal->holders[i].site);
+        const struct frame *line = line_of_stack(symbols, refusal->holders[i].stack);
         struct holding *holding = g_hash_table_lookup(by_line, line);
         if (!holding) {
-            holding =
-                add_holding(shortage->holders, (struct holding){.resource = refusal->pool->record->resource,
-                                                                .process = shortage->process});
+            holding = add_holding(shortage->holders, (struct holding){.resource = refusal->pool->resource,
+                                                                      .process = shortage->process});
             if (line)
                 symbols_add_frame(symbols, line, holding->stack);
             g_hash_table_insert(by_line, (void *)line, holding);
@@ -48,8 +47,7 @@ static void add_shortage(const struct image *image, const struct refusal *refusa
                          struct symbols *symbols, struct report *report)
 {
     struct shortage *shortage = shortage_new(refusal, image->process, notable);
-    if (refusal->site)
-        trace_stack(symbols, image, refusal->site->stack, &shortage->trace);
+    trace_stack(symbols, image, refusal->stack, &shortage->trace);
     list_holders(refusal, symbols, shortage);
     g_ptr_array_add(report->shortages, shortage);
 }
@@ -58,12 +56,12 @@ void list_failures(const struct image *image, struct symbols *symbols, bool only
                    struct report *report)
 {
     FOR_EACH (const struct refusal, refusal, image->refusals) {
-        bool notable = !refusal->record->recovered && !is_repeated_by_a_pool(image, refusal);
+        bool notable = !refusal->recovered && !is_repeated_by_a_pool(image, refusal);
         if (notable || !only_notable)
             add_shortage(image, refusal, notable, symbols, report);
     }
     FOR_EACH (const struct failed_call, call, image->failures) {
-        bool notable = ended_badly(image) && call->record->result != DRIVER_OUT_OF_MEMORY;
+        bool notable = ended_badly(image) && call->result != DRIVER_OUT_OF_MEMORY;
         if (notable || !only_notable) {
             struct failure *failure = failure_new(call, image->process, notable);
             trace_stack(symbols, image, call->stack, &failure->trace);

@@ -6,9 +6,9 @@ static void note_losses(struct report *report, GPtrArray *judged)
         int first = 0, count = 0;
         FOR_EACH (struct image, image, judged) {
             /* An exec writes everything out first. */
-            bool excused = loss == MLEAK_LOSS_UNWRITTEN && image->header->end == MLEAK_END_REPLACED;
-            if (image->header->losses >> loss & 1 && !excused && !count++)
-                first = image->header->pid;
+            bool excused = loss == MLEAK_LOSS_UNWRITTEN && image->end == MLEAK_END_REPLACED;
+            if (has_loss(image, loss) && !excused && !count++)
+                first = image->pid;
         }
         g_autofree char *others = count > 1 ? g_strdup_printf(" (and %d more)", count - 1) : g_strdup("");
         if (count)
@@ -21,23 +21,21 @@ static void note_losses(struct report *report, GPtrArray *judged)
 static bool could_be_lost(const struct site *site)
 {
     const struct module *module = site->stack ? site->stack->frame->module : NULL;
-    bool is_interpreters = site->stack && (site->stack->frame->python ||
-                                           (module && module->record.flags & MLEAK_MODULE_INTERPRETER));
-    return site->record->resource == MLEAK_HEAP && !site->pool && !is_interpreters &&
-           !(site->record->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_LOADER));
+    bool is_interpreters = site->stack && (site->stack->frame->python || (module && module->is_interpreter));
+    return site->resource == MLEAK_HEAP && !site->pool && !is_interpreters && !site->is_startup &&
+           !site->is_loaders;
 }
 
 void note_missed_search(const struct judge *judge, struct report *report)
 {
     const struct image *image = judge->image;
-    const struct mleak_header *header = image->header;
-    if (header->flags & MLEAK_IMAGE_SEARCHED || header->losses || image != image->process->image ||
-        image->is_excerpt || image->process->untraced_exec || image->process->end == END_RUNNING)
+    if (image->search_finished || image->losses || image != image->process->image || image->is_excerpt ||
+        image->process->untraced_exec || image->process->end == END_RUNNING)
         return;
     double held = 0;
     FOR_EACH (const struct site, site, image->sites)
         if (could_be_lost(site) && !g_hash_table_contains(judge->blamed, site))
-            held += (double)site_held_bytes(site);
+            held += (double)site->held.bytes;
     bool is_much = held > FLOORS_FOR_A_TOTAL * judge->floor_bytes;
     /* Pools end their workers with a signal as a matter of course. */
     bool leads = image->role == ROLE_MAIN || image->role == ROLE_RANK;
@@ -48,7 +46,7 @@ void note_missed_search(const struct judge *judge, struct report *report)
                                                      : "a worker";
     g_autofree char *message = g_strdup_printf(
         "lost blocks were not sought in %s, as %s", subject,
-        image->process->end == END_KILLED || header->flags & MLEAK_IMAGE_SEARCH_BEGUN
+        image->process->end == END_KILLED || image->search_begun
             ? "a signal ended it; to have them sought, let it finish, or handle the signal and exit"
             : "it ended without calling libc's exit; to have them sought, make it call that, as C.exit does "
               "in Go");
@@ -58,8 +56,7 @@ void note_missed_search(const struct judge *judge, struct report *report)
 /* Python's own servants, which wait for their parent to end. */
 static bool ends_with_its_parent(const struct image *image)
 {
-    for (char **argument = image->command; *argument && !(image->header->flags & MLEAK_IMAGE_FORKED);
-         argument++)
+    for (char **argument = image->command; *argument && !image->is_forked; argument++)
         if (strstr(*argument, ".resource_tracker import") ||
             strstr(*argument, "multiprocessing.forkserver import"))
             return true;
@@ -80,7 +77,7 @@ static void note_daemons(struct report *report, GPtrArray *judged)
             report->losses,
             g_strdup_printf("the command has ended, but process %d of the job is still running; keep "
                             "the job in the foreground, or run mleak check when it has ended",
-                            image->header->pid));
+                            image->pid));
         return;
     }
 }
@@ -112,18 +109,18 @@ static void note_unknown_programs(struct report *report)
                 report->losses,
                 g_strdup_printf("process %d went on as a program that was not traced: it is static or "
                                 "set-user-id, or LD_PRELOAD was cleared",
-                                process->image->header->pid));
+                                process->image->pid));
 }
 
 static void note_unknown_python(struct report *report, GPtrArray *judged)
 {
     FOR_EACH (struct image, image, judged) {
-        unsigned version = image->header->python_version;
+        unsigned version = image->python_version;
         g_autofree char *note =
             g_strdup_printf("this build of Python %u.%u is not one that mleak can read, so stacks are native "
                             "only and imports count as work",
                             version / 100, version % 100);
-        if (image->header->flags & MLEAK_IMAGE_PYTHON_UNKNOWN)
+        if (image->python_unreadable)
             add_once(report->notes, note);
     }
 }

@@ -1,8 +1,8 @@
 #include "reports/analysis/groups.h"
 
-static const struct frame *innermost_python(const struct site *site, bool only_users)
+static const struct frame *innermost_python(const struct stack *stack, bool only_users)
 {
-    for (const struct stack *at = site->stack; at; at = at->caller)
+    for (const struct stack *at = stack; at; at = at->caller)
         if (at->frame->python && (at->frame->is_users || !only_users))
             return at->frame;
     return NULL;
@@ -10,12 +10,12 @@ static const struct frame *innermost_python(const struct site *site, bool only_u
 
 const void *key_users_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
 {
-    return innermost_python(site, true);
+    return innermost_python(site->stack, true);
 }
 
 const void *key_python_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
 {
-    return innermost_python(site, false);
+    return innermost_python(site->stack, false);
 }
 
 const void *key_origin(struct symbols *symbols, const struct site *site)
@@ -23,12 +23,17 @@ const void *key_origin(struct symbols *symbols, const struct site *site)
     return symbols_origin(symbols, site->stack);
 }
 
+const struct frame *line_of_stack(struct symbols *symbols, const struct stack *stack)
+{
+    const struct frame *line = innermost_python(stack, true);
+    if (!line)
+        line = innermost_python(stack, false);
+    return line ? line : symbols_origin(symbols, stack);
+}
+
 const void *key_line(struct symbols *symbols, const struct site *site)
 {
-    const void *line = key_users_line(symbols, site);
-    if (!line)
-        line = key_python_line(symbols, site);
-    return line ? line : key_origin(symbols, site);
+    return line_of_stack(symbols, site->stack);
 }
 
 const void *key_itself(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)

@@ -13,6 +13,9 @@ group_key key_origin;      /* the native frame that asked for the resource */
 group_key key_line;        /* a frame: the first of those three that the site has */
 group_key key_itself;
 
+/* The frame that key_line gives for a site with this stack. */
+const struct frame *line_of_stack(struct symbols *symbols, const struct stack *stack);
+
 /* Arrays of sites, in order of first appearance. */
 GPtrArray *group_sites(GPtrArray *sites, group_key *key, struct symbols *symbols);
 

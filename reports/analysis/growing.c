@@ -17,8 +17,7 @@ struct trial {
 
 static bool is_open_to_blame(const struct judge *judge, const struct site *site, enum mleak_resource resource)
 {
-    return site->record->resource == resource &&
-           !(site->record->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_OVERFLOW)) &&
+    return site->resource == resource && !site->is_startup && !site->is_overflow &&
            !g_hash_table_contains(judge->blamed, site);
 }
 
@@ -42,7 +41,7 @@ void total_curves(const struct judge *judge, enum mleak_resource resource, struc
 {
     memset(total, 0, sizeof *total);
     FOR_EACH (struct site, site, judge->image->sites)
-        if (site->record->resource == resource && !(site->record->flags & MLEAK_SITE_STARTUP))
+        if (site->resource == resource && !site->is_startup)
             add_site_curves(&judge->axis, site, total);
 }
 
@@ -56,11 +55,11 @@ static bool could_pass_floor(const struct trial *trial, GPtrArray *sites)
 {
     double bytes = 0, count = 0;
     FOR_EACH (struct site, site, sites) {
-        double most = fmax((double)site_held_bytes(site), site->record->open.low.bytes);
-        for (uint32_t i = 0; site->history && i < site->history->count; i++)
-            most = fmax(most, site->history->points[i].low.bytes);
+        double most = fmax((double)site->held.bytes, site->open_epoch.low.bytes);
+        for (uint32_t i = 0; i < site->history_length; i++)
+            most = fmax(most, site->history[i].low.bytes);
         bytes += most;
-        count += site->record->peak_count;
+        count += site->peak_count;
     }
     unsigned judged_by = resources[trial->resource].judged_by;
     return (judged_by & MLEAK_BY_BYTES && bytes > trial->judge->floor_bytes) ||
@@ -123,7 +122,7 @@ static bool grows_in_leaps(struct trial *trial)
 static bool is_pool_filling(const struct trial *trial, GPtrArray *sites)
 {
     FOR_EACH (struct site, site, sites)
-        if (site->record->flags & MLEAK_SITE_ENLARGED)
+        if (site->was_enlarged)
             return false;
     return trial->resource == MLEAK_MAPPING &&
            rise(&trial->group.count, &trial->growth) < FEWEST_NEW_MAPPINGS;
@@ -139,15 +138,14 @@ static double weigh_growth(const struct site *site, const void *context)
 
 static void note_limit(const struct trial *trial, struct finding *finding)
 {
-    const struct mleak_header *header = trial->judge->image->header;
-    uint64_t limit = trial->resource == MLEAK_FD        ? header->descriptor_limit
-                     : trial->resource == MLEAK_MAPPING ? header->mapping_limit
+    const struct image *image = trial->judge->image;
+    uint64_t limit = trial->resource == MLEAK_FD        ? image->descriptor_limit
+                     : trial->resource == MLEAK_MAPPING ? image->mapping_limit
                                                         : 0;
     finding->limit = limit <= INT32_MAX ? (double)limit : 0;
     FOR_EACH (struct site, site, trial->judge->image->sites)
-        if (site->record->resource == trial->resource &&
-            g_hash_table_lookup(trial->judge->blamed, site) != finding)
-            finding->in_use += (double)site_held_count(site);
+        if (site->resource == trial->resource && g_hash_table_lookup(trial->judge->blamed, site) != finding)
+            finding->in_use += (double)site->held.count;
     finding->in_use += finding->count;
 }
 
@@ -169,7 +167,7 @@ static double count_before_teardown(const struct trial *trial, GPtrArray *sites)
 {
     double peaks = 0;
     FOR_EACH (struct site, site, sites)
-        peaks += weigh_growth(site, trial) > 0 ? site->record->peak_count : 0;
+        peaks += weigh_growth(site, trial) > 0 ? site->peak_count : 0;
     double last = trial->group.count.value[trial->growth.last];
     return peaks > last && peaks <= last + count_after_last_low(trial) ? peaks : last;
 }
@@ -180,8 +178,8 @@ static void accuse(struct trial *trial, GPtrArray *sites)
     struct finding *finding = add_finding(judge, KIND_LEAK, trial->resource);
     double held_bytes = 0, held_count = 0;
     FOR_EACH (struct site, site, sites) {
-        held_bytes += (double)site_held_bytes(site);
-        held_count += (double)site_held_count(site);
+        held_bytes += (double)site->held.bytes;
+        held_count += (double)site->held.count;
     }
     /* History holds the low of each epoch, which lags. What was still held at the end is known exactly. */
     finding->bytes = fmax(held_bytes, trial->group.bytes.value[trial->growth.last]);

@@ -2,9 +2,10 @@
 #ifndef MLEAK_ANALYSIS_GROWTH_H
 #define MLEAK_ANALYSIS_GROWTH_H
 
-#include "shim/capture/format.h"
+#include "shim/capture/codes.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum { MOST_POINTS = MLEAK_EPOCHS + 1, MANY_MOMENTS = 6 };
 

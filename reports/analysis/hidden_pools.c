@@ -44,14 +44,13 @@ void note_hidden_pools(const struct judge *judge, struct report *report)
 {
     double jaxs = 0;
     FOR_EACH (const struct site, site, judge->image->sites) {
-        if (site->record->resource != MLEAK_GPU || !site->pool ||
-            !(site->pool->record->flags & MLEAK_POOL_DRIVER))
+        if (site->resource != MLEAK_GPU || !site->pool || !site->pool->is_driver)
             continue;
-        double bytes = fmax((double)site_held_bytes(site), (double)site_bytes_at_peak(judge->image, site));
-        double capacity = (double)site->pool->record->capacity;
+        double bytes = fmax((double)site->held.bytes, (double)site->bytes_at_peak);
+        double capacity = (double)site->pool->capacity;
         if (comes_from_jax(site))
             jaxs += bytes;
-        else if (capacity && bytes >= capacity / 2 * MAX(site->record->peak_count, 1))
+        else if (capacity && bytes >= capacity / 2 * MAX(site->peak_count, 1))
             report->huge_gpu_block = fmax(report->huge_gpu_block, bytes);
     }
     if (jaxs > judge->floor_bytes && !jax_has_no_pool(judge->image))

@@ -33,11 +33,11 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
     double total = 0;
     FOR_EACH (struct site, site, judge->image->sites) {
         /* Naming a native thread's line would mean reading a framework's symbols for a job that is clean. */
-        bool cheap = !judge->image->header->python_version || key_python_line(NULL, site);
-        if (site->record->resource == resource && site_held_bytes(site) && cheap &&
+        bool cheap = !judge->image->python_version || key_python_line(NULL, site);
+        if (site->resource == resource && site->held.bytes && cheap &&
             !g_hash_table_contains(judge->blamed, site)) {
             g_ptr_array_add(sites, site);
-            total += (double)site_held_bytes(site);
+            total += (double)site->held.bytes;
         }
     }
     if (total <= judge->floor_bytes)
@@ -46,8 +46,8 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
     FOR_EACH (GPtrArray, line, lines) {
         struct holding sum = {.resource = resource, .process = judge->image->process};
         FOR_EACH (struct site, site, line) {
-            sum.bytes += (double)site_held_bytes(site);
-            sum.count += (double)site_held_count(site);
+            sum.bytes += (double)site->held.bytes;
+            sum.count += (double)site->held.count;
         }
         if (sum.bytes > judge->floor_bytes)
             symbols_add_frame(judge->symbols, key_line(judge->symbols, line->pdata[0]),
@@ -69,16 +69,15 @@ void list_unreleased(struct symbols *symbols, struct report *report)
     FOR_EACH (struct image, image, report->run->images) {
         bool replaced = image != image->process->image || image->process->untraced_exec;
         FOR_EACH (struct site, site, image->sites) {
-            const struct mleak_site *record = site->record;
             /* An exec gives back all but shared memory. The descriptors that it keeps are the new program's.
              */
-            if ((replaced && record->resource != MLEAK_SHM) || (!record->count && !record->reserved))
+            if ((replaced && site->resource != MLEAK_SHM) || (!site->live.count && !site->reserved))
                 continue;
-            struct holding held = {record->resource,
+            struct holding held = {site->resource,
                                    image->process,
-                                   (double)record->bytes,
-                                   (double)record->count,
-                                   (double)record->reserved,
+                                   (double)site->live.bytes,
+                                   (double)site->live.count,
+                                   (double)site->reserved,
                                    NULL,
                                    site->pool};
             symbols_add_stack(symbols, site->stack, add_holding(report->unreleased, held)->stack);

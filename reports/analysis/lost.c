@@ -8,16 +8,14 @@ enum { FEWEST_SAMPLES = 8 };
  */
 static bool one_block_counts(const struct judge *judge, const struct site *site)
 {
-    const struct mleak_header *header = judge->image->header;
-    bool may_be_in_register =
-        header->flags & MLEAK_IMAGE_THREADS_RAN && site->record->flags & MLEAK_SITE_OFF_MAIN;
-    return header->flags & MLEAK_IMAGE_ROOT && !header->python_version &&
-           judge->image->role != ROLE_LAUNCHER && !may_be_in_register;
+    const struct image *image = judge->image;
+    bool may_be_in_register = image->threads_ran_in_search && site->off_main;
+    return image->is_root && !image->python_version && image->role != ROLE_LAUNCHER && !may_be_in_register;
 }
 
 static double weigh_lost(const struct site *site, G_GNUC_UNUSED const void *context)
 {
-    return (double)site->record->lost_bytes;
+    return (double)site->lost_bytes;
 }
 
 static void judge_group(struct judge *judge, GPtrArray *sites)
@@ -25,9 +23,9 @@ static void judge_group(struct judge *judge, GPtrArray *sites)
     double bytes = 0, count = 0, samples = 0;
     bool strict = false;
     FOR_EACH (struct site, site, sites) {
-        bytes += (double)site->record->lost_bytes;
-        count += (double)site->record->lost_count;
-        samples += site->record->lost_samples;
+        bytes += (double)site->lost_bytes;
+        count += (double)site->lost_count;
+        samples += site->lost_samples;
         strict |= one_block_counts(judge, site);
     }
     if (!strict && (bytes <= judge->floor_bytes || (samples < count && samples < FEWEST_SAMPLES)))
@@ -51,9 +49,9 @@ void find_lost_blocks(struct judge *judge)
     FOR_EACH (struct site, site, judge->image->sites) {
         struct finding *growing = g_hash_table_lookup(judge->blamed, site);
         if (growing) {
-            growing->lost_bytes += (double)site->record->lost_bytes;
-            growing->lost_count += (double)site->record->lost_count;
-        } else if (site->record->lost_count && !(site->record->flags & MLEAK_SITE_OVERFLOW)) {
+            growing->lost_bytes += (double)site->lost_bytes;
+            growing->lost_count += (double)site->lost_count;
+        } else if (site->lost_count && !site->is_overflow) {
             g_ptr_array_add(sites, site);
         }
     }

@@ -24,9 +24,8 @@ static struct window recent_window(const struct judge *judge)
     struct window window = {.last = axis->count - 2};
     window.first = window.last - MAX(axis->count / 4, 2);
     window.seconds = fmax(axis->seconds[window.last] - axis->seconds[window.first], 0);
-    const struct mleak_header *header = judge->image->header;
-    double idle =
-        ((double)time_ns(CLOCK_REALTIME) - (double)(header->started_ns + header->now.wall_ns)) / 1e9;
+    const struct image *image = judge->image;
+    double idle = ((double)time_ns(CLOCK_REALTIME) - (double)last_seen_ns(image)) / 1e9;
     if (window.seconds && judge->image->process->end == END_RUNNING && !judge->image->packed &&
         idle > IDLE_SECONDS)
         window.seconds += idle;
@@ -64,11 +63,11 @@ static void add_to_gauge(GHashTable *index, struct report *report, struct gauge 
 }
 
 /* The kernel can drop the pages of files, and a forked process shares what it has not yet written to. */
-static double charged(const struct image *image, const struct mleak_memory *memory)
+static double charged(const struct image *image, const struct memory *memory)
 {
-    if (!(image->header->flags & MLEAK_IMAGE_FORKED))
+    if (!image->is_forked)
         return (double)memory->anonymous + memory->shared;
-    return fmax((double)memory->anonymous - image->header->samples[0].memory.anonymous, 0) + memory->copied;
+    return fmax((double)memory->anonymous - image->samples[0].memory.anonymous, 0) + memory->copied;
 }
 
 static void add_gauges(const struct judge *judge, const struct window *window, GHashTable *index,
@@ -79,19 +78,19 @@ static void add_gauges(const struct judge *judge, const struct window *window, G
     for (size_t i = 0; i < judge->axis.count; i++)
         level[i] = charged(image, judge->axis.memory[i]);
     add_to_gauge(index, report,
-                 (struct gauge){image->header->host, -1, charged(image, &image->header->now.memory),
-                                rate_of(level, window), (double)image->header->memory_limit});
+                 (struct gauge){image->host, -1, charged(image, &image->now.memory), rate_of(level, window),
+                                (double)image->memory_limit});
     g_autoptr(GArray) devices = devices_of(image);
     for (guint i = 0; i < devices->len; i++) {
-        struct gauge part = {image->header->host, .device = g_array_index(devices, int, i)};
+        struct gauge part = {image->host, .device = g_array_index(devices, int, i)};
         struct device_curves sum = {0};
         sum_device(judge, part.device, &sum);
         for (size_t point = 0; point < judge->axis.count; point++)
             part.used = level[point] = sum.live.value[point] + sum.cached.value[point];
         part.per_second = rate_of(level, window);
         FOR_EACH (const struct pool, pool, image->pools)
-            if (pool->record->device == part.device)
-                part.limit = fmax(part.limit, (double)pool->record->capacity);
+            if (pool->device == part.device)
+                part.limit = fmax(part.limit, (double)pool->capacity);
         add_to_gauge(index, report, part);
     }
 }
@@ -101,8 +100,7 @@ static void add_trends(const struct judge *judge, enum mleak_resource resource, 
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
-        if (site->record->resource == resource && site->history &&
-            !(site->record->flags & MLEAK_SITE_STARTUP))
+        if (site->resource == resource && site->history && !site->is_startup)
             g_ptr_array_add(sites, site);
     g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
     FOR_EACH (GPtrArray, line, lines) {

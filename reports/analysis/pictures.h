@@ -23,7 +23,7 @@ static inline bool is_leaking(const struct judge *judge, const struct site *site
 /* The GPU that the site's memory is on, or -1. */
 static inline int device_of(const struct site *site)
 {
-    return site->record->resource == MLEAK_GPU && site->pool ? site->pool->record->device : -1;
+    return site->resource == MLEAK_GPU && site->pool ? site->pool->device : -1;
 }
 
 /* The numbers of the GPUs that the image used. The caller frees the array of int. */

@@ -25,7 +25,7 @@ bool is_launchers_name(const char *path)
 
 static bool is_launcher(const struct image *image)
 {
-    return !image->header->python_version && is_launchers_name(image->executable);
+    return !image->python_version && is_launchers_name(image->executable);
 }
 
 bool is_part_of_build(const struct image *image)
@@ -47,27 +47,26 @@ static bool has_job_above(const struct image *image)
 static bool begins_a_rank(const struct image *image)
 {
     const struct image *origin = image->origin;
-    if (image->header->rank < 0)
+    if (image->rank < 0)
         return false;
-    while (origin && origin->header->rank == image->header->rank &&
+    while (origin && origin->rank == image->rank &&
            (origin->role == ROLE_LAUNCHER || origin->process == image->process))
         origin = origin->origin;
-    return !origin || origin->header->rank != image->header->rank;
+    return !origin || origin->rank != image->rank;
 }
 
 static enum role role_of(const struct image *image)
 {
-    const struct mleak_header *header = image->header;
     const struct image *origin = image->origin;
-    if (header->flags & MLEAK_IMAGE_FORKED && origin)
+    if (image->is_forked && origin)
         return is_part_of_job(origin) ? ROLE_WORKER : origin->role;
-    bool beneath_job = has_job_above(image), is_root = header->flags & MLEAK_IMAGE_ROOT;
+    bool beneath_job = has_job_above(image), is_root = image->is_root;
     if (is_launcher(image))
         return !beneath_job || is_root || begins_a_rank(image) ? ROLE_LAUNCHER : ROLE_HELPER;
-    bool is_job = header->python_version || header->now.steps || is_root;
+    bool is_job = image->python_version || image->now.steps || is_root;
     /* The small tools in a rank's shell script have its number too, so a native rank must be given it
      * directly. */
-    if (begins_a_rank(image) && (is_job || !origin || origin->header->rank != header->rank))
+    if (begins_a_rank(image) && (is_job || !origin || origin->rank != image->rank))
         return ROLE_RANK;
     if (is_job)
         return beneath_job && !is_root ? ROLE_WORKER : ROLE_MAIN;
@@ -89,7 +88,7 @@ void assign_roles(struct run *run)
     FOR_EACH (struct image, image, run->images) {
         if (image->role == ROLE_HELPER && (!image->origin || image->origin->role == ROLE_LAUNCHER) &&
             !is_part_of_build(image))
-            image->role = image->header->rank >= 0 ? ROLE_RANK : ROLE_MAIN;
+            image->role = image->rank >= 0 ? ROLE_RANK : ROLE_MAIN;
         else
             image->role = role_of(image);
     }

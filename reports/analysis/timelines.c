@@ -17,7 +17,7 @@ static struct timeline *add_timeline(const struct judge *judge, int device, stru
 }
 
 /* Allocators count pages that were never touched, so each cause gets at most what is left of the resident. */
-static void split_resident(const struct mleak_memory *memory, double leaked_heap, double leaked_mappings,
+static void split_resident(const struct memory *memory, double leaked_heap, double leaked_mappings,
                            struct timeline *timeline, size_t point)
 {
     const struct {
@@ -51,7 +51,7 @@ static void add_host(const struct judge *judge, struct report *report)
 {
     struct curves heap = {0}, mappings = {0};
     FOR_EACH (const struct site, site, judge->image->sites) {
-        unsigned resource = site->record->resource;
+        unsigned resource = site->resource;
         if ((resource == MLEAK_HEAP || resource == MLEAK_MAPPING) && is_leaking(judge, site))
             add_site_curves(&judge->axis, site, resource == MLEAK_HEAP ? &heap : &mappings);
     }
@@ -66,8 +66,8 @@ GArray *devices_of(const struct image *image)
     GArray *devices = g_array_new(false, false, sizeof(int));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     FOR_EACH (const struct pool, pool, image->pools) {
-        int device = pool->record->device;
-        if (pool->record->resource == MLEAK_GPU && device >= 0 && pool->record->allocations &&
+        int device = pool->device;
+        if (pool->resource == MLEAK_GPU && device >= 0 && pool->allocations &&
             g_hash_table_add(seen, GINT_TO_POINTER(device)))
             g_array_append_val(devices, device);
     }

@@ -8,7 +8,7 @@ static const char advice[] = "The job filled this memory by itself, without mall
                              "allocator does. Make that allocator use "
                              "malloc, or annotate it with mleak.h, and run again.";
 
-static double resident(const struct mleak_memory *memory)
+static double resident(const struct memory *memory)
 {
     return (double)memory->anonymous + memory->shared - memory->startup - memory->tracker -
            memory->heap_retained;
@@ -22,9 +22,9 @@ struct held {
 static void sum_sites(const struct judge *judge, struct held *held)
 {
     FOR_EACH (const struct site, site, judge->image->sites)
-        if (site->record->resource == MLEAK_HEAP || site->record->resource == MLEAK_PINNED)
+        if (site->resource == MLEAK_HEAP || site->resource == MLEAK_PINNED)
             add_site_curves(&judge->axis, site, &held->blocks);
-        else if (site->record->resource == MLEAK_MAPPING)
+        else if (site->resource == MLEAK_MAPPING)
             add_site_curves(&judge->axis, site, &held->mappings);
 }
 
@@ -34,8 +34,8 @@ static double unexplained(double gain, double resident_after, double blocks)
     return gain - (resident_after >= blocks / 2 ? blocks : 0);
 }
 
-static double gain_between(const struct mleak_memory *before, const struct mleak_memory *after,
-                           const struct held *held, size_t point)
+static double gain_between(const struct memory *before, const struct memory *after, const struct held *held,
+                           size_t point)
 {
     /* The earlier reading may be older than the silence, which the sites' own history is not. */
     double mappings = held->mappings.bytes.value[point];
@@ -48,13 +48,13 @@ static double gain_between(const struct mleak_memory *before, const struct mleak
 /* Spreads each silence's gain evenly over it. */
 static void fill_in_silences(const struct judge *judge, struct curve *curve)
 {
-    const struct mleak_header *header = judge->image->header;
+    const struct image *image = judge->image;
     struct held held = {0};
     bool summed = false;
-    for (uint32_t i = 0; i < header->sample_count; i++) {
-        const struct mleak_sample *before = &header->samples[i],
-                                  *after = i + 1 < header->sample_count ? before + 1 : &header->now;
-        size_t first = before->tick >> header->epoch_shift, last = after->tick >> header->epoch_shift;
+    for (uint32_t i = 0; i < image->sample_count; i++) {
+        const struct sample *before = &image->samples[i],
+                            *after = i + 1 < image->sample_count ? before + 1 : &image->now;
+        size_t first = before->tick >> image->epoch_shift, last = after->tick >> image->epoch_shift;
         if (last >= judge->axis.epochs || last < first + MLEAK_SILENT_EPOCHS)
             continue;
         if (!summed)
@@ -68,7 +68,7 @@ static void fill_in_silences(const struct judge *judge, struct curve *curve)
 
 static double weigh_resident(const struct site *site, G_GNUC_UNUSED const void *context)
 {
-    return (double)MAX(site_held_bytes(site), site->record->bytes_at_peak);
+    return (double)MAX(site->held.bytes, site->bytes_at_old_peak);
 }
 
 static struct finding *add_unobserved(struct judge *judge, double bytes)
@@ -79,7 +79,7 @@ static struct finding *add_unobserved(struct judge *judge, double bytes)
     finding->advice = advice;
     g_autoptr(GPtrArray) filled = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
-        if (site->record->flags & MLEAK_SITE_FILLED && weigh_resident(site, NULL) >= bytes / 4 &&
+        if (site->was_filled && weigh_resident(site, NULL) >= bytes / 4 &&
             !g_hash_table_contains(judge->blamed, site))
             g_ptr_array_add(filled, site);
     if (filled->len)
@@ -90,15 +90,15 @@ static struct finding *add_unobserved(struct judge *judge, double bytes)
 /* A process that is killed in a silence leaves no later reading, but its parent hears of its peak. */
 static void find_growth_after_last_reading(struct judge *judge)
 {
-    const struct mleak_header *header = judge->image->header;
+    const struct image *image = judge->image;
     const struct process *process = judge->image->process;
     double peak = (double)process->peak_resident, lived = (double)process->duration_ns / 1e9;
-    double silence = lived - (double)(header->started_ns + header->now.wall_ns - process->started_ns) / 1e9;
-    if (header->end != MLEAK_END_NONE || judge->image != process->image ||
+    double silence = lived - (double)(last_seen_ns(image) - process->started_ns) / 1e9;
+    if (image->end != MLEAK_END_NONE || judge->image != process->image ||
         silence <= lived * MLEAK_SILENT_EPOCHS / MLEAK_EPOCHS)
         return;
     double gain =
-        unexplained(peak - (double)header->peak_resident, peak, (double)header->totals[MLEAK_HEAP].bytes);
+        unexplained(peak - (double)image->peak_resident, peak, (double)image->live_bytes[MLEAK_HEAP]);
     if (gain <= FLOORS_FOR_A_TOTAL * judge->floor_bytes)
         return;
     struct finding *finding = add_unobserved(judge, gain);

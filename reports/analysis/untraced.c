@@ -51,8 +51,8 @@ static struct job measure_job(const struct report *report)
     FOR_EACH (const struct image, image, report->run->images) {
         if (is_part_of_job(image)) {
             job.exists = true;
-            job.work_seconds += (double)image->header->now.work_ns / 1e9;
-            job.peak = fmax(job.peak, (double)image->header->peak_resident);
+            job.work_seconds += (double)image->now.work_ns / 1e9;
+            job.peak = fmax(job.peak, (double)image->peak_resident);
         }
     }
     return job;
@@ -67,7 +67,7 @@ static bool is_only_a_launcher(const struct untraced *untraced)
 static bool started_the_job(const struct untraced *untraced, const struct run *run)
 {
     FOR_EACH (const struct image, image, run->images)
-        if (untraced->descendants->len && (image->header->python_version || image->header->now.steps))
+        if (untraced->descendants->len && (image->python_version || image->now.steps))
             return true;
     return false;
 }
@@ -79,7 +79,7 @@ static bool could_be_the_job(const struct untraced *untraced, const struct job *
     /* With no obstacle, it was most likely ended, or looked at, before it could begin its capture. */
     if (!untraced->start.obstacle)
         return false;
-    return untraced->start.flags & MLEAK_START_PYTHON || !untraced->measured ||
+    return untraced->start.is_python || !untraced->measured ||
            (!job->exists && !is_part_of_build(untraced->starter));
 }
 
@@ -119,7 +119,7 @@ static bool is_allowed(const char *program, char **allowed)
 
 static char *describe(const struct tally *tally, bool allowed)
 {
-    const struct mleak_start *start = &tally->first->start;
+    const struct start *start = &tally->first->start;
     g_autofree char *name = g_path_get_basename(start->program);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s was not traced", start->program);

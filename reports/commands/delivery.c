@@ -1,25 +1,31 @@
 #include "reports/commands/delivery.h"
 
-#include "common/folder.h"
+#include "reports/load/directory.h"
 #include "reports/load/load.h"
 #include "reports/support/files.h"
 #include "reports/support/progress.h"
+#include "reports/support/variables.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <unistd.h>
 
-struct run *open_run(const char *path)
+static struct run *load_or_explain(const char *path, bool for_pack)
 {
-    char usual[PATH_MAX];
-    default_directory(usual);
-    if (!path)
-        path = variable("MLEAK_DIR") ? variable("MLEAK_DIR") : usual;
-    g_autofree char *problem = NULL;
-    struct run *run = load_run(path, &problem);
+    g_autofree char *usual = usual_directory(), *problem = NULL;
+    struct run *run = load_run(path ? path : usual, for_pack, &problem);
     if (!run)
         complain("%s", problem);
     return run;
+}
+
+struct run *open_run(const char *path)
+{
+    return load_or_explain(path, false);
+}
+
+struct run *open_run_for_pack(const char *path)
+{
+    return load_or_explain(path, true);
 }
 
 struct judged_run judge_run(struct run *run, const struct analysis_settings *settings)
@@ -44,7 +50,8 @@ bool complain_of_unreadable(const struct run *run)
 
 bool wants_colour(FILE *stream)
 {
-    return isatty(fileno(stream)) && !variable("NO_COLOR") && g_strcmp0(variable("TERM"), "dumb") != 0;
+    return isatty(fileno(stream)) && !nonempty_variable("NO_COLOR") &&
+           g_strcmp0(nonempty_variable("TERM"), "dumb") != 0;
 }
 
 bool emit(const GString *bytes, const char *file, FILE *stream)

@@ -13,6 +13,7 @@ struct judged_run {
 
 /* Loads the newest run at `path`, or in the usual place if that is NULL. Returns NULL after complaining. */
 struct run *open_run(const char *path);
+struct run *open_run_for_pack(const char *path);
 
 /* Takes the run. */
 struct judged_run judge_run(struct run *run, const struct analysis_settings *settings);

@@ -35,7 +35,7 @@ int command_pack(char **arguments)
     if (!operands || !is_one_run(usage.name, operands))
         return STATUS_BAD_INPUT;
     progress_start();
-    struct run *run = open_run(operands[0]);
+    struct run *run = open_run_for_pack(operands[0]);
     if (!run)
         return STATUS_BAD_INPUT;
     bool written = write_pack(run, file ? file : DEFAULT_PACK, !without_source);

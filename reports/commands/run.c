@@ -1,15 +1,13 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
-#include "common/folder.h"
-#include "common/outcome.h"
-#include "common/program.h"
-#include "common/system.h"
 #include "common/values.h"
 #include "reports/analysis/roles.h"
 #include "reports/commands/delivery.h"
 #include "reports/commands/preload.h"
 #include "reports/load/directory.h"
+#include "reports/load/launch.h"
 #include "reports/load/processes.h"
 #include "reports/support/progress.h"
+#include "reports/support/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,9 +37,7 @@ struct launch {
 
 G_GNUC_NORETURN static void become_command(const struct launch *launch, int failure_pipe)
 {
-    char token[2 * PATH_MAX];
-    format_tree_token(token, sizeof token, "", launch->folder);
-    g_setenv(TREE_VARIABLE, token, true);
+    become_tree_root(launch->folder);
     sigaction(SIGCHLD, &launch->original_child_action, NULL);
     sigprocmask(SIG_SETMASK, &launch->original_mask, NULL);
     execvp(launch->command[0], launch->command);
@@ -80,26 +76,8 @@ static int wait_and_forward(pid_t child, const sigset_t *awaited, struct rusage 
     return status;
 }
 
-static struct mleak_start describe_command(char **command)
-{
-    char path[PATH_MAX];
-    struct mleak_start began = {.started_ns = time_ns(CLOCK_REALTIME)};
-    find_program(command[0], true, path);
-    describe_start(path, command, &began);
-    return began;
-}
-
-static void leave_notes(const char *folder, const struct mleak_start *began, int status,
-                        const struct rusage *usage)
-{
-    struct mleak_outcome outcome = outcome_of_wait(began->pid, status, usage);
-    write_child_note(folder, began, &outcome);
-    if (WIFSIGNALED(status))
-        write_death_note(folder, began->pid, WTERMSIG(status));
-}
-
-/* Returns false, with errno set, if the command could not be started. */
-static bool supervise(char **command, const char *folder, int *status)
+/* Returns 0, or the errno for which the command could not be started. */
+static int supervise(char **command, const char *folder, int *status)
 {
     struct launch launch = {.command = command, .folder = folder};
     sigset_t awaited;
@@ -109,19 +87,20 @@ static bool supervise(char **command, const char *folder, int *status)
         sigaddset(&awaited, forwarded[i]);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch.original_child_action);
     sigprocmask(SIG_BLOCK, &awaited, &launch.original_mask);
-    struct mleak_start began = describe_command(command);
+    g_autofree struct launch_note *note = launch_note_new(command);
     struct rusage usage;
-    if ((began.pid = start(&launch)) < 0)
-        return false;
-    *status = wait_and_forward(began.pid, &awaited, &usage);
+    pid_t child = start(&launch);
+    if (child < 0)
+        return errno;
+    *status = wait_and_forward(child, &awaited, &usage);
     if (folder[0])
-        leave_notes(folder, &began, *status, &usage);
+        launch_note_write(note, folder, child, *status, &usage);
     /* A signal that was meant for the whole job must not cost the report; a later one may. */
     while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
         continue;
     sigprocmask(SIG_SETMASK, &launch.original_mask, NULL);
     signal(SIGPIPE, SIG_IGN);
-    return true;
+    return 0;
 }
 
 static int end_as(int status)
@@ -137,8 +116,7 @@ static int end_as(int status)
 static bool job_lingers(struct run *run)
 {
     FOR_EACH (const struct process, process, run->processes)
-        if (process->end == END_RUNNING && process->image->role != ROLE_HELPER &&
-            is_running(process->image->header))
+        if (process->end == END_RUNNING && process->image->role != ROLE_HELPER && is_running(process->image))
             return true;
     return false;
 }
@@ -161,14 +139,13 @@ static struct run *open_settled_run(const char *folder)
 static int run_and_report(char **command, const struct request *request, bool check)
 {
     char folder[PATH_MAX];
-    if (!create_tree_folder(variable("MLEAK_DIR"), folder)) {
+    if (!create_run_folder(folder)) {
         complain("cannot write to %s (%s), so nothing is recorded; give --dir a writable directory", folder,
                  g_strerror(errno));
         folder[0] = '\0';
     }
-    int status;
-    if (!supervise(command, folder, &status)) {
-        int error = errno;
+    int status = 0, error = supervise(command, folder, &status);
+    if (error) {
         complain("cannot run %s: %s", command[0], g_strerror(error));
         rmdir(folder);
         return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
@@ -186,8 +163,8 @@ static int run_and_report(char **command, const struct request *request, bool ch
 static uint64_t floor_to_record(const struct analysis_settings *settings)
 {
     uint64_t usual = DEFAULT_FLOOR_BYTES, budget = (uint64_t)settings->budgets[BUDGET_GROWTH];
-    if (variable("MLEAK_FLOOR"))
-        parse_size(variable("MLEAK_FLOOR"), &usual);
+    if (nonempty_variable("MLEAK_FLOOR"))
+        parse_size(nonempty_variable("MLEAK_FLOOR"), &usual);
     return settings->floor_bytes ? settings->floor_bytes : budget < usual ? budget : 0;
 }
 
@@ -223,9 +200,7 @@ static int run_as_asked(char **arguments, struct request *request)
         return STATUS_BAD_INPUT;
     g_setenv("LD_PRELOAD", preload, true);
     g_setenv("MLEAK_REPORT", "0", true);
-    /* The shim's own way of saying this gives way to a program that has default options for ASan. */
-    g_autofree char *asan = g_strjoin(":", ASAN_LINK_OPTION, variable("ASAN_OPTIONS"), NULL);
-    g_setenv("ASAN_OPTIONS", asan, true);
+    let_asan_start_behind_shim();
     set_number("MLEAK_EXACT", (uint64_t)exact);
     set_number("MLEAK_KEEP_PRELOAD", (uint64_t)keep_preload);
     set_number("MLEAK_FLOOR", floor_to_record(&request->analysis));

@@ -3,6 +3,7 @@
 #define MLEAK_DOCTOR_LOADER_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* X(id, name before ".so", title) */
 #define FAMILIES(X)                         \

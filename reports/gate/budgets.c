@@ -38,8 +38,8 @@ double floor_for_budgets(double floor, const double *limits, GPtrArray *judged)
 {
     double steps = 0, seconds = 0;
     FOR_EACH (const struct image, image, judged) {
-        steps = fmax(steps, (double)image->header->now.steps);
-        seconds = fmax(seconds, (double)image->header->now.work_ns / 1e9);
+        steps = fmax(steps, (double)image->now.steps);
+        seconds = fmax(seconds, (double)image->now.work_ns / 1e9);
     }
     /* Growth at the limit for half of the work must still be seen. */
     const double allowed[] = {limits[BUDGET_GROWTH], limits[BUDGET_GROWTH_PER_STEP] * steps / 2,
@@ -53,10 +53,10 @@ double floor_for_budgets(double floor, const double *limits, GPtrArray *judged)
 static void measure_peaks(struct budget *budgets, GPtrArray *judged)
 {
     FOR_EACH (const struct image, image, judged) {
-        uint64_t peak = image->header->end ? image->header->peak_resident : image->process->peak_resident;
+        uint64_t peak = image->end ? image->peak_resident : image->process->peak_resident;
         budgets[BUDGET_PEAK].used = fmax(budgets[BUDGET_PEAK].used, (double)peak);
         FOR_EACH (const struct pool, pool, image->pools)
-            if (pool->record->resource == MLEAK_GPU)
+            if (pool->resource == MLEAK_GPU)
                 budgets[BUDGET_GPU_PEAK].used = fmax(budgets[BUDGET_GPU_PEAK].used, pool_peak_reserved(pool));
     }
 }

@@ -3,6 +3,7 @@
 #include "common/folder.h"
 #include "reports/load/capture.h"
 #include "reports/load/processes.h"
+#include "shim/capture/format.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -31,21 +32,21 @@ static void tree_free(struct tree *tree)
     g_free(tree);
 }
 
-static void note_header(struct tree *tree, const struct mleak_header *header)
+static void note_image(struct tree *tree, const struct image *image)
 {
-    bool running = is_running(header);
-    tree->started = tree->readable ? MIN(tree->started, header->started_ns) : header->started_ns;
-    tree->ended = MAX(tree->ended, header->started_ns + header->now.wall_ns);
+    bool running = is_running(image);
+    tree->started = tree->readable ? MIN(tree->started, image->started_ns) : image->started_ns;
+    tree->ended = MAX(tree->ended, last_seen_ns(image));
     /* Only the root keeps a tree open: a daemon left by an old run must not join that run to the next. */
-    if (running && header->flags & MLEAK_IMAGE_ROOT)
+    if (running && image->is_root)
         tree->ended = UINT64_MAX;
     tree->running |= running;
     tree->readable = true;
-    if (header->run[0] && (!tree->name[0] || header->flags & MLEAK_IMAGE_ROOT))
-        g_strlcpy(tree->name, header->run, sizeof tree->name);
+    if (image->run_name[0] && (!tree->name[0] || image->is_root))
+        g_strlcpy(tree->name, image->run_name, sizeof tree->name);
     g_autofree char *member =
-        header->rank >= 0 ? g_strdup_printf("rank %d", header->rank) : g_strdup(header->host);
-    if (header->rank >= 0 || header->flags & MLEAK_IMAGE_ROOT)
+        image->rank >= 0 ? g_strdup_printf("rank %d", image->rank) : g_strdup(image->host);
+    if (image->rank >= 0 || image->is_root)
         g_hash_table_add(tree->members, g_steal_pointer(&member));
 }
 
@@ -71,10 +72,11 @@ static struct tree *survey(const char *folder)
             continue;
         char *path = g_build_filename(folder, entry, NULL);
         g_ptr_array_add(tree->files, path);
-        struct mleak_header header;
-        g_autofree char *problem = is_capture ? read_capture_header(path, &header) : NULL;
-        if (is_capture && !problem)
-            note_header(tree, &header);
+        struct image *image = is_capture ? peek_at_capture(path) : NULL;
+        if (image) {
+            note_image(tree, image);
+            image_free(image);
+        }
     }
     g_ptr_array_sort(tree->files, compare_paths);
     return tree;
@@ -168,6 +170,13 @@ GPtrArray *find_newest_run(const char *path, char **problem)
         tree_free(itself);
     }
     return trees->len ? g_steal_pointer(&files) : NULL;
+}
+
+char *usual_directory(void)
+{
+    char path[PATH_MAX];
+    default_directory(path);
+    return g_strdup(variable("MLEAK_DIR") ? variable("MLEAK_DIR") : path);
 }
 
 void prune_default_directory(const char *new_folder)

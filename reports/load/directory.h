@@ -8,6 +8,9 @@
  * Returns NULL, with a message for the caller to free, if there is no run. */
 GPtrArray *find_newest_run(const char *path, char **problem);
 
+/* MLEAK_DIR, or else the default directory. The caller frees it. */
+char *usual_directory(void);
+
 /* If the new tree's folder is in the default directory, deletes all but the most recent trees there. */
 void prune_default_directory(const char *new_folder);
 

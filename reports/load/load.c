@@ -3,38 +3,17 @@
 #include "common/system.h"
 #include "reports/load/capture.h"
 #include "reports/load/directory.h"
+#include "reports/load/notes.h"
 #include "reports/load/outcomes.h"
 #include "reports/load/processes.h"
 #include "reports/load/untraced.h"
 #include "reports/pack/pack.h"
 #include "reports/support/progress.h"
+#include "shim/capture/format.h"
 
 #include <stdlib.h>
 
 enum { LONGEST_DRAFT_NS = 1000000000, DRAFT_POLL_US = 2000 };
-
-static char *load_death(GArray *deaths, const char *path)
-{
-    char bytes[sizeof(struct mleak_death) + 2];
-    struct mleak_death death;
-    long length = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_small_file(path, bytes, sizeof bytes) : -1;
-    if (length == 0) /* its writer was killed too, or is still at it */
-        return NULL;
-    if (length != sizeof death || memcmp(bytes, MLEAK_DEATH_MAGIC, sizeof death.magic) != 0)
-        return g_strdup("not an mleak death note");
-    memcpy(&death, bytes, sizeof death);
-    if (death.version > MLEAK_DEATH_VERSION)
-        return g_strdup("written by a newer mleak");
-    g_array_append_val(deaths, death);
-    return NULL;
-}
-
-static char *load_child_note(struct run *run, const char *path)
-{
-    char bytes[sizeof(struct mleak_child) + 2];
-    long length = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? read_small_file(path, bytes, sizeof bytes) : -1;
-    return length ? add_child_note(run, bytes, (size_t)MAX(length, 0)) : NULL;
-}
 
 static bool is_unfinished(const char *draft, const char *finished)
 {
@@ -78,7 +57,7 @@ static char *load_directory(struct run *run, const char *path)
         else if (g_str_has_suffix(file, MLEAK_CHILD_SUFFIX))
             cause = load_child_note(run, file);
         else
-            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death(run->deaths, file)
+            cause = g_str_has_suffix(file, MLEAK_DEATH_SUFFIX) ? load_death_note(run, file)
                                                                : load_capture(run, file);
         if (cause)
             g_ptr_array_add(run->unreadable, g_strdup_printf("%s: %s", file, cause));
@@ -93,9 +72,10 @@ static char *load_pack(struct run *run, const char *path)
     return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
 }
 
-static struct run *load_once(const char *path, char **problem)
+static struct run *load_once(const char *path, bool for_pack, char **problem)
 {
     struct run *run = run_new();
+    run->keeps_captures = for_pack;
     if ((*problem = is_pack(path) ? load_pack(run, path) : load_directory(run, path))) {
         run_free(run);
         return NULL;
@@ -105,16 +85,16 @@ static struct run *load_once(const char *path, char **problem)
     return run;
 }
 
-struct run *load_run(const char *path, char **problem)
+struct run *load_run(const char *path, bool for_pack, char **problem)
 {
     gint64 deadline = g_get_monotonic_time() + LONGEST_DRAFT_NS / 1000;
-    struct run *run = load_once(path, problem);
+    struct run *run = load_once(path, for_pack, problem);
     /* A daemon's parent may exit before its child has had a turn. */
     while (run && !run->names && !run->is_partial && awaits_a_capture(run) &&
            g_get_monotonic_time() < deadline) {
         run_free(run);
         g_usleep(DRAFT_POLL_US);
-        run = load_once(path, problem);
+        run = load_once(path, for_pack, problem);
     }
     return run;
 }

@@ -8,23 +8,22 @@
 /* A process on another machine can only be judged by how lately it wrote. */
 #define LONGEST_SILENCE_NS ((uint64_t)60 * 1000000000)
 
-bool is_running(const struct mleak_header *header)
+bool is_running(const struct image *image)
 {
     static uint64_t this_machine;
     if (!this_machine)
         this_machine = machine_identity();
-    if (header->end == MLEAK_END_EXITED || header->end == MLEAK_END_SIGNALLED)
+    if (image->end == MLEAK_END_EXITED || image->end == MLEAK_END_SIGNALLED)
         return false;
-    if (header->machine == this_machine)
-        return header->process_start && process_start_time(header->pid) == header->process_start;
-    return header->end == MLEAK_END_NONE &&
-           time_ns(CLOCK_REALTIME) < header->started_ns + header->now.wall_ns + LONGEST_SILENCE_NS;
+    if (image->machine == this_machine)
+        return image->process_start && process_start_time(image->pid) == image->process_start;
+    return image->end == MLEAK_END_NONE && time_ns(CLOCK_REALTIME) < last_seen_ns(image) + LONGEST_SILENCE_NS;
 }
 
 static int compare_starts(gconstpointer first, gconstpointer second)
 {
-    uint64_t one = (*(struct image *const *)first)->header->started_ns,
-             other = (*(struct image *const *)second)->header->started_ns;
+    uint64_t one = (*(struct image *const *)first)->started_ns,
+             other = (*(struct image *const *)second)->started_ns;
     return (one > other) - (one < other);
 }
 
@@ -33,11 +32,11 @@ static void *key_for(uint64_t machine, int pid)
     return GSIZE_TO_POINTER(pid_key(machine, pid, 0));
 }
 
-static struct process *add_process(struct run *run, const struct mleak_header *header, struct process *parent)
+static struct process *add_process(struct run *run, const struct image *image, struct process *parent)
 {
     struct process *process = g_new(struct process, 1);
     *process =
-        (struct process){.parent = parent, .children = g_ptr_array_new(), .started_ns = header->started_ns};
+        (struct process){.parent = parent, .children = g_ptr_array_new(), .started_ns = image->started_ns};
     g_ptr_array_add(run->processes, process);
     if (parent)
         g_ptr_array_add(parent->children, process);
@@ -47,30 +46,27 @@ static struct process *add_process(struct run *run, const struct mleak_header *h
 /* `latest` maps a pid to its most recent user, since pids are reused. */
 static void place_image(struct run *run, struct image *image, GHashTable *latest)
 {
-    const struct mleak_header *header = image->header;
-    struct process *process = g_hash_table_lookup(latest, key_for(header->machine, header->pid));
-    if (process && process->image->header->process_start == header->process_start &&
-        !(header->flags & MLEAK_IMAGE_FORKED)) {
+    struct process *process = g_hash_table_lookup(latest, key_for(image->machine, image->pid));
+    if (process && process->image->process_start == image->process_start && !image->is_forked) {
         image->origin = process->image;
     } else {
-        struct process *parent = g_hash_table_lookup(latest, key_for(header->machine, header->parent_pid));
-        process = add_process(run, header, parent);
+        struct process *parent = g_hash_table_lookup(latest, key_for(image->machine, image->parent_pid));
+        process = add_process(run, image, parent);
         image->origin = parent ? parent->image : NULL;
-        g_hash_table_insert(latest, key_for(header->machine, header->pid), process);
+        g_hash_table_insert(latest, key_for(image->machine, image->pid), process);
     }
     image->process = process;
     process->image = image;
-    process->is_root |= (header->flags & MLEAK_IMAGE_ROOT) != 0;
-    process->peak_resident = MAX(process->peak_resident, header->peak_resident);
-    process->duration_ns = header->started_ns + header->now.wall_ns - process->started_ns;
+    process->is_root |= image->is_root;
+    process->peak_resident = MAX(process->peak_resident, image->peak_resident);
+    process->duration_ns = last_seen_ns(image) - process->started_ns;
 }
 
 /* Maps a pid to the deaths of its users. */
-static GHashTable *index_deaths(const GArray *deaths)
+static GHashTable *index_deaths(GPtrArray *deaths)
 {
     GHashTable *by_pid = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_slist_free);
-    for (guint i = 0; i < deaths->len; i++) {
-        struct mleak_death *death = &g_array_index(deaths, struct mleak_death, i);
+    FOR_EACH (struct death, death, deaths) {
         void *key = key_for(death->machine, death->pid);
         GSList *others = g_hash_table_lookup(by_pid, key);
         g_hash_table_steal(by_pid, key);
@@ -79,13 +75,12 @@ static GHashTable *index_deaths(const GArray *deaths)
     return by_pid;
 }
 
-static const struct mleak_death *death_of(const struct mleak_header *header, GHashTable *deaths)
+static const struct death *death_of(const struct image *image, GHashTable *deaths)
 {
-    const struct mleak_death *earliest = NULL;
-    for (GSList *at = g_hash_table_lookup(deaths, key_for(header->machine, header->pid)); at; at = at->next) {
-        const struct mleak_death *death = at->data;
-        if (death->noticed_ns >= header->started_ns &&
-            (!earliest || death->noticed_ns < earliest->noticed_ns))
+    const struct death *earliest = NULL;
+    for (GSList *at = g_hash_table_lookup(deaths, key_for(image->machine, image->pid)); at; at = at->next) {
+        const struct death *death = at->data;
+        if (death->noticed_ns >= image->started_ns && (!earliest || death->noticed_ns < earliest->noticed_ns))
             earliest = death;
     }
     return earliest;
@@ -93,29 +88,28 @@ static const struct mleak_death *death_of(const struct mleak_header *header, GHa
 
 static void settle_end(struct process *process, GHashTable *deaths)
 {
-    const struct mleak_header *header = process->image->header;
-    const struct mleak_death *death = header->end == MLEAK_END_EXITED ? NULL : death_of(header, deaths);
-    process->untraced_exec = header->end == MLEAK_END_REPLACED;
+    const struct image *image = process->image;
+    const struct death *death = image->end == MLEAK_END_EXITED ? NULL : death_of(image, deaths);
+    process->untraced_exec = image->end == MLEAK_END_REPLACED;
     process->status = -1;
     if (death) {
         process->end = END_KILLED;
         process->signal = death->signal;
         process->out_of_memory =
-            death->signal == SIGKILL && header->oom_kills >= 0 && death->oom_kills > header->oom_kills;
-    } else if (header->end == MLEAK_END_EXITED) {
+            death->signal == SIGKILL && image->oom_kills >= 0 && death->oom_kills > image->oom_kills;
+    } else if (image->end == MLEAK_END_EXITED) {
         process->end = END_EXITED;
-        process->status = header->status;
+        process->status = image->status;
     } else if (process->outcome && process->outcome->end == MLEAK_END_EXITED) {
         process->end = END_EXITED;
         process->status = process->outcome->status;
-    } else if (process->image->running) {
+    } else if (image->running) {
         process->end = END_RUNNING;
-    } else if (header->end == MLEAK_END_SIGNALLED) {
+    } else if (image->end == MLEAK_END_SIGNALLED) {
         process->end = END_KILLED;
-        process->signal = header->status;
+        process->signal = image->status;
     } else {
-        bool exits_unseen =
-            header->flags & MLEAK_IMAGE_EXITS_UNSEEN || header->losses & 1u << MLEAK_LOSS_CONFINED;
+        bool exits_unseen = image->can_exit_unseen || has_loss(image, MLEAK_LOSS_CONFINED);
         process->end = process->untraced_exec ? END_EXITED : exits_unseen ? END_UNKNOWN : END_KILLED;
     }
 }
@@ -124,7 +118,7 @@ static uint64_t inherited_peak(const struct process *process)
 {
     uint64_t peak = 0;
     for (const struct image *image = process->image->origin; image; image = image->origin)
-        peak = MAX(peak, image->header->peak_resident);
+        peak = MAX(peak, image->peak_resident);
     return peak;
 }
 
@@ -133,12 +127,12 @@ static uint64_t inherited_peak(const struct process *process)
  */
 static void adopt_parents_account(struct process *process)
 {
-    const struct mleak_outcome *outcome = process->outcome;
+    const struct outcome *outcome = process->outcome;
     const struct image *image = process->image;
-    if (!outcome || !outcome->end || image->header->end != MLEAK_END_NONE)
+    if (!outcome || !outcome->end || image->end != MLEAK_END_NONE)
         return;
     uint64_t others = inherited_peak(process);
-    FOR_EACH (const struct mleak_outcome, child, image->outcomes)
+    FOR_EACH (const struct outcome, child, image->outcomes)
         others = MAX(others, child->peak_resident);
     if (outcome->peak_resident > MAX(process->peak_resident, 2 * others))
         process->peak_resident = outcome->peak_resident;
@@ -153,8 +147,8 @@ void build_processes(struct run *run)
         place_image(run, image, latest);
     g_autoptr(GArray) outcomes = index_outcomes(run);
     FOR_EACH (struct process, process, run->processes) {
-        const struct mleak_header *header = process->image->header;
-        process->outcome = outcome_of(outcomes, pid_key(header->machine, header->pid, 0), header->started_ns);
+        const struct image *image = process->image;
+        process->outcome = outcome_of(outcomes, pid_key(image->machine, image->pid, 0), image->started_ns);
         settle_end(process, deaths);
         adopt_parents_account(process);
         run->running |= process->end == END_RUNNING;

@@ -4,7 +4,7 @@
 
 #include "reports/model/run.h"
 
-bool is_running(const struct mleak_header *header);
+bool is_running(const struct image *image);
 
 void build_processes(struct run *run);
 

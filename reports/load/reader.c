@@ -20,7 +20,7 @@ static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
 
 uint32_t tag_at(const struct reader *reader, size_t ref)
 {
-    if (ref < sizeof(struct mleak_header) || ref % 8 || ref + 8 > reader->length)
+    if (ref < reader->contents->first_record || ref % 8 || ref + 8 > reader->length)
         return 0;
     uint32_t tag = *(const uint32_t *)(reader->bytes + ref), type = MLEAK_TAG_TYPE(tag),
              length = MLEAK_TAG_LENGTH(tag);
@@ -47,18 +47,16 @@ const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref)
     return whole ? string : NULL;
 }
 
+const char *text_at(const struct reader *reader, mleak_ref ref)
+{
+    const struct mleak_string *string = string_at(reader, ref);
+    return string ? run_string(reader->run, string->text) : NULL;
+}
+
 bool amounts_are_sound(const int64_t *amounts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (amounts[i] < 0 || amounts[i] > LARGEST_AMOUNT)
             return false;
     return true;
-}
-
-void *keep(struct reader *reader, GPtrArray *list, const void *value, size_t size)
-{
-    void *copy = memcpy(run_allocate(reader->run, size), value, size);
-    if (list)
-        g_ptr_array_add(list, copy);
-    return copy;
 }

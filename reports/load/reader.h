@@ -2,6 +2,7 @@
 #ifndef MLEAK_LOAD_READER_H
 #define MLEAK_LOAD_READER_H
 
+#include "reports/load/header.h"
 #include "reports/model/run.h"
 
 struct reader {
@@ -9,8 +10,9 @@ struct reader {
     struct image *image;
     const char *bytes;
     size_t length;
+    const struct contents *contents;
     const void **objects; /* what each record became, by offset / 8 */
-    const char *directory;
+    size_t history_bytes; /* copied so far */
 };
 
 #define LARGEST_AMOUNT ((int64_t)1 << 60)
@@ -23,9 +25,9 @@ const void *object_at(const struct reader *reader, mleak_ref ref, enum mleak_rec
 
 const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref);
 
-bool amounts_are_sound(const int64_t *amounts, size_t count);
+/* The same as a copy that lasts as long as the run. */
+const char *text_at(const struct reader *reader, mleak_ref ref);
 
-/* A copy that lasts as long as the run, which is also added to `list` unless that is NULL. */
-void *keep(struct reader *reader, GPtrArray *list, const void *value, size_t size);
+bool amounts_are_sound(const int64_t *amounts, size_t count);
 
 #endif

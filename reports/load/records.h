@@ -1,10 +1,12 @@
 #ifndef MLEAK_LOAD_RECORDS_H
 #define MLEAK_LOAD_RECORDS_H
 
+#include "reports/load/header.h"
 #include "reports/model/run.h"
 
-/* Fills in the image from the `length` bytes at image->header, whose header has been checked.
+/* Fills in the rest of an image whose header has been decoded. Nothing is left pointing into `bytes`.
  * Returns NULL, or what is wrong; the caller frees that. */
-char *read_records(struct run *run, struct image *image, size_t length);
+char *read_records(struct run *run, struct image *image, const void *bytes, size_t length,
+                   const struct contents *contents);
 
 #endif

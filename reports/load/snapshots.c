@@ -28,31 +28,24 @@ static char *load_snapshot(struct run *run, const char *folder, uint64_t step)
     return problem ? g_strdup_printf("%s: %s", path, problem) : NULL;
 }
 
-static size_t offset_in(const struct image *image, const struct site *site)
-{
-    return (size_t)((const char *)site->record - (const char *)image->header);
-}
-
-/* Records never move, so a site is at one offset in every copy. One that is missing held nothing. */
+/* A site that is missing from the snapshot held nothing. */
 static void add_moment(struct image *whole, const struct image *snapshot, uint32_t tick, uint64_t step)
 {
-    g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
-    FOR_EACH (const struct site, site, snapshot->sites)
-        g_hash_table_insert(by_offset, GSIZE_TO_POINTER(offset_in(snapshot, site)), (void *)site->record);
-    FOR_EACH (const struct site, site, whole->sites) {
-        const struct mleak_site *then =
-            g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(offset_in(whole, site)));
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    FOR_EACH (struct site, site, snapshot->sites)
+        g_hash_table_insert(by_id, GUINT_TO_POINTER(site->id), &site->live);
+    FOR_EACH (struct site, site, whole->sites) {
+        const struct amount *then = g_hash_table_lookup(by_id, GUINT_TO_POINTER(site->id));
         struct mleak_point point = {.tick = (float)tick};
         if (then)
-            point.low = (struct mleak_level){(float)then->bytes, (float)then->count, (float)then->variance};
-        struct mleak_history *history = (struct mleak_history *)site->history;
-        history->points[history->count++] = ((struct mleak_site *)site->record)->open = point;
+            point.low = level_of(then);
+        site->history[site->history_length++] = site->open_epoch = point;
     }
-    struct mleak_sample sample = snapshot->header->now;
+    struct sample sample = snapshot->now;
     sample.tick = tick;
     sample.steps = step + 1; /* the axis begins at the first mark */
     sample.memory.copied = 0;
-    whole->header->samples[tick] = sample;
+    whole->samples[tick] = sample;
 }
 
 static bool is_runners(const struct frame *frame, char **runners)
@@ -88,9 +81,9 @@ static void prepare_sites(struct run *run, struct image *whole, char **runners, 
     g_ptr_array_set_size(whole->failures, 0);
     for (guint i = whole->sites->len; i--;) {
         struct site *site = whole->sites->pdata[i];
+        site->history_length = 0;
         if (cut_at_runner(run, site, runners))
-            site->history =
-                run_allocate(run, sizeof *site->history + moments * sizeof *site->history->points);
+            site->history = run_allocate(run, moments * sizeof *site->history);
         else
             g_ptr_array_remove_index_fast(whole->sites, i);
     }
@@ -105,6 +98,7 @@ static char *join_snapshots(struct run *run, const char *folder, char **runners,
     if (problem)
         return problem;
     struct image *whole = run->images->pdata[0];
+    whole->samples = g_renew(struct sample, whole->samples, steps->len);
     prepare_sites(run, whole, runners, steps->len);
     for (guint i = 0; i < last && !problem; i++) {
         struct run *earlier = run_new();
@@ -113,10 +107,9 @@ static char *join_snapshots(struct run *run, const char *folder, char **runners,
         run_free(earlier);
     }
     add_moment(whole, whole, last, g_array_index(steps, uint64_t, last));
-    struct mleak_header *header = whole->header;
-    header->now = header->samples[last];
-    header->sample_count = steps->len;
-    header->epoch_shift = 0;
+    whole->now = whole->samples[last];
+    whole->sample_count = steps->len;
+    whole->epoch_shift = 0;
     whole->is_excerpt = true;
     return problem;
 }

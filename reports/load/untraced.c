@@ -1,9 +1,9 @@
 #include "reports/load/untraced.h"
 
-#include "common/folder.h"
-#include "common/outcome.h"
 #include "common/system.h"
+#include "reports/load/notes.h"
 #include "reports/load/outcomes.h"
+#include "shim/capture/format.h"
 
 #include <math.h>
 
@@ -23,10 +23,10 @@ static void *program_key(uint64_t machine, int pid, uint64_t process_start)
     return GSIZE_TO_POINTER(mleak_mix(pid_key(machine, pid, 0), process_start));
 }
 
-static bool left_a_capture(const struct finder *finder, const struct mleak_start *start,
+static bool left_a_capture(const struct finder *finder, const struct start *start,
                            const struct image *starter, uint64_t machine)
 {
-    if (starter && start->pid == starter->header->pid)
+    if (starter && start->pid == starter->pid)
         return starter->process->image != starter;
     /* The start time guards against a pid's reuse, which matters only where no capture is expected. */
     return g_hash_table_contains(
@@ -34,19 +34,15 @@ static bool left_a_capture(const struct finder *finder, const struct mleak_start
 }
 
 /* A pack keeps the note, since it is read when the process has gone. */
-static const struct mleak_outcome *look_at_live(const struct finder *finder, const struct mleak_start *start,
-                                                uint64_t machine)
+static const struct outcome *look_at_live(const struct finder *finder, const struct start *start,
+                                          uint64_t machine)
 {
     struct run *run = finder->run;
-    struct mleak_outcome now;
     if (finder->live && start->process_start && machine == machine_identity() &&
-        process_start_time(start->pid) == start->process_start && outcome_so_far(start->pid, &now)) {
-        struct mleak_child note = child_note(&now);
-        note.running = true;
-        g_array_append_val(run->child_notes, note);
-    }
+        process_start_time(start->pid) == start->process_start)
+        note_running_child(run, start->pid);
     for (guint i = run->child_notes->len; i--;) {
-        const struct mleak_child *note = &g_array_index(run->child_notes, struct mleak_child, i);
+        const struct child_note *note = run->child_notes->pdata[i];
         if (note->running && note->machine == machine && note->outcome.pid == start->pid)
             return &note->outcome;
     }
@@ -56,7 +52,7 @@ static const struct mleak_outcome *look_at_live(const struct finder *finder, con
 static void find_descendants(const struct finder *finder, struct untraced *untraced, uint64_t until_ns)
 {
     FOR_EACH (struct process, process, finder->orphans) {
-        bool is_its_child = process->image->header->parent_pid == untraced->start.pid;
+        bool is_its_child = process->image->parent_pid == untraced->start.pid;
         /* With programs between them that were not seen at all, only the time tells. */
         bool may_be_beneath = !process->parent && untraced->start.obstacle != MLEAK_OBSTACLE_CLEARED;
         if ((is_its_child || may_be_beneath) && process->started_ns >= untraced->start.started_ns &&
@@ -69,19 +65,19 @@ static void find_descendants(const struct finder *finder, struct untraced *untra
 static uint64_t highest_peak(const struct process *process)
 {
     uint64_t peak = MAX(process->peak_resident, process->outcome ? process->outcome->peak_resident : 0);
-    FOR_EACH (const struct mleak_outcome, child, process->image->outcomes)
+    FOR_EACH (const struct outcome, child, process->image->outcomes)
         peak = MAX(peak, child->peak_resident);
     return peak;
 }
 
 /* The kernel's peak is the highest of the program's own, its starter's and its descendants'. Below those
  * others, only the pages that it asked for bound it. */
-static void measure(struct untraced *untraced, const struct mleak_outcome *outcome)
+static void measure(struct untraced *untraced, const struct outcome *outcome)
 {
     double cpu_ns = (double)outcome->cpu_ns, faults = (double)outcome->faults,
            peak = (double)outcome->peak_resident, others = (double)untraced->start.inherited_peak;
     FOR_EACH (const struct process, process, untraced->descendants) {
-        cpu_ns -= (double)(process->outcome ? process->outcome->cpu_ns : process->image->header->now.work_ns);
+        cpu_ns -= (double)(process->outcome ? process->outcome->cpu_ns : process->image->now.work_ns);
         faults -=
             (double)(process->outcome ? process->outcome->faults : process->peak_resident / SMALLEST_PAGE);
         others = fmax(others, (double)highest_peak(process));
@@ -95,10 +91,10 @@ static void measure(struct untraced *untraced, const struct mleak_outcome *outco
 static void add_untraced(const struct finder *finder, struct untraced found, uint64_t machine)
 {
     struct untraced *untraced = memcpy(g_malloc(sizeof found), &found, sizeof found);
-    const struct mleak_start *start = &untraced->start;
-    uint64_t key = pid_key(machine, start->pid, found.starter ? found.starter->header->pid : 0);
-    const struct mleak_outcome *outcome = outcome_of(finder->outcomes, key, start->started_ns);
-    const struct mleak_outcome *live = outcome && outcome->end ? NULL : look_at_live(finder, start, machine);
+    const struct start *start = &untraced->start;
+    uint64_t key = pid_key(machine, start->pid, found.starter ? found.starter->pid : 0);
+    const struct outcome *outcome = outcome_of(finder->outcomes, key, start->started_ns);
+    const struct outcome *live = outcome && outcome->end ? NULL : look_at_live(finder, start, machine);
     outcome = live ? live : outcome;
     untraced->running = live != NULL;
     untraced->descendants = g_ptr_array_new();
@@ -108,32 +104,34 @@ static void add_untraced(const struct finder *finder, struct untraced found, uin
     g_ptr_array_add(finder->run->untraced, untraced);
 }
 
-static void check_start(const struct finder *finder, const struct mleak_start *start,
-                        const struct image *starter, uint64_t machine)
+static void check_start(const struct finder *finder, const struct start *start, const struct image *starter,
+                        uint64_t machine)
 {
     const struct run *run = finder->run;
     bool capture_may_exist = run->is_partial || run->unreadable->len || run->unrecorded->len;
-    if (!start->pid || start->flags & MLEAK_START_FAILED || (capture_may_exist && !start->obstacle) ||
+    if (!start->pid || start->failed || (capture_may_exist && !start->obstacle) ||
         left_a_capture(finder, start, starter, machine))
         return;
-    bool is_root = !starter || (starter->process->is_root && starter->header->pid == start->pid);
+    bool is_root = !starter || (starter->process->is_root && starter->pid == start->pid);
     add_untraced(finder, (struct untraced){*start, starter, .is_root = is_root}, machine);
 }
 
 static void check_stepping_back(const struct finder *finder, const struct image *image)
 {
-    const struct mleak_header *header = image->header;
-    if (!(header->losses & (1u << MLEAK_LOSS_CONFINED | 1u << MLEAK_LOSS_LOCKED | 1u << MLEAK_LOSS_CHILD)))
+    if (!has_loss(image, MLEAK_LOSS_CONFINED) && !has_loss(image, MLEAK_LOSS_LOCKED) &&
+        !has_loss(image, MLEAK_LOSS_CHILD))
         return;
-    struct mleak_start start = {.pid = header->pid,
-                                .obstacle = header->losses & 1u << MLEAK_LOSS_CHILD ? MLEAK_OBSTACLE_NONE
-                                                                                    : MLEAK_OBSTACLE_CONFINED,
-                                .process_start = header->process_start,
-                                .started_ns = header->started_ns,
-                                .inherited_peak = image->origin ? image->origin->header->peak_resident : 0};
-    g_strlcpy(start.program, image->executable, sizeof start.program);
+    /* Cut as a recorded start's name is, so that the two count as one program. */
+    g_autofree char *program = g_strndup(image->executable, MLEAK_PROGRAM_SIZE - 1);
+    struct start start = {.pid = image->pid,
+                          .program = run_string(finder->run, program),
+                          .obstacle = has_loss(image, MLEAK_LOSS_CHILD) ? MLEAK_OBSTACLE_NONE
+                                                                        : MLEAK_OBSTACLE_CONFINED,
+                          .process_start = image->process_start,
+                          .started_ns = image->started_ns,
+                          .inherited_peak = image->origin ? image->origin->peak_resident : 0};
     add_untraced(finder, (struct untraced){start, image, image, .is_root = image->process->is_root},
-                 header->machine);
+                 image->machine);
 }
 
 void find_untraced(struct run *run, bool live)
@@ -143,22 +141,21 @@ void find_untraced(struct run *run, bool live)
     g_autoptr(GPtrArray) orphans = g_ptr_array_new();
     struct finder finder = {run, live, outcomes, programs, orphans};
     FOR_EACH (const struct image, image, run->images) {
-        const struct mleak_header *header = image->header;
-        if (!(header->flags & MLEAK_IMAGE_FORKED)) {
-            g_hash_table_add(programs, program_key(header->machine, header->pid, 0));
-            g_hash_table_add(programs, program_key(header->machine, header->pid, header->process_start));
+        if (!image->is_forked) {
+            g_hash_table_add(programs, program_key(image->machine, image->pid, 0));
+            g_hash_table_add(programs, program_key(image->machine, image->pid, image->process_start));
         }
     }
     FOR_EACH (struct process, process, run->processes)
         if (process->parent ? process->parent->untraced_exec : !process->is_root)
             g_ptr_array_add(orphans, process);
-    for (guint i = 0; i < run->child_notes->len; i++) {
-        struct mleak_child note = g_array_index(run->child_notes, struct mleak_child, i);
-        check_start(&finder, &note.start, NULL, note.machine);
+    for (guint i = 0; i < run->child_notes->len; i++) { /* which may grow meanwhile */
+        const struct child_note *note = run->child_notes->pdata[i];
+        check_start(&finder, &note->start, NULL, note->machine);
     }
     FOR_EACH (const struct image, image, run->images) {
-        FOR_EACH (const struct mleak_start, start, image->starts)
-            check_start(&finder, start, image, image->header->machine);
+        FOR_EACH (const struct start, start, image->starts)
+            check_start(&finder, start, image, image->machine);
         check_stepping_back(&finder, image);
     }
 }
@@ -169,7 +166,7 @@ static bool is_known(const struct run *run, int pid)
         if (untraced->start.pid == pid)
             return untraced->start.obstacle;
     FOR_EACH (const struct image, image, run->images)
-        if (image->header->pid == pid)
+        if (image->pid == pid)
             return true;
     return false;
 }
@@ -178,10 +175,9 @@ bool awaits_a_capture(const struct run *run)
 {
     uint64_t now = time_ns(CLOCK_REALTIME), machine = machine_identity();
     FOR_EACH (const struct image, image, run->images)
-        FOR_EACH (const struct mleak_outcome, child, image->outcomes)
-            if (!child->end && now - child->noticed_ns < LONGEST_BIRTH_NS &&
-                image->header->machine == machine && child->pid != image->header->pid &&
-                !is_known(run, child->pid) && process_start_time(child->pid))
+        FOR_EACH (const struct outcome, child, image->outcomes)
+            if (!child->end && now - child->noticed_ns < LONGEST_BIRTH_NS && image->machine == machine &&
+                child->pid != image->pid && !is_known(run, child->pid) && process_start_time(child->pid))
                 return true;
     return false;
 }

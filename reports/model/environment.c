@@ -2,7 +2,7 @@
 
 static const struct image *forked_from(const struct image *image)
 {
-    return image->header->flags & MLEAK_IMAGE_FORKED ? image->origin : NULL;
+    return image->is_forked ? image->origin : NULL;
 }
 
 static void add_if_new(GPtrArray *settings, GHashTable *names, struct setting setting)
@@ -32,7 +32,7 @@ GPtrArray *settings_of(const struct image *image)
                                              [MLEAK_OTHER_ALLOCATOR] = "other"};
     GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    add_if_new(settings, names, (struct setting){"allocator", allocators[image->header->allocator], false});
+    add_if_new(settings, names, (struct setting){"allocator", allocators[image->allocator], false});
     for (; image; image = forked_from(image)) {
         for (guint i = image->settings->len; i--;)
             add_if_new(settings, names, *(struct setting *)image->settings->pdata[i]);
@@ -82,7 +82,7 @@ char *library_version(const struct library *library)
 char *library_build_id(const struct library *library)
 {
     GString *digits = g_string_new(NULL);
-    for (uint32_t i = 0; i < library->record->build_id_length; i++)
-        g_string_append_printf(digits, "%02x", library->record->build_id[i]);
+    for (uint32_t i = 0; i < library->build_id.length; i++)
+        g_string_append_printf(digits, "%02x", library->build_id.bytes[i]);
     return g_string_free(digits, !digits->len);
 }

@@ -18,7 +18,7 @@ struct pack_prefix {
 #define PACK_MESSAGES "aay"
 #define PACK_LOCATIONS "a(ayayuy)"            /* function, file, line, enum code_kind; innermost first */
 #define PACK_FRAMES "a(t" PACK_LOCATIONS ")"  /* by address */
-#define PACK_MODULES "a(ayay" PACK_FRAMES ")" /* path, struct mleak_module */
+#define PACK_MODULES "a(ayay" PACK_FRAMES ")" /* path, its record in a capture */
 #define PACK_LINES "a(uay)"
 #define PACK_SOURCES "a(ayt" PACK_LINES ")" /* path, when it was last changed */
 

@@ -4,7 +4,8 @@
 
 #include "reports/symbols/symbols.h"
 
-/* Compressed. NULL, with a message for the caller to free, if the run is too large. */
+/* The run must have been loaded for a pack. Returns the compressed bytes, or if the run is too large NULL,
+ * with a message; the caller frees either. */
 GString *pack_run(const struct run *run, struct symbols *symbols, bool with_source, char **problem);
 
 bool is_pack(const char *path);

@@ -2,7 +2,8 @@
  * not used with those. */
 #include "common/system.h"
 #include "reports/load/capture.h"
-#include "reports/load/outcomes.h"
+#include "reports/load/modules.h"
+#include "reports/load/notes.h"
 #include "reports/pack/layout.h"
 #include "reports/pack/pack.h"
 #include "reports/support/files.h"
@@ -126,11 +127,10 @@ static bool read_module(struct run *run, GVariant *module)
     g_autoptr(GVariant) bytes = NULL;
     g_autoptr(GVariantIter) frames = NULL;
     g_variant_get(module, "(^&ay@ay" PACK_FRAMES ")", &path, &bytes, &frames);
-    struct mleak_module record;
-    if (g_variant_get_size(bytes) != sizeof record)
+    struct frame frame = {.module =
+                              decode_module(run, path, g_variant_get_data(bytes), g_variant_get_size(bytes))};
+    if (!frame.module)
         return false;
-    g_variant_store(bytes, &record);
-    struct frame frame = {.module = run_module(run, path, &record)};
     bool sound = true;
     for (GVariantIter *locations;
          g_variant_iter_loop(frames, "(t" PACK_LOCATIONS ")", &frame.address, &locations);)
@@ -163,16 +163,10 @@ static void read_sources(struct names *names, GVariant *sources)
     }
 }
 
-static bool read_child_notes(struct run *run, GVariant *notes)
+/* `notes` is NULL in a pack that is older than their kind. */
+static bool read_notes(struct run *run, GVariant *notes, bool (*add)(struct run *, const void *, size_t))
 {
-    size_t size = notes ? g_variant_get_size(notes) : 0, one = sizeof(struct mleak_child);
-    for (size_t at = 0; at < size; at += one) {
-        g_autofree char *problem =
-            add_child_note(run, (const char *)g_variant_get_data(notes) + at, MIN(one, size - at));
-        if (problem)
-            return false;
-    }
-    return true;
+    return !notes || add(run, g_variant_get_data(notes), g_variant_get_size(notes));
 }
 
 char *unpack_run(struct run *run, const char *path)
@@ -192,11 +186,9 @@ char *unpack_run(struct run *run, const char *path)
     read_messages(parts[PART_NOTES], run->names->notes);
     read_captures(run, path, parts[PART_CAPTURES]);
     read_sources(run->names, parts[PART_SOURCES]);
-    size_t death_bytes = g_variant_get_size(parts[PART_DEATHS]);
-    g_array_append_vals(run->deaths, g_variant_get_data(parts[PART_DEATHS]),
-                        (guint)(death_bytes / sizeof(struct mleak_death)));
-    bool sound = read_modules(run, parts[PART_MODULES]) && death_bytes % sizeof(struct mleak_death) == 0 &&
-                 read_child_notes(run, parts[PART_CHILD_NOTES]);
+    bool sound = read_modules(run, parts[PART_MODULES]) &&
+                 read_notes(run, parts[PART_DEATHS], add_death_notes) &&
+                 read_notes(run, parts[PART_CHILD_NOTES], add_child_notes);
     for (size_t i = 0; i < PART_COUNT; i++)
         g_clear_pointer(&parts[i], g_variant_unref);
     return sound ? NULL : g_strdup("corrupt: its contents make no sense");

@@ -1,3 +1,4 @@
+#include "reports/load/modules.h"
 #include "reports/pack/layout.h"
 #include "reports/pack/pack.h"
 #include "reports/support/progress.h"
@@ -11,12 +12,17 @@ static GVariant *borrowed_bytes(const void *data, size_t length)
     return g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, data, length, true, NULL, NULL);
 }
 
+static GVariant *shared_bytes(GBytes *bytes)
+{
+    return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
+}
+
 static GVariant *captures_of(const struct run *run)
 {
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_CAPTURES));
     FOR_EACH (const struct image, image, run->images)
         g_variant_builder_add(&list, "(^ayb@ay)", last_part(image->path), (gboolean)image->running,
-                              borrowed_bytes(image->header, image->length));
+                              shared_bytes(image->capture));
     return g_variant_builder_end(&list);
 }
 
@@ -35,9 +41,9 @@ static GPtrArray *frames_in_use(const struct run *run)
         FOR_EACH (const struct failed_call, call, image->failures)
             g_ptr_array_add(stacks, (void *)call->stack);
         FOR_EACH (const struct refusal, refusal, image->refusals) {
-            g_ptr_array_add(stacks, refusal->site ? (void *)refusal->site->stack : NULL);
+            g_ptr_array_add(stacks, (void *)refusal->stack);
             for (uint32_t i = 0; i < refusal->holder_count; i++)
-                g_ptr_array_add(stacks, (void *)refusal->holders[i].site->stack);
+                g_ptr_array_add(stacks, (void *)refusal->holders[i].stack);
         }
     }
     GPtrArray *frames = g_ptr_array_new();
@@ -90,10 +96,11 @@ static GVariant *modules_of(GPtrArray *frames, struct symbols *symbols, GPtrArra
                               &locations);
     }
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_MODULES));
-    FOR_EACH (const struct module, module, modules)
-        g_variant_builder_add(&list, "(^ay@ay" PACK_FRAMES ")", module->path,
-                              borrowed_bytes(&module->record, sizeof module->record),
+    FOR_EACH (const struct module, module, modules) {
+        g_autoptr(GBytes) record = encode_module(module);
+        g_variant_builder_add(&list, "(^ay@ay" PACK_FRAMES ")", module->path, shared_bytes(record),
                               shelf(&shelves, module));
+    }
     return g_variant_builder_end(&list);
 }
 
@@ -156,9 +163,8 @@ GString *pack_run(const struct run *run, struct symbols *symbols, bool with_sour
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     GVariant *parts[PART_COUNT];
     parts[PART_CAPTURES] = captures_of(run);
-    parts[PART_DEATHS] = borrowed_bytes(run->deaths->data, run->deaths->len * sizeof(struct mleak_death));
-    parts[PART_CHILD_NOTES] =
-        borrowed_bytes(run->child_notes->data, run->child_notes->len * sizeof(struct mleak_child));
+    parts[PART_DEATHS] = borrowed_bytes(run->death_files->data, run->death_files->len);
+    parts[PART_CHILD_NOTES] = borrowed_bytes(run->child_note_files->data, run->child_note_files->len);
     parts[PART_UNREADABLE] = messages_of(run->unreadable);
     parts[PART_UNRECORDED] = messages_of(run->unrecorded);
     parts[PART_MODULES] = modules_of(frames, symbols, locations);

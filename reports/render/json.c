@@ -43,27 +43,27 @@ static json_t *environment_json(const struct image *image)
 static json_t *process_json(const void *item)
 {
     const struct process *process = item;
-    const struct mleak_header *header = process->image->header;
+    const struct image *image = process->image;
     json_t *command = json_array();
     for (char **argument = process->image->command; *argument; argument++)
         json_array_append_new(command, text_json(*argument));
-    json_t *object = json_pack("{sisossss}", "pid", header->pid, "command", command, "end",
+    json_t *object = json_pack("{sisossss}", "pid", image->pid, "command", command, "end",
                                end_name(process->end), "role", role_name(process->image->role));
     put_field(object, "parent", process->parent ? pid_json(process->parent) : NULL);
-    put_field(object, "host", text_json(header->host));
-    put_field(object, "rank", header->rank >= 0 ? json_integer(header->rank) : NULL);
+    put_field(object, "host", text_json(image->host));
+    put_field(object, "rank", image->rank >= 0 ? json_integer(image->rank) : NULL);
     put_field(object, "status", process->status >= 0 ? json_integer(process->status) : NULL);
     put_field(object, "signal", process->signal ? json_integer(process->signal) : NULL);
     put_field(object, "out_of_memory", json_boolean(process->out_of_memory));
     put_field(object, "seconds", json_real((double)process->duration_ns / 1e9));
-    put_field(object, "steps", whole_json((double)header->now.steps));
+    put_field(object, "steps", whole_json((double)image->now.steps));
     put_field(object, "peak_resident", whole_json((double)process->peak_resident));
     json_t *memory = json_object();
-#define X(field) put_field(memory, #field, whole_json(header->now.memory.field));
+#define X(field) put_field(memory, #field, whole_json(image->now.memory.field));
     MLEAK_MEMORY_FIELDS(X)
 #undef X
     put_field(object, "memory", memory);
-    put_field(object, "memory_limit", header->memory_limit ? whole_json((double)header->memory_limit) : NULL);
+    put_field(object, "memory_limit", image->memory_limit ? whole_json((double)image->memory_limit) : NULL);
     put_field(object, "variables", settings_json(process->image, true));
     return object;
 }
@@ -71,10 +71,10 @@ static json_t *process_json(const void *item)
 static json_t *untraced_json(const void *item)
 {
     const struct untraced *untraced = item;
-    const struct mleak_start *start = &untraced->start;
-    json_t *object = json_pack("{sosssbsb}", "program", text_json(start->program), "reason",
-                               obstacle_name(start->obstacle), "python", start->flags & MLEAK_START_PYTHON,
-                               "running", untraced->running);
+    const struct start *start = &untraced->start;
+    json_t *object =
+        json_pack("{sosssbsb}", "program", text_json(start->program), "reason",
+                  obstacle_name(start->obstacle), "python", start->is_python, "running", untraced->running);
     put_field(object, "pid", start->pid > 0 ? json_integer(start->pid) : NULL);
     if (untraced->measured) {
         put_field(object, "seconds", json_real(untraced->seconds));
@@ -88,19 +88,18 @@ static json_t *pools_json(const struct report *report, bool of_driver)
 {
     json_t *array = json_array();
     FOR_EACH (const struct pool, pool, report->pools) {
-        const struct mleak_pool *record = pool->record;
-        if (of_driver != (bool)(record->flags & MLEAK_POOL_DRIVER))
+        if (of_driver != pool->is_driver)
             continue;
-        json_t *object = json_pack("{ssso}", "resource", resources[record->resource].name, "pid",
+        json_t *object = json_pack("{ssso}", "resource", resources[pool->resource].name, "pid",
                                    pid_json(pool->image->process));
         put_field(object, "name", of_driver ? NULL : text_json(pool->name));
-        put_field(object, "device", record->device >= 0 ? json_integer(record->device) : NULL);
-        put_field(object, "allocations", json_integer(record->allocations));
-        put_field(object, "live", json_integer(record->live));
-        put_field(object, "peak_live", json_integer(record->peak_live));
+        put_field(object, "device", pool->device >= 0 ? json_integer(pool->device) : NULL);
+        put_field(object, "allocations", json_integer(pool->allocations));
+        put_field(object, "live", json_integer(pool->live));
+        put_field(object, "peak_live", json_integer(pool->peak_live));
         put_field(object, "reserved", of_driver ? NULL : whole_json(pool_reserved(pool)));
         put_field(object, "peak_reserved", of_driver ? NULL : whole_json(pool_peak_reserved(pool)));
-        put_field(object, "capacity", record->capacity ? json_integer(record->capacity) : NULL);
+        put_field(object, "capacity", pool->capacity ? json_integer(pool->capacity) : NULL);
         json_array_append_new(array, object);
     }
     return array;

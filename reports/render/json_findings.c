@@ -4,7 +4,7 @@
 
 json_t *pid_json(const void *item)
 {
-    return json_integer(((const struct process *)item)->image->header->pid);
+    return json_integer(((const struct process *)item)->image->pid);
 }
 
 json_t *location_json(const void *item)
@@ -24,10 +24,8 @@ json_t *location_json(const void *item)
 
 static void put_origin(json_t *object, const struct pool *pool)
 {
-    put_field(object, "pool",
-              pool && !(pool->record->flags & MLEAK_POOL_DRIVER) ? text_json(pool->name) : NULL);
-    put_field(object, "device",
-              pool && pool->record->device >= 0 ? json_integer(pool->record->device) : NULL);
+    put_field(object, "pool", pool && !pool->is_driver ? text_json(pool->name) : NULL);
+    put_field(object, "device", pool && pool->device >= 0 ? json_integer(pool->device) : NULL);
 }
 
 static void put_trace(json_t *object, const struct trace *trace)
@@ -50,9 +48,9 @@ static json_t *growth_json(const struct finding *finding)
 
 static json_t *place_json(const void *item)
 {
-    const struct mleak_header *header = ((const struct process *)item)->image->header;
-    json_t *object = json_pack("{siso}", "pid", header->pid, "host", text_json(header->host));
-    put_field(object, "rank", header->rank >= 0 ? json_integer(header->rank) : NULL);
+    const struct image *image = ((const struct process *)item)->image;
+    json_t *object = json_pack("{siso}", "pid", image->pid, "host", text_json(image->host));
+    put_field(object, "rank", image->rank >= 0 ? json_integer(image->rank) : NULL);
     return object;
 }
 
@@ -121,16 +119,15 @@ json_t *holding_json(const void *item)
 json_t *shortage_json(const void *item)
 {
     const struct shortage *shortage = item;
-    const struct mleak_shortage *record = shortage->refusal->record;
-    json_t *object =
-        json_pack("{ssso}", "resource", resources[shortage->refusal->pool->record->resource].name, "pid",
-                  pid_json(shortage->process));
-    put_origin(object, shortage->refusal->pool);
-    put_field(object, "requested", json_integer(record->requested));
-    put_field(object, "live", json_integer(record->live));
-    put_field(object, "cached", json_integer(record->cached));
-    put_field(object, "times", json_integer(record->times));
-    put_field(object, "recovered", json_boolean(record->recovered));
+    const struct refusal *refusal = shortage->refusal;
+    json_t *object = json_pack("{ssso}", "resource", resources[refusal->pool->resource].name, "pid",
+                               pid_json(shortage->process));
+    put_origin(object, refusal->pool);
+    put_field(object, "requested", json_integer(refusal->requested));
+    put_field(object, "live", json_integer(refusal->live));
+    put_field(object, "cached", json_integer(refusal->cached));
+    put_field(object, "times", json_integer(refusal->times));
+    put_field(object, "recovered", json_boolean(refusal->recovered));
     put_field(object, "holders", array_json(shortage->holders, holding_json));
     put_trace(object, &shortage->trace);
     return object;
@@ -139,12 +136,11 @@ json_t *shortage_json(const void *item)
 json_t *failure_json(const void *item)
 {
     const struct failure *failure = item;
-    const struct mleak_failure *record = failure->call->record;
-    json_t *object =
-        json_pack("{soso}", "call", text_json(failure->call->name), "pid", pid_json(failure->process));
-    put_field(object, "result", json_integer(record->result));
-    put_field(object, "error", text_json(driver_result_name(record->result)));
-    put_field(object, "times", whole_json((double)record->times));
+    const struct failed_call *call = failure->call;
+    json_t *object = json_pack("{soso}", "call", text_json(call->name), "pid", pid_json(failure->process));
+    put_field(object, "result", json_integer(call->result));
+    put_field(object, "error", text_json(driver_result_name(call->result)));
+    put_field(object, "times", whole_json((double)call->times));
     put_trace(object, &failure->trace);
     return object;
 }

@@ -63,10 +63,9 @@ static void write_totals(GString *out, const struct run *run)
         if (!is_part_of_job(process->image) || (run->running && process->end != END_RUNNING))
             continue;
         FOR_EACH (const struct site, site, process->image->sites)
-            totals[site->record->resource] +=
-                (double)(resources[site->record->resource].judged_by & MLEAK_BY_BYTES
-                             ? site_held_bytes(site)
-                             : site_held_count(site));
+            totals[site->resource] +=
+                (double)(resources[site->resource].judged_by & MLEAK_BY_BYTES ? site->held.bytes
+                                                                              : site->held.count);
     }
     const char *separator = INDENT;
     for (const struct resource *resource = resources; resource < resources + MLEAK_RESOURCE_COUNT;

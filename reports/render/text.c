@@ -55,7 +55,7 @@ static void put_small_untraced(GString *out, GPtrArray *programs)
         return;
     g_string_append(out, " Not traced: ");
     put_counted(out, programs->len, "small tool, ", "small tools, such as ");
-    put_command(out, (char *[]){((struct untraced *)programs->pdata[0])->start.program, NULL});
+    put_command(out, (char *[]){(char *)((struct untraced *)programs->pdata[0])->start.program, NULL});
     g_string_append_c(out, '.');
 }
 
@@ -146,7 +146,7 @@ static void write_unreleased(const struct page *page, GPtrArray *unreleased)
             put_bytes(out, holding->reserved);
             g_string_append(out, " only reserved");
         }
-        g_string_append_printf(out, ", in process %d\n", holding->process->image->header->pid);
+        g_string_append_printf(out, ", in process %d\n", holding->process->image->pid);
         write_plain_stack(page, holding->stack);
     }
 }

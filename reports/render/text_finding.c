@@ -31,14 +31,14 @@ static void write_heading(const struct page *page, const struct finding *finding
 
 static void put_place(GString *out, const void *item)
 {
-    const struct mleak_header *header = ((const struct process *)item)->image->header;
-    g_string_append_printf(out, "%d", header->pid);
-    if (header->rank >= 0 || header->run[0]) {
+    const struct image *image = ((const struct process *)item)->image;
+    g_string_append_printf(out, "%d", image->pid);
+    if (image->rank >= 0 || image->run_name[0]) {
         g_string_append(out, " (");
-        if (header->rank >= 0)
-            g_string_append_printf(out, "rank %d ", header->rank);
+        if (image->rank >= 0)
+            g_string_append_printf(out, "rank %d ", image->rank);
         g_string_append(out, "on ");
-        put_untrusted(out, header->host);
+        put_untrusted(out, image->host);
         g_string_append_c(out, ')');
     }
 }
@@ -104,7 +104,7 @@ static void write_handles(GString *out, const struct finding *finding)
 
 static void write_memory(GString *out, const struct process *process)
 {
-    const struct mleak_memory *memory = &process->image->header->now.memory;
+    const struct memory *memory = &process->image->now.memory;
     const struct {
         float bytes;
         const char *what;
@@ -133,7 +133,7 @@ static void write_places(GString *out, const struct finding *finding, const stru
     const struct process *first = finding->processes->pdata[0];
     if (finding->processes->len > 1)
         g_string_append_printf(out, INDENT "In %u processes: ", finding->processes->len);
-    else if (first != run->processes->pdata[0] || first->image->header->rank >= 0)
+    else if (first != run->processes->pdata[0] || first->image->rank >= 0)
         g_string_append(out, INDENT "In process ");
     else
         return; /* the headline names it */
@@ -151,11 +151,9 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
                                finding->count > 1 ? "these blocks" : "it");
     write_handles(out, finding);
     write_places(out, finding, run);
-    if (finding->pool && finding->pool->record->allocations && finding->bytes) {
-        g_string_append(out,
-                        finding->pool->record->flags & MLEAK_POOL_DRIVER && finding->resource == MLEAK_GPU
-                            ? INDENT "On "
-                            : INDENT "In ");
+    if (finding->pool && finding->pool->allocations && finding->bytes) {
+        g_string_append(out, finding->pool->is_driver && finding->resource == MLEAK_GPU ? INDENT "On "
+                                                                                        : INDENT "In ");
         put_pool_peaks(out, finding->pool);
         g_string_append_c(out, '\n');
     }

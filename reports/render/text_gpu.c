@@ -6,15 +6,14 @@ enum { SHORTAGES_SHOWN = 2, FAILURES_SHOWN = 3 };
 
 void put_pool(GString *out, const struct pool *pool)
 {
-    const struct mleak_pool *record = pool->record;
-    if (!(record->flags & MLEAK_POOL_DRIVER)) {
+    if (!pool->is_driver) {
         g_string_append(out, "the pool `");
         put_untrusted(out, pool->name);
-        g_string_append(out, record->device >= 0 ? "` on " : "`");
+        g_string_append(out, pool->device >= 0 ? "` on " : "`");
     }
-    if (record->device >= 0)
-        g_string_append_printf(out, "GPU %d", record->device);
-    else if (record->flags & MLEAK_POOL_DRIVER)
+    if (pool->device >= 0)
+        g_string_append_printf(out, "GPU %d", pool->device);
+    else if (pool->is_driver)
         g_string_append(out, "the driver's pinned memory");
 }
 
@@ -22,20 +21,20 @@ void put_pool_peaks(GString *out, const struct pool *pool)
 {
     put_pool(out, pool);
     g_string_append(out, ", which peaked at ");
-    put_bytes(out, (double)pool->record->peak_live);
-    if (!(pool->record->flags & MLEAK_POOL_DRIVER)) {
+    put_bytes(out, (double)pool->peak_live);
+    if (!pool->is_driver) {
         g_string_append(out, " live and ");
         put_bytes(out, pool_peak_reserved(pool));
         g_string_append(out, " reserved");
-    } else if (pool->record->capacity) {
+    } else if (pool->capacity) {
         g_string_append(out, " of ");
-        put_bytes(out, (double)pool->record->capacity);
+        put_bytes(out, (double)pool->capacity);
     }
 }
 
 static void write_holders(GString *out, const struct shortage *shortage)
 {
-    const struct resource *resource = &resources[shortage->refusal->pool->record->resource];
+    const struct resource *resource = &resources[shortage->refusal->pool->resource];
     g_string_append(out, shortage->holders->len ? INDENT "Held at that moment:\n" : "");
     FOR_EACH (const struct holding, holder, shortage->holders) {
         g_string_append(out, INDENT "    ");
@@ -53,31 +52,30 @@ static void write_holders(GString *out, const struct shortage *shortage)
 static void put_process(GString *out, const struct process *process, const struct run *run)
 {
     if (process != run->processes->pdata[0])
-        g_string_append_printf(out, ", in process %d", process->image->header->pid);
+        g_string_append_printf(out, ", in process %d", process->image->pid);
 }
 
 static void write_shortage(const struct page *page, const struct shortage *shortage, const struct run *run)
 {
     GString *out = page->out;
-    const struct mleak_shortage *record = shortage->refusal->record;
+    const struct refusal *refusal = shortage->refusal;
     g_string_append_c(out, '\n');
     set_style(page, BOLD);
-    const struct mleak_pool *pool = shortage->refusal->pool->record;
-    g_string_append_printf(out, "Out of memory %s ",
-                           pool->flags & MLEAK_POOL_DRIVER && pool->device >= 0 ? "on" : "in");
-    put_pool(out, shortage->refusal->pool);
+    const struct pool *pool = refusal->pool;
+    g_string_append_printf(out, "Out of memory %s ", pool->is_driver && pool->device >= 0 ? "on" : "in");
+    put_pool(out, refusal->pool);
     g_string_append(out, ": ");
-    put_bytes(out, (double)record->requested);
+    put_bytes(out, (double)refusal->requested);
     g_string_append(out, " was refused, with ");
-    put_bytes(out, (double)record->live);
+    put_bytes(out, (double)refusal->live);
     g_string_append(out, " live and ");
-    put_bytes(out, (double)record->cached);
+    put_bytes(out, (double)refusal->cached);
     g_string_append(out, " cached but unusable");
     set_style(page, PLAIN);
-    if (record->times > 1)
-        g_string_append_printf(out, " (the last of %u times)", record->times);
+    if (refusal->times > 1)
+        g_string_append_printf(out, " (the last of %u times)", refusal->times);
     put_process(out, shortage->process, run);
-    g_string_append(out, record->recovered ? "; a retry succeeded\n" : "\n");
+    g_string_append(out, refusal->recovered ? "; a retry succeeded\n" : "\n");
     write_trace(page, &shortage->trace);
     write_holders(out, shortage);
 }
@@ -85,18 +83,18 @@ static void write_shortage(const struct page *page, const struct shortage *short
 static void write_failure(const struct page *page, const struct failure *failure, const struct run *run)
 {
     GString *out = page->out;
-    const struct mleak_failure *record = failure->call->record;
+    const struct failed_call *call = failure->call;
     g_string_append_c(out, '\n');
     set_style(page, BOLD);
-    put_untrusted(out, failure->call->name);
-    if (driver_result_name(record->result))
-        g_string_append_printf(out, " failed with %s", driver_result_name(record->result));
+    put_untrusted(out, call->name);
+    if (driver_result_name(call->result))
+        g_string_append_printf(out, " failed with %s", driver_result_name(call->result));
     else
-        g_string_append_printf(out, " failed with CUDA error %u", record->result);
+        g_string_append_printf(out, " failed with CUDA error %u", call->result);
     set_style(page, PLAIN);
-    if (record->times > 1) {
+    if (call->times > 1) {
         g_string_append(out, ", ");
-        put_counted(out, (double)record->times, "time", "times");
+        put_counted(out, (double)call->times, "time", "times");
     }
     put_process(out, failure->process, run);
     g_string_append_c(out, '\n');
@@ -131,7 +129,7 @@ void write_pools(GString *out, const struct report *report)
     g_string_append(out, report->pools->len ? "\nPools and devices:\n" : "");
     FOR_EACH (const struct pool, pool, report->pools) {
         g_string_append(out, INDENT);
-        put_counted(out, (double)pool->record->allocations, "allocation", "allocations");
+        put_counted(out, (double)pool->allocations, "allocation", "allocations");
         g_string_append(out, " from ");
         put_pool_peaks(out, pool);
         put_process(out, pool->image->process, report->run);

@@ -47,19 +47,19 @@ static GHashTable *choose_processes(const struct run *run, bool all)
 static void write_row(const struct page *page, const struct process *process)
 {
     GString *out = page->out;
-    const struct mleak_header *header = process->image->header;
+    const struct image *image = process->image;
     g_autoptr(GString) peak = g_string_new(NULL);
-    g_autofree char *role = process->image->role == ROLE_RANK ? g_strdup_printf("rank %d", header->rank)
+    g_autofree char *role = process->image->role == ROLE_RANK ? g_strdup_printf("rank %d", image->rank)
                                                               : g_strdup(role_name(process->image->role));
     int depth = 0;
     for (const struct process *at = process->parent; at && depth < DEEPEST_INDENT; at = at->parent)
         depth++;
     put_bytes(peak, (double)process->peak_resident);
-    g_string_append_printf(out, "%10d  %-9s %9s  %*s", header->pid, role, peak->str, 2 * depth, "");
+    g_string_append_printf(out, "%10d  %-9s %9s  %*s", image->pid, role, peak->str, 2 * depth, "");
     put_command(out, process->image->command);
     if (process->image->role == ROLE_RANK) {
         g_string_append(out, " on ");
-        put_untrusted(out, header->host);
+        put_untrusted(out, image->host);
     }
     g_string_append(out, ": ");
     set_style(page, died_notably(process) ? RED : FAINT);

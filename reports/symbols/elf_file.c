@@ -28,19 +28,19 @@ static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
                                          .find_debuginfo = dwfl_standard_find_debuginfo,
                                          .section_address = dwfl_offline_section_address};
 
-static bool is_the_one_that_ran(const struct elf_file *file, const struct mleak_module *record,
+static bool is_the_one_that_ran(const struct elf_file *file, const struct module *module,
                                 const struct stat *found)
 {
-    if (!record->build_id_length)
-        return record->file_size == (uint64_t)found->st_size &&
-               record->file_modified_ns ==
+    if (!module->build_id.length)
+        return module->file_size == (uint64_t)found->st_size &&
+               module->file_modified_ns ==
                    (uint64_t)found->st_mtim.tv_sec * 1000000000 + (uint64_t)found->st_mtim.tv_nsec;
     const unsigned char *id;
     GElf_Addr unused;
     int length =
         dwfl_module_getelf(file->module, &unused) ? dwfl_module_build_id(file->module, &id, &unused) : 0;
-    return length > 0 && (uint32_t)MIN(length, MLEAK_BUILD_ID_MAX) == record->build_id_length &&
-           memcmp(id, record->build_id, record->build_id_length) == 0;
+    return length > 0 && (uint32_t)MIN(length, LONGEST_BUILD_ID) == module->build_id.length &&
+           memcmp(id, module->build_id.bytes, module->build_id.length) == 0;
 }
 
 struct elf_file *elf_file_open(const struct module *module, const char **reason)
@@ -55,7 +55,7 @@ struct elf_file *elf_file_open(const struct module *module, const char **reason)
     file->module = dwfl_report_elf(file->session, module->name, module->path, -1, 0, true);
     dwfl_report_end(file->session, NULL, NULL);
     file->scopes = scopes_new(file->module);
-    if (file->module && is_the_one_that_ran(file, &module->record, &found))
+    if (file->module && is_the_one_that_ran(file, module, &found))
         return file;
     *reason = "has changed since the run";
     elf_file_close(file);

@@ -43,8 +43,8 @@ static bool matches_any(const char *const *patterns, const char *text)
 
 bool is_native_plumbing(const struct module *module, const char *function)
 {
-    if (module && (module->record.flags & MLEAK_MODULE_INTERPRETER ||
-                   matches_any(runtime_modules, module->name) || strstr(module->path, "/lib-dynload/")))
+    if (module && (module->is_interpreter || matches_any(runtime_modules, module->name) ||
+                   strstr(module->path, "/lib-dynload/")))
         return true;
     return function && matches_any(plumbing_functions, function);
 }

@@ -6,6 +6,7 @@
 #include "reports/gate/baseline.h"
 #include "reports/load/load.h"
 #include "reports/pack/pack.h"
+#include "shim/capture/format.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -42,7 +43,7 @@ static void render_everything(const struct report *report)
 static void report_on(const char *path, struct analysis_settings settings)
 {
     g_autofree char *problem = NULL;
-    struct run *run = load_run(path, &problem);
+    struct run *run = load_run(path, true, &problem);
     if (!run)
         return;
     fuzz_accepted += run->images->len > 0;

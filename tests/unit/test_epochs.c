@@ -7,10 +7,27 @@
 static const uint64_t MILLISECOND = 1000000, HOUR = 3600000 * (uint64_t)1000000;
 
 static struct mleak_header header;
-static const struct image image = {.header = &header};
 static struct axis axis;
 static struct epochs epochs;
 struct mleak_header *capture = &header;
+
+static struct sample as_loaded(const struct mleak_sample *sample)
+{
+    return (struct sample){.tick = sample->tick, .work_ns = sample->work_ns, .steps = sample->steps};
+}
+
+static const struct image *loaded(void)
+{
+    static struct sample samples[MLEAK_EPOCHS];
+    static struct image image;
+    for (uint32_t i = 0; i < header.sample_count; i++)
+        samples[i] = as_loaded(&header.samples[i]);
+    image = (struct image){.epoch_shift = header.epoch_shift,
+                           .sample_count = header.sample_count,
+                           .samples = samples,
+                           .now = as_loaded(&header.now)};
+    return &image;
+}
 
 static void start(void)
 {
@@ -41,7 +58,7 @@ TEST(one_pause_leaves_the_steps_their_history_wherever_it_falls)
                 take_steps(before, MILLISECOND);
                 work(times * steps * MILLISECOND);
                 take_steps(steps - before, MILLISECOND);
-                assert_true(axis_of_steps(&image, &axis));
+                assert_true(axis_of_steps(loaded(), &axis));
             }
 }
 
@@ -51,7 +68,7 @@ TEST(an_epoch_that_a_pause_skips_has_the_steps_that_came_before_it)
     take_steps(1003, MILLISECOND);
     work(5000 * MILLISECOND);
     take_steps(1000, MILLISECOND);
-    assert_true(axis_of_steps(&image, &axis));
+    assert_true(axis_of_steps(loaded(), &axis));
     for (uint32_t i = 1; i < header.sample_count; i++) {
         uint64_t first_skipped = (header.samples[i - 1].tick >> header.epoch_shift) + 1;
         assert_int_equal((uint64_t)axis.x[axis.point_of_epoch[first_skipped]], header.samples[i].steps);
@@ -65,8 +82,8 @@ TEST(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own)
         take_steps(100, MILLISECOND);
         for (int part = 0; part < 1000; part++)
             work(times * 100 * MILLISECOND / 1000);
-        assert_true(steps_ended_early(&header));
-        axis_of_work(&image, &axis);
+        assert_true(steps_ended_early(loaded()));
+        axis_of_work(loaded(), &axis);
         size_t in_second_half = 0;
         for (size_t i = 0; i < axis.count; i++)
             in_second_half += axis.x[i] > (double)header.now.work_ns / 2;
@@ -79,9 +96,9 @@ TEST(steps_that_turn_slow_for_good_share_the_epochs_again)
     start();
     take_steps(100, MILLISECOND);
     take_steps(200, HOUR);
-    assert_true(axis_of_steps(&image, &axis));
+    assert_true(axis_of_steps(loaded(), &axis));
     assert_true(axis.count >= MLEAK_EPOCHS / 2);
-    assert_false(steps_ended_early(&header));
+    assert_false(steps_ended_early(loaded()));
 }
 
 TEST(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)
@@ -90,7 +107,7 @@ TEST(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)
     start();
     work(48 * HOUR);
     take_steps(steps, MILLISECOND);
-    assert_true(axis_of_steps(&image, &axis));
+    assert_true(axis_of_steps(loaded(), &axis));
     assert_in_range((uint64_t)axis.x[axis.count / 2], steps * 45 / 100, steps * 55 / 100);
 }
 

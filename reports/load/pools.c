@@ -1,0 +1,69 @@
+#include "reports/load/pools.h"
+
+const void *read_pool(struct reader *reader, const struct mleak_pool *record)
+{
+    const char *name = text_at(reader, record->name);
+    const int64_t amounts[] = {record->allocations, record->live,          record->peak_live,
+                               record->reserved,    record->peak_reserved, record->capacity};
+    if (!name || record->resource >= MLEAK_RESOURCE_COUNT || record->device < -1 ||
+        !amounts_are_sound(amounts, G_N_ELEMENTS(amounts)))
+        return NULL;
+    struct pool pool = {.name = name,
+                        .image = reader->image,
+                        .resource = record->resource,
+                        .is_driver = record->flags & MLEAK_POOL_DRIVER,
+                        .device = record->device,
+                        .allocations = record->allocations,
+                        .live = record->live,
+                        .peak_live = record->peak_live,
+                        .reserved = record->reserved,
+                        .peak_reserved = record->peak_reserved,
+                        .capacity = record->capacity};
+    return run_keep(reader->run, reader->image->pools, &pool, sizeof pool);
+}
+
+const void *read_failure(struct reader *reader, const struct mleak_failure *record)
+{
+    struct failed_call call = {.name = text_at(reader, record->call),
+                               .stack = object_at(reader, record->stack, MLEAK_RECORD_STACK),
+                               .result = record->result,
+                               .times = record->times};
+    if (!call.name || (record->stack && !call.stack))
+        return NULL;
+    return run_keep(reader->run, reader->image->failures, &call, sizeof call);
+}
+
+bool shortage_is_sound(const struct reader *reader, const struct mleak_shortage *record)
+{
+    const int64_t amounts[] = {record->requested, record->live, record->cached};
+    return object_at(reader, record->pool, MLEAK_RECORD_POOL) &&
+           record->holder_count <= MLEAK_SHORTAGE_HOLDERS &&
+           amounts_are_sound(amounts, G_N_ELEMENTS(amounts));
+}
+
+/* Returns false for a site that a running process added while it was being read. */
+static bool find_stack(const struct reader *reader, mleak_ref ref, const struct stack **stack)
+{
+    const struct mleak_site *site = object_at(reader, ref, MLEAK_RECORD_SITE);
+    *stack = site ? object_at(reader, site->stack, MLEAK_RECORD_STACK) : NULL;
+    return site != NULL;
+}
+
+void add_shortage(struct reader *reader, const struct mleak_shortage *record)
+{
+    struct refusal refusal = {.pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
+                              .times = record->times,
+                              .recovered = record->recovered,
+                              .requested = record->requested,
+                              .live = record->live,
+                              .cached = record->cached};
+    find_stack(reader, record->site, &refusal.stack);
+    refusal.holders = run_allocate(reader->run, (record->holder_count + 1) * sizeof *refusal.holders);
+    for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;
+         held++) {
+        struct holder holder = {.bytes = held->bytes, .count = held->count};
+        if (amounts_are_sound(&held->bytes, 1) && find_stack(reader, held->site, &holder.stack))
+            refusal.holders[refusal.holder_count++] = holder;
+    }
+    run_keep(reader->run, reader->image->refusals, &refusal, sizeof refusal);
+}
