@@ -4,9 +4,6 @@
 #include "reports/gate/suppressions.h"
 #include "reports/symbols/symbols.h"
 
-/* The costly parts of a report, which only some formats show. */
-enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_OUTLOOK = 8 };
-
 struct analysis_settings {
     uint64_t floor_bytes, floor_count; /* 0 for those that the run was recorded with */
     gboolean judge_helpers;

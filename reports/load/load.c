@@ -5,9 +5,9 @@
 #include "reports/load/directory.h"
 #include "reports/load/notes.h"
 #include "reports/load/outcomes.h"
+#include "reports/load/pack.h"
 #include "reports/load/processes.h"
 #include "reports/load/untraced.h"
-#include "reports/pack/pack.h"
 #include "reports/support/progress.h"
 #include "shim/capture/format.h"
 

@@ -99,6 +99,9 @@ struct failure {
 
 enum verdict { VERDICT_CLEAN, VERDICT_LEAK, VERDICT_INCONCLUSIVE };
 
+/* The costly parts of a report, which only some formats show. */
+enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_OUTLOOK = 8 };
+
 struct report {
     const struct run *run;
     enum verdict verdict;

@@ -1,6 +1,7 @@
-#include "reports/load/modules.h"
-#include "reports/pack/layout.h"
 #include "reports/pack/pack.h"
+
+#include "reports/load/modules.h"
+#include "reports/load/pack_layout.h"
 #include "reports/support/progress.h"
 
 #include <zstd.h>

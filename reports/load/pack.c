@@ -1,11 +1,13 @@
 /* Reads a pack, trusting nothing in it. g_variant_iter_loop frees a "^&ay" that it only lent, so it is
  * not used with those. */
+#include "reports/load/pack.h"
+
 #include "common/system.h"
 #include "reports/load/capture.h"
 #include "reports/load/modules.h"
 #include "reports/load/notes.h"
-#include "reports/pack/layout.h"
-#include "reports/pack/pack.h"
+#include "reports/load/pack_layout.h"
+#include "reports/model/names.h"
 #include "reports/support/files.h"
 #include "reports/support/progress.h"
 

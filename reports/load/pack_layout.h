@@ -1,6 +1,6 @@
 /* A pack is one zstd frame of a prefix and a little-endian GVariant. A change needs a new PACK_VERSION. */
-#ifndef MLEAK_PACK_LAYOUT_H
-#define MLEAK_PACK_LAYOUT_H
+#ifndef MLEAK_LOAD_PACK_LAYOUT_H
+#define MLEAK_LOAD_PACK_LAYOUT_H
 
 #include <stdint.h>
 
