@@ -50,8 +50,7 @@ static void find_growth_on_each_axis(struct judge *judge, struct report *report)
     if (by_steps)
         find_growing_sites(judge);
     if (image->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
-        add_once(report->notes, "the marked steps are so small a part of the work that growth in them can be "
-                                "missed; mark the long stretches between and after them too");
+        add_remark_once(report->notes, (struct remark){.kind = REMARK_CROWDED_STEPS});
     if (!by_steps || steps_ended_early(image)) {
         axis_of_work(judge->image, &judge->axis);
         find_growing_sites(judge);
@@ -97,9 +96,7 @@ static void choose_floors(struct report *report, const struct analysis_settings 
                                                 : floor_for_budgets((double)bytes, settings->budgets, judged);
     report->floor_count = (double)(settings->floor_count ? settings->floor_count : count);
     if (report->floor_bytes < (double)bytes && (settings->floor_bytes || settings->budgets[BUDGET_GROWTH]))
-        g_ptr_array_add(report->notes,
-                        g_strdup("lost blocks were sought only above the floor that the run was recorded "
-                                 "with; to lower that, set MLEAK_FLOOR or give --floor to mleak run"));
+        add_remark(report->notes, (struct remark){.kind = REMARK_FLOOR_BELOW_RECORDED});
 }
 
 struct report *analyse(struct run *run, struct symbols *symbols, const struct analysis_settings *settings)

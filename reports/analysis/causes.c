@@ -1,40 +1,12 @@
 /* Accounts for resident memory that grows when no site does. */
 #include "reports/analysis/groups.h"
 #include "reports/analysis/judge.h"
+#include "reports/model/allocators.h"
 
 #include <math.h>
 
 /* Totals are read less often than sites are updated. */
 enum { MOMENTS_FOR_A_TOTAL = 4 };
-
-static const char fragmentation_advice[] =
-    "Small blocks that live on have landed between large ones that do not, so the holes cannot be used "
-    "again. "
-    "Preallocate what is kept, or use another allocator: mleak run --allocator jemalloc -- CMD";
-static const char retention_advice[] =
-    "Preallocate what is kept, or make the allocator return memory sooner: MALLOC_CONF=dirty_decay_ms:0 for "
-    "jemalloc, TCMALLOC_RELEASE_RATE=10 for tcmalloc.";
-static const char copy_on_write_advice[] = "A forked process gets its own copy of each page that it writes "
-                                           "to, and Python writes to an object even to "
-                                           "read it. Keep large shared data in NumPy arrays, tensors or "
-                                           "Arrow tables, not in lists and dicts of objects.";
-static const char unseen_heap_advice[] = "It comes from malloc by a route that mleak cannot see, such as a "
-                                         "library loaded with RTLD_DEEPBIND, or it is "
-                                         "too thinly spread to sample. Try MLEAK_EXACT=1.";
-static const char untracked_advice[] =
-    "It comes from neither malloc nor mmap: suspect a statically linked allocator, a device driver, or "
-    "stacks that "
-    "keep getting deeper. Compare /proc/PID/smaps at two moments to see which region grows.";
-static const char pool_advice[] =
-    "The library manages this memory itself, so its blocks cannot be seen. Make it use malloc, if it has a "
-    "setting for that, and run again.";
-static const char pinned_pool_advice[] = "The pool's own blocks cannot be seen. This line keeps more and "
-                                         "more of the library's objects, which hold them.";
-
-static const char cache_advice[] =
-    "The pool keeps taking segments because new requests do not fit its free blocks, as happens when shapes "
-    "keep changing. Pad them to a few sizes; for PyTorch, try "
-    "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.";
 
 struct growth_test test_for_total(const struct judge *judge)
 {
@@ -44,11 +16,11 @@ struct growth_test test_for_total(const struct judge *judge)
 }
 
 static struct finding *add_cause(struct judge *judge, enum finding_kind kind, enum mleak_resource resource,
-                                 const struct curve *curve, const struct growth *growth, const char *advice)
+                                 const struct curve *curve, const struct growth *growth, enum cause cause)
 {
     struct finding *finding = add_finding(judge, kind, resource);
     finding->bytes = growth->gain;
-    finding->advice = advice;
+    finding->cause = cause;
     describe_growth(&judge->axis, curve, growth, finding);
     return finding;
 }
@@ -75,8 +47,9 @@ static void judge_pool(struct judge *judge, GPtrArray *mappings)
     const struct module *owner = key_owner(NULL, mappings->pdata[0]);
     /* The interpreter is on every stack, and its mappings are plain buffers. */
     g_autoptr(GPtrArray) holders = owner->is_interpreter ? NULL : find_steadiest_line(judge, owner);
-    struct finding *finding = add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING,
-                                        &curves.bytes, &growth, holders ? pinned_pool_advice : pool_advice);
+    struct finding *finding =
+        add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING, &curves.bytes, &growth,
+                  holders ? CAUSE_OBJECTS_IN_PRIVATE_POOL : CAUSE_PRIVATE_POOL);
     finding->count = curves.count.value[growth.last];
     finding->private_pool = owner;
     blame(judge, finding, holders ? holders : mappings, weigh_held, NULL);
@@ -125,8 +98,9 @@ void find_swelling_caches(struct judge *judge)
         /* Blocks that are freed, or become another pool's segments, make the difference grow too. */
         if (find_growth(&cached.bytes, &test, &growth) &&
             pool_peak_reserved(pool) - (double)pool->peak_live >= growth.gain / 2)
-            add_cause(judge, KIND_FRAGMENTATION, pool->resource, &cached.bytes, &growth, cache_advice)->pool =
-                pool;
+            add_cause(judge, KIND_FRAGMENTATION, pool->resource, &cached.bytes, &growth,
+                      CAUSE_POOL_FRAGMENTATION)
+                ->pool = pool;
     }
 }
 
@@ -196,9 +170,8 @@ static void find_fragmentation(struct judge *judge)
     struct growth growth;
     if (!total_grows(judge, fragmented, &curve, &growth) || !resident_grows_too(judge, &growth))
         return;
-    struct finding *finding =
-        add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
-                  judge->image->allocator == MLEAK_GLIBC ? fragmentation_advice : retention_advice);
+    struct finding *finding = add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
+                                        heap_allocators[judge->image->allocator].waste);
     g_autoptr(GPtrArray) pins = find_steadiest_line(judge, NULL);
     if (pins)
         blame(judge, finding, pins, weigh_held, NULL);
@@ -225,10 +198,10 @@ static void find_untracked(struct judge *judge)
     struct growth growth;
     if (unexplained_grows(judge, &curve, &growth) && resident_grows_too(judge, &growth) &&
         reaches_new_heights(&curve, &growth))
-        add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, untracked_advice);
+        add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, CAUSE_UNKNOWN_SOURCE);
     if (total_grows(judge, heap_used, &curve, &growth) && resident_grows_too(judge, &growth) &&
         !sites_account_for(judge, &growth))
-        add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &curve, &growth, unseen_heap_advice);
+        add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &curve, &growth, CAUSE_UNSEEN_MALLOC);
 }
 
 /* A leak explains growth of its own order of size, with the waste around it. */
@@ -254,5 +227,5 @@ void find_other_causes(struct judge *judge)
         find_untracked(judge);
     }
     if (total_grows(judge, copied, &curve, &growth))
-        add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &curve, &growth, copy_on_write_advice);
+        add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &curve, &growth, CAUSE_COPY_ON_WRITE);
 }

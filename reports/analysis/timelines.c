@@ -1,4 +1,4 @@
-/* Memory over time, split by cause. */
+/* Memory over time, split by category. */
 #include "reports/analysis/pictures.h"
 
 #include <math.h>
@@ -16,28 +16,29 @@ static struct timeline *add_timeline(const struct judge *judge, int device, stru
     return timeline;
 }
 
-/* Allocators count pages that were never touched, so each cause gets at most what is left of the resident. */
+/* Allocators count pages that were never touched, so each category gets at most what is left of the resident.
+ */
 static void split_resident(const struct memory *memory, double leaked_heap, double leaked_mappings,
                            struct timeline *timeline, size_t point)
 {
     const struct {
-        enum cause cause;
+        enum category category;
         double bytes;
-    } claims[] = {{CAUSE_TRACKER, memory->tracker},
-                  {CAUSE_COPIED, memory->copied},
-                  {CAUSE_LEAKS, leaked_heap + leaked_mappings},
-                  {CAUSE_LIVE, (double)memory->heap_used + memory->object_arenas - leaked_heap},
-                  {CAUSE_MAPPED, memory->mapped - leaked_mappings},
-                  {CAUSE_RETAINED, memory->heap_retained},
-                  {CAUSE_OTHER, INFINITY}};
+    } claims[] = {{CATEGORY_TRACKER, memory->tracker},
+                  {CATEGORY_COPIED, memory->copied},
+                  {CATEGORY_LEAKS, leaked_heap + leaked_mappings},
+                  {CATEGORY_LIVE, (double)memory->heap_used + memory->object_arenas - leaked_heap},
+                  {CATEGORY_MAPPED, memory->mapped - leaked_mappings},
+                  {CATEGORY_RETAINED, memory->heap_retained},
+                  {CATEGORY_OTHER, INFINITY}};
     double left = fmax(memory->anonymous, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(claims); i++) {
         double granted = CLAMP(claims[i].bytes, 0, left);
-        timeline->bytes[claims[i].cause][point] = (float)granted;
+        timeline->bytes[claims[i].category][point] = (float)granted;
         left -= granted;
     }
-    timeline->bytes[CAUSE_SHARED][point] = memory->shared;
-    timeline->bytes[CAUSE_FILES][point] = memory->file;
+    timeline->bytes[CATEGORY_SHARED][point] = memory->shared;
+    timeline->bytes[CATEGORY_FILES][point] = memory->file;
 }
 
 /* Resident memory is read as an epoch starts, when a site held at least the low of that one and of the last.
@@ -108,9 +109,9 @@ void add_timelines(const struct judge *judge, struct report *report)
         struct device_curves sum = {0};
         sum_device(judge, timeline->device, &sum);
         for (size_t point = 0; point < timeline->count; point++) {
-            timeline->bytes[CAUSE_LEAKS][point] = (float)sum.leaks.value[point];
-            timeline->bytes[CAUSE_LIVE][point] = (float)(sum.live.value[point] - sum.leaks.value[point]);
-            timeline->bytes[CAUSE_RETAINED][point] = (float)sum.cached.value[point];
+            timeline->bytes[CATEGORY_LEAKS][point] = (float)sum.leaks.value[point];
+            timeline->bytes[CATEGORY_LIVE][point] = (float)(sum.live.value[point] - sum.leaks.value[point]);
+            timeline->bytes[CATEGORY_RETAINED][point] = (float)sum.cached.value[point];
         }
     }
 }

@@ -4,10 +4,6 @@
 
 #include <math.h>
 
-static const char advice[] = "The job filled this memory by itself, without malloc or mmap, as a bump "
-                             "allocator does. Make that allocator use "
-                             "malloc, or annotate it with mleak.h, and run again.";
-
 static double resident(const struct memory *memory)
 {
     return (double)memory->anonymous + memory->shared - memory->startup - memory->tracker -
@@ -76,7 +72,7 @@ static struct finding *add_unobserved(struct judge *judge, double bytes)
     struct finding *finding = add_finding(judge, KIND_UNTRACKED, MLEAK_MAPPING);
     finding->bytes = bytes;
     finding->unobserved = finding->growing = true;
-    finding->advice = advice;
+    finding->cause = CAUSE_OWN_ALLOCATOR;
     g_autoptr(GPtrArray) filled = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
         if (site->was_filled && weigh_resident(site, NULL) >= bytes / 4 &&

@@ -83,8 +83,6 @@ void apply_baseline(GPtrArray *known, GPtrArray *findings, struct report *report
     }
     report->has_baseline = true;
     if (unseen)
-        g_ptr_array_add(report->notes,
-                        g_strdup_printf("%u of the baseline's %u did not appear; if that is for good, write "
-                                        "the baseline again",
-                                        unseen, known->len));
+        add_remark(report->notes,
+                   (struct remark){REMARK_STALE_BASELINE, .count = unseen, .total = known->len});
 }

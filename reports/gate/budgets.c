@@ -101,9 +101,7 @@ void apply_budgets(const double *limits, GPtrArray *judged, struct report *repor
     }
     if (limits[BUDGET_GROWTH_PER_STEP] && !report->has_steps) {
         budgets[BUDGET_GROWTH_PER_STEP].limit = 0;
-        g_ptr_array_add(report->losses,
-                        g_strdup("a budget per step needs eight step marks or more; call mleak.step() or "
-                                 "mleak_step() in the job's loop"));
+        add_remark(report->losses, (struct remark){.kind = REMARK_BUDGET_NEEDS_STEPS});
     }
     if (!is_exceeded(&budgets[BUDGET_GROWTH]) && !is_exceeded(&budgets[BUDGET_GROWTH_PER_STEP]) &&
         !is_exceeded(&budgets[BUDGET_GROWTH_PER_SECOND]))

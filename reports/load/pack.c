@@ -8,6 +8,7 @@
 #include "reports/load/notes.h"
 #include "reports/load/pack_layout.h"
 #include "reports/model/names.h"
+#include "reports/model/remark.h"
 #include "reports/support/files.h"
 #include "reports/support/progress.h"
 
@@ -95,6 +96,14 @@ static void read_messages(GVariant *list, GPtrArray *messages)
     g_variant_iter_init(&each, list);
     for (const char *message; g_variant_iter_next(&each, "^&ay", &message);)
         g_ptr_array_add(messages, g_strdup(message));
+}
+
+static void read_remarks(struct run *run, GVariant *list)
+{
+    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    read_messages(list, texts);
+    FOR_EACH (const char, text, texts)
+        add_remark(run->names->notes, (struct remark){REMARK_VERBATIM, .text = run_string(run, text)});
 }
 
 static const char *known_name(struct names *names, const char *name)
@@ -185,7 +194,7 @@ char *unpack_run(struct run *run, const char *path)
     run->names = names_new();
     read_messages(parts[PART_UNREADABLE], run->unreadable);
     read_messages(parts[PART_UNRECORDED], run->unrecorded);
-    read_messages(parts[PART_NOTES], run->names->notes);
+    read_remarks(run, parts[PART_NOTES]);
     read_captures(run, path, parts[PART_CAPTURES]);
     read_sources(run->names, parts[PART_SOURCES]);
     bool sound = read_modules(run, parts[PART_MODULES]) &&

@@ -3,16 +3,16 @@
 
 #include <stdbool.h>
 
-/* X(id, JSON name, what it limits, unit) */
-#define BUDGETS(X)                                                     \
-    X(GROWTH, "growth", "growth", "")                                  \
-    X(GROWTH_PER_STEP, "growth_per_step", "growth", " per step")       \
-    X(GROWTH_PER_SECOND, "growth_per_second", "growth", " per second") \
-    X(PEAK, "peak", "peak resident memory", "")                        \
-    X(GPU_PEAK, "gpu_peak", "peak GPU memory", "")
+/* X(id, JSON name) */
+#define BUDGETS(X)                            \
+    X(GROWTH, "growth")                       \
+    X(GROWTH_PER_STEP, "growth_per_step")     \
+    X(GROWTH_PER_SECOND, "growth_per_second") \
+    X(PEAK, "peak")                           \
+    X(GPU_PEAK, "gpu_peak")
 
 enum budget_kind {
-#define X(id, ...) BUDGET_##id,
+#define X(id, name) BUDGET_##id,
     BUDGETS(X)
 #undef X
         BUDGET_COUNT
@@ -30,7 +30,7 @@ static inline bool is_exceeded(const struct budget *budget)
 
 static inline const char *budget_name(enum budget_kind kind)
 {
-#define X(id, name, ...) name,
+#define X(id, name) name,
     static const char *const names[] = {BUDGETS(X)};
 #undef X
     return names[kind];

@@ -1,5 +1,7 @@
 #include "reports/model/environment.h"
 
+#include "reports/model/allocators.h"
+
 static const struct image *forked_from(const struct image *image)
 {
     return image->is_forked ? image->origin : NULL;
@@ -26,13 +28,9 @@ static int compare_settings(gconstpointer first, gconstpointer second)
 
 GPtrArray *settings_of(const struct image *image)
 {
-    static const char *const allocators[] = {[MLEAK_GLIBC] = "glibc",
-                                             [MLEAK_JEMALLOC] = "jemalloc",
-                                             [MLEAK_TCMALLOC] = "tcmalloc",
-                                             [MLEAK_OTHER_ALLOCATOR] = "other"};
     GPtrArray *settings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    add_if_new(settings, names, (struct setting){"allocator", allocators[image->allocator], false});
+    add_if_new(settings, names, (struct setting){"allocator", heap_allocators[image->allocator].name, false});
     for (; image; image = forked_from(image)) {
         for (guint i = image->settings->len; i--;)
             add_if_new(settings, names, *(struct setting *)image->settings->pdata[i]);

@@ -31,7 +31,7 @@ struct source_file {
 struct names {
     GHashTable *locations; /* frame -> GArray of struct location, never empty */
     GHashTable *sources;   /* path -> struct source_file */
-    GPtrArray *notes;      /* a message for each file whose names could not be trusted */
+    GPtrArray *notes;      /* a remark for each file whose names could not be trusted */
     GStringChunk *strings;
 };
 

@@ -30,33 +30,28 @@ struct call {
 
 enum { TIMELINE_POINTS = MLEAK_EPOCHS + 1 };
 
-/* X(id, name) */
-#define CAUSES(X)                     \
-    X(LEAKS, "Leaks")                 \
-    X(LIVE, "In use")                 \
-    X(RETAINED, "Freed, but kept")    \
-    X(MAPPED, "Private mappings")     \
-    X(COPIED, "Copied after fork")    \
-    X(SHARED, "Shared memory")        \
-    X(FILES, "Code and mapped files") \
-    X(TRACKER, "mleak")               \
-    X(OTHER, "Other")
-
-enum cause {
-#define X(id, name) CAUSE_##id,
-    CAUSES(X)
-#undef X
-        CAUSE_COUNT
+/* What memory is used for. */
+enum category {
+    CATEGORY_LEAKS,
+    CATEGORY_LIVE,
+    CATEGORY_RETAINED,
+    CATEGORY_MAPPED,
+    CATEGORY_COPIED,
+    CATEGORY_SHARED,
+    CATEGORY_FILES,
+    CATEGORY_TRACKER,
+    CATEGORY_OTHER,
+    CATEGORY_COUNT
 };
 
-/* A process's resident memory, or what it has on one device. The causes add up to the whole. */
+/* A process's resident memory, or what it has on one device. The categories add up to the whole. */
 struct timeline {
     const struct process *process;
     int device; /* or -1 for the host */
     bool in_steps;
     size_t count;
     double x[TIMELINE_POINTS]; /* steps, or seconds since the process started */
-    float bytes[CAUSE_COUNT][TIMELINE_POINTS];
+    float bytes[CATEGORY_COUNT][TIMELINE_POINTS];
 };
 
 /* The memory of one host or one of its devices, over all of the job's processes there. */

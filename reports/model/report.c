@@ -104,12 +104,6 @@ void report_free(struct report *report)
     g_free(report);
 }
 
-void add_once(GPtrArray *messages, const char *message)
-{
-    if (!g_ptr_array_find_with_equal_func(messages, message, g_str_equal, NULL))
-        g_ptr_array_add(messages, g_strdup(message));
-}
-
 bool is_over_budget(const struct report *report)
 {
     for (int kind = 0; kind < BUDGET_COUNT; kind++)

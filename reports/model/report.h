@@ -3,7 +3,9 @@
 #define MLEAK_MODEL_REPORT_H
 
 #include "reports/model/budget.h"
+#include "reports/model/cause.h"
 #include "reports/model/pictures.h"
+#include "reports/model/remark.h"
 #include "reports/model/resource.h"
 
 enum { REPORT_SCHEMA = 1, BASELINE_VERSION = 1 };
@@ -66,7 +68,7 @@ struct finding {
     char *pattern;                     /* of the handles' names, or NULL */
     GPtrArray *examples;
     double limit, in_use; /* the system's limit on such handles, or 0; how many the process has */
-    const char *advice;   /* or NULL */
+    enum cause cause;
 
     GPtrArray *ids; /* its own, then one for each of `related`; see gate/identity.h */
     enum excuse excuse;
@@ -113,8 +115,8 @@ struct report {
     GPtrArray *shortages, *failures;
     GPtrArray
         *small_untraced; /* of struct untraced: one for each program that does not bear on the verdict */
-    GPtrArray *losses;   /* messages: why the verdict cannot be clean */
-    GPtrArray *notes;    /* messages that do not bear on it */
+    GPtrArray *losses;   /* of struct remark: why the verdict cannot be clean */
+    GPtrArray *notes;    /* of struct remark: those that do not bear on it */
     double floor_bytes, floor_count;
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
     double huge_gpu_block; /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
@@ -134,9 +136,6 @@ struct failure *failure_new(const struct failed_call *call, const struct process
 
 struct report *report_new(const struct run *run);
 void report_free(struct report *report);
-
-/* Adds a copy of the message to the losses or the notes, unless it is there already. */
-void add_once(GPtrArray *messages, const char *message);
 
 bool is_over_budget(const struct report *report);
 

@@ -2,6 +2,7 @@
 
 #include "reports/load/modules.h"
 #include "reports/load/pack_layout.h"
+#include "reports/render/remarks.h"
 #include "reports/support/progress.h"
 
 #include <zstd.h>
@@ -30,6 +31,16 @@ static GVariant *captures_of(const struct run *run)
 static GVariant *messages_of(GPtrArray *messages)
 {
     return g_variant_new_bytestring_array((const char *const *)messages->pdata, messages->len);
+}
+
+static GVariant *notes_of(const struct symbols *symbols)
+{
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free),
+                         texts = g_ptr_array_new_with_free_func(g_free);
+    symbols_add_notes(symbols, notes);
+    FOR_EACH (const struct remark, note, notes)
+        g_ptr_array_add(texts, remark_text(note));
+    return messages_of(texts);
 }
 
 /* Most of a capture's frames only ever held temporaries, and no report shows those. */
@@ -161,7 +172,6 @@ static GString *compress(GVariant *contents, char **problem)
 GString *pack_run(const struct run *run, struct symbols *symbols, bool with_source, char **problem)
 {
     g_autoptr(GPtrArray) frames = frames_in_use(run), locations = g_ptr_array_new();
-    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
     GVariant *parts[PART_COUNT];
     parts[PART_CAPTURES] = captures_of(run);
     parts[PART_DEATHS] = borrowed_bytes(run->death_files->data, run->death_files->len);
@@ -170,8 +180,7 @@ GString *pack_run(const struct run *run, struct symbols *symbols, bool with_sour
     parts[PART_UNRECORDED] = messages_of(run->unrecorded);
     parts[PART_MODULES] = modules_of(frames, symbols, locations);
     parts[PART_SOURCES] = sources_of(locations, symbols, with_source);
-    symbols_add_notes(symbols, notes);
-    parts[PART_NOTES] = messages_of(notes);
+    parts[PART_NOTES] = notes_of(symbols);
     g_autoptr(GVariant) contents = g_variant_ref_sink(g_variant_new_tuple(parts, PART_COUNT));
     progress_stage("compressing", 0);
     return compress(contents, problem);

@@ -133,8 +133,8 @@ void render_comparison_text(const struct comparison *comparison, const struct re
         put_verdict(out, comparison->reports[side]);
         put_job(out, comparison->reports[side]);
         g_string_append_c(out, '\n');
-        write_messages(out, "data is missing", comparison->reports[side]->losses);
-        write_messages(out, "note", comparison->reports[side]->notes);
+        write_remarks(out, "data is missing", comparison->reports[side]->losses);
+        write_remarks(out, "note", comparison->reports[side]->notes);
     }
     write_one_sided(&page, comparison, 0);
     write_one_sided(&page, comparison, 1);
@@ -157,7 +157,7 @@ static json_t *run_json(const struct comparison *comparison, int side)
 {
     const struct report *report = comparison->reports[side];
     return json_pack("{sossso}", "path", text_json(comparison->paths[side]), "verdict",
-                     verdict_name(report->verdict), "losses", array_json(report->losses, text_json));
+                     verdict_name(report->verdict), "losses", array_json(report->losses, remark_json));
 }
 
 static json_t *finding_pair_json(const void *item)

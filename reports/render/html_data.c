@@ -4,6 +4,16 @@
 
 enum { MOST_FINDINGS = 200 };
 
+static const char *const category_labels[CATEGORY_COUNT] = {[CATEGORY_LEAKS] = "Leaks",
+                                                            [CATEGORY_LIVE] = "In use",
+                                                            [CATEGORY_RETAINED] = "Freed, but kept",
+                                                            [CATEGORY_MAPPED] = "Private mappings",
+                                                            [CATEGORY_COPIED] = "Copied after fork",
+                                                            [CATEGORY_SHARED] = "Shared memory",
+                                                            [CATEGORY_FILES] = "Code and mapped files",
+                                                            [CATEGORY_TRACKER] = "mleak",
+                                                            [CATEGORY_OTHER] = "Other"};
+
 static json_t *excerpt_json(const struct trace *trace)
 {
     json_t *lines = json_array();
@@ -53,13 +63,13 @@ static json_t *timeline_json(const struct timeline *timeline, guint process)
     json_t *x = json_array(), *series = json_array();
     for (size_t i = 0; i < timeline->count; i++)
         json_array_append_new(x, json_real(timeline->x[i]));
-    for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+    for (int category = 0; category < CATEGORY_COUNT; category++) {
         json_t *kibibytes = json_array();
         size_t used = timeline->count;
-        while (used && !timeline->bytes[cause][used - 1])
+        while (used && !timeline->bytes[category][used - 1])
             used--;
         for (size_t i = 0; i < used; i++)
-            json_array_append_new(kibibytes, whole_json(timeline->bytes[cause][i] / 1024));
+            json_array_append_new(kibibytes, whole_json(timeline->bytes[category][i] / 1024));
         json_array_append_new(series, kibibytes);
     }
     return json_pack("{sisisbsoso}", "process", (int)process, "device", timeline->device, "inSteps",
@@ -128,17 +138,16 @@ static void put_calls(GString *out, GPtrArray *calls)
 
 static void add_vocabulary(json_t *page)
 {
-    json_t *causes = json_array(), *measures = json_array(), *kinds = json_array();
-#define X(id, name) json_array_append_new(causes, json_string(name));
-    CAUSES(X)
-#undef X
+    json_t *categories = json_array(), *measures = json_array(), *kinds = json_array();
+    for (int category = 0; category < CATEGORY_COUNT; category++)
+        json_array_append_new(categories, json_string(category_labels[category]));
 #define X(id, name) json_array_append_new(measures, json_string(name));
     MEASURES(X)
 #undef X
     for (const struct resource *resource = resources; resource < resources + MLEAK_RESOURCE_COUNT; resource++)
         json_array_append_new(kinds, json_pack("{sssssb}", "name", resource->name, "title", resource->title,
                                                "inBytes", (int)(resource->judged_by & MLEAK_BY_BYTES)));
-    put_field(page, "causes", causes);
+    put_field(page, "causes", categories);
     put_field(page, "measures", measures);
     put_field(page, "resources", kinds);
 }

@@ -29,6 +29,11 @@ json_t *library_json(const void *item)
     return object;
 }
 
+json_t *remark_json(const void *item)
+{
+    return taken_json(remark_text(item));
+}
+
 static json_t *environment_json(const struct image *image)
 {
     if (!image)
@@ -133,8 +138,8 @@ json_t *report_json(const struct report *report)
     put_field(object, "failed_allocations", array_json(report->shortages, shortage_json));
     put_field(object, "failed_calls", array_json(report->failures, failure_json));
     put_field(object, "environment", environment_json(typical_image(report->run)));
-    put_field(object, "losses", array_json(report->losses, text_json));
-    put_field(object, "notes", array_json(report->notes, text_json));
+    put_field(object, "losses", array_json(report->losses, remark_json));
+    put_field(object, "notes", array_json(report->notes, remark_json));
     put_field(object, "floors",
               json_pack("{sososo}", "bytes", whole_json(report->floor_bytes), "count",
                         whole_json(report->floor_count), "sampled_bytes",

@@ -27,6 +27,7 @@ json_t *holding_json(const void *holding);
 json_t *shortage_json(const void *shortage);
 json_t *failure_json(const void *failure);
 json_t *suppression_json(const void *suppression);
+json_t *remark_json(const void *remark);
 json_t *pid_json(const void *process);
 
 /* A holding without its stack. */

@@ -1,5 +1,6 @@
 /* The parts of the JSON report that have a stack. */
 #include "common/cuda_types.h"
+#include "reports/render/advice.h"
 #include "reports/render/json.h"
 
 json_t *pid_json(const void *item)
@@ -92,7 +93,7 @@ json_t *finding_json(const void *item)
     put_field(object, "examples", finding->pattern ? array_json(finding->examples, text_json) : NULL);
     put_field(object, "limit", finding->limit ? whole_json(finding->limit) : NULL);
     put_field(object, "in_use", finding->limit ? whole_json(finding->in_use) : NULL);
-    put_field(object, "advice", text_json(finding->advice));
+    put_field(object, "advice", text_json(advice_for(finding->cause)));
     put_trace(object, &finding->trace);
     return object;
 }

@@ -69,7 +69,7 @@ void render_junit(const struct report *report, G_GNUC_UNUSED const struct render
             add_case(&suite, name, is_exceeded(&report->budgets[kind]) ? "failure" : NULL, message, message);
     }
     if (report->losses->len) {
-        g_autofree char *message = SENTENCE(put_untrusted, report->losses->pdata[0]);
+        g_autofree char *message = SENTENCE(put_remark, report->losses->pdata[0]);
         add_case(&suite, "no data is missing", "error", message, summary->str);
     } else if (report->verdict == VERDICT_CLEAN) {
         add_case(&suite, "no leak", NULL, NULL, summary->str);

@@ -45,14 +45,14 @@ static void put_rest(GString *out, const GPtrArray *items)
                                items->len - MOST_ITEMS);
 }
 
-static void put_messages(GString *out, const char *label, GPtrArray *messages)
+static void put_remarks(GString *out, const char *label, GPtrArray *remarks)
 {
-    for (guint i = 0; i < MIN(messages->len, MOST_ITEMS); i++)
-        put_item(out, label, SENTENCE(put_untrusted, messages->pdata[i]));
-    put_rest(out, messages);
+    for (guint i = 0; i < MIN(remarks->len, MOST_ITEMS); i++)
+        put_item(out, label, SENTENCE(put_remark, remarks->pdata[i]));
+    put_rest(out, remarks);
 }
 
-static void put_remarks(GString *out, const struct report *report)
+static void put_summary(GString *out, const struct report *report)
 {
     if (report->verdict == VERDICT_CLEAN && !report->findings->len)
         put_item(out, "mleak ", SENTENCE(put_assurance, report));
@@ -60,8 +60,8 @@ static void put_remarks(GString *out, const struct report *report)
         if (report->budgets[kind].limit)
             put_item(out, is_exceeded(&report->budgets[kind]) ? "**Over budget:** " : "Budget: ",
                      SENTENCE(put_budget, report, kind));
-    put_messages(out, "**Data is missing:** ", report->losses);
-    put_messages(out, "Note: ", report->notes);
+    put_remarks(out, "**Data is missing:** ", report->losses);
+    put_remarks(out, "Note: ", report->notes);
     for (guint i = 0; i < MIN(report->unused_suppressions->len, MOST_ITEMS); i++)
         put_item(out, "Unused suppression: ", SENTENCE(put_unused, report->unused_suppressions->pdata[i]));
     put_rest(out, report->unused_suppressions);
@@ -96,7 +96,7 @@ void render_markdown(const struct report *report, G_GNUC_UNUSED const struct ren
         g_string_append_printf(out, "</code>%s", close + 1);
     }
     g_string_append(out, "\n\n");
-    put_remarks(out, report);
+    put_summary(out, report);
     for (guint i = 0; i < MIN(report->findings->len, MOST_ITEMS); i++) {
         g_autofree char *text = finding_text(report->findings->pdata[i], report->run);
         g_string_append_printf(out, "\n### %u. ", i + 1);

@@ -94,7 +94,7 @@ void render_outlook(const struct report *report, const struct render_settings *s
 {
     const struct page page = {out, settings->colour};
     write_headline(&page, report);
-    write_messages(out, "data is missing", report->losses);
+    write_remarks(out, "data is missing", report->losses);
     for (guint i = 0; i < MIN(report->findings->len, FINDINGS_SHOWN); i++) {
         g_string_append_printf(out, "%u. ", i + 1);
         put_title_and_line(out, report->findings->pdata[i]);

@@ -128,12 +128,12 @@ static void add_budget(struct sarif *sarif, enum budget_kind kind)
 static json_t *invocation_json(const struct report *report)
 {
     json_t *notices = json_array();
-    FOR_EACH (const char, loss, report->losses)
+    FOR_EACH (const struct remark, loss, report->losses)
         json_array_append_new(notices, json_pack("{ssso}", "level", "error", "message",
-                                                 message_json(SENTENCE(put_untrusted, loss))));
-    FOR_EACH (const char, note, report->notes)
+                                                 message_json(SENTENCE(put_remark, loss))));
+    FOR_EACH (const struct remark, note, report->notes)
         json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
-                                                 message_json(SENTENCE(put_untrusted, note))));
+                                                 message_json(SENTENCE(put_remark, note))));
     FOR_EACH (const struct suppression, unused, report->unused_suppressions)
         json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
                                                  message_json(SENTENCE(put_unused, unused))));

@@ -149,11 +149,13 @@ void put_excuse(GString *out, const struct finding *finding)
 
 void put_budget(GString *out, const struct report *report, enum budget_kind kind)
 {
-#define X(id, name, what, unit) {what, unit},
     static const struct {
         const char *what, *unit;
-    } words[] = {BUDGETS(X)};
-#undef X
+    } words[BUDGET_COUNT] = {[BUDGET_GROWTH] = {"growth", ""},
+                             [BUDGET_GROWTH_PER_STEP] = {"growth", " per step"},
+                             [BUDGET_GROWTH_PER_SECOND] = {"growth", " per second"},
+                             [BUDGET_PEAK] = {"peak resident memory", ""},
+                             [BUDGET_GPU_PEAK] = {"peak GPU memory", ""}};
     const struct budget *budget = &report->budgets[kind];
     g_string_append_printf(out, "%s of ", words[kind].what);
     put_bytes(out, budget->used);

@@ -2,6 +2,7 @@
 #ifndef MLEAK_RENDER_SENTENCES_H
 #define MLEAK_RENDER_SENTENCES_H
 
+#include "reports/render/remarks.h"
 #include "reports/render/words.h"
 
 /* "2 leaks", "no leak, but over budget" */

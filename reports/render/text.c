@@ -73,11 +73,11 @@ static void write_assurance(GString *out, const struct report *report)
     g_string_append_c(out, '\n');
 }
 
-void write_messages(GString *out, const char *label, GPtrArray *messages)
+void write_remarks(GString *out, const char *label, GPtrArray *remarks)
 {
-    FOR_EACH (char, message, messages) {
+    FOR_EACH (const struct remark, remark, remarks) {
         g_string_append_printf(out, "mleak: %s: ", label);
-        put_untrusted(out, message);
+        put_remark(out, remark);
         g_string_append_c(out, '\n');
     }
 }
@@ -95,8 +95,8 @@ void write_summary(const struct page *page, const struct report *report)
             g_string_append_c(out, '\n');
         }
     }
-    write_messages(out, "data is missing", report->losses);
-    write_messages(out, "note", report->notes);
+    write_remarks(out, "data is missing", report->losses);
+    write_remarks(out, "note", report->notes);
     FOR_EACH (const struct suppression, unused, report->unused_suppressions) {
         g_string_append(out, "mleak: unused suppression: ");
         put_unused(out, unused);

@@ -29,7 +29,7 @@ void write_headline(const struct page *page, const struct report *report);
 
 /* The headline, and a line that begins "mleak: " for each remark on the whole run. */
 void write_summary(const struct page *page, const struct report *report);
-void write_messages(GString *out, const char *label, GPtrArray *messages);
+void write_remarks(GString *out, const char *label, GPtrArray *remarks);
 
 /* The short report, without colour. */
 void put_text_report(GString *out, const struct report *report);

@@ -1,4 +1,5 @@
 /* One finding as text: what grows, the user's line, and the way from there down to the allocation. */
+#include "reports/render/advice.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
@@ -159,8 +160,8 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
     }
     if (finding->kind != KIND_LEAK && !finding->pool)
         write_memory(out, finding->processes->pdata[0]);
-    if (finding->advice)
-        write_paragraph(out, finding->advice);
+    if (finding->cause)
+        write_paragraph(out, advice_for(finding->cause));
 }
 
 void write_finding(const struct page *page, const struct finding *finding, const struct run *run)

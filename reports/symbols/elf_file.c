@@ -43,11 +43,11 @@ static bool is_the_one_that_ran(const struct elf_file *file, const struct module
            memcmp(id, module->build_id.bytes, module->build_id.length) == 0;
 }
 
-struct elf_file *elf_file_open(const struct module *module, const char **reason)
+struct elf_file *elf_file_open(const struct module *module, enum remark_kind *reason)
 {
     struct stat found;
     if (stat(module->path, &found) != 0 || !S_ISREG(found.st_mode)) {
-        *reason = "is no longer there";
+        *reason = REMARK_FILE_GONE;
         return NULL;
     }
     struct elf_file *file = g_new(struct elf_file, 1);
@@ -57,7 +57,7 @@ struct elf_file *elf_file_open(const struct module *module, const char **reason)
     file->scopes = scopes_new(file->module);
     if (file->module && is_the_one_that_ran(file, module, &found))
         return file;
-    *reason = "has changed since the run";
+    *reason = REMARK_FILE_CHANGED;
     elf_file_close(file);
     return NULL;
 }

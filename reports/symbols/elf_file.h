@@ -2,12 +2,12 @@
 #ifndef MLEAK_SYMBOLS_ELF_FILE_H
 #define MLEAK_SYMBOLS_ELF_FILE_H
 
-#include "reports/model/run.h"
+#include "reports/model/remark.h"
 
 struct elf_file;
 
 /* Returns NULL, with the reason, if the file is gone or is not the one that ran. */
-struct elf_file *elf_file_open(const struct module *module, const char **reason);
+struct elf_file *elf_file_open(const struct module *module, enum remark_kind *reason);
 void elf_file_close(struct elf_file *file);
 
 /* The demangled name of the function whose extent holds the address, or NULL. Lasts as long as the file. */

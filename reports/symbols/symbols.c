@@ -40,10 +40,9 @@ static struct elf_file *file_of(struct symbols *symbols, const struct module *mo
     if (symbols->packed || !module || module->path[0] != '/' ||
         g_hash_table_lookup_extended(symbols->files, module, NULL, &file))
         return file;
-    const char *reason;
+    enum remark_kind reason;
     if (!(file = elf_file_open(module, &reason)))
-        g_ptr_array_add(symbols->names->notes,
-                        g_strdup_printf("%s %s, so its frames show only offsets", module->path, reason));
+        add_remark(symbols->names->notes, (struct remark){reason, .text = module->path});
     g_hash_table_insert(symbols->files, (void *)module, file);
     return file;
 }
@@ -170,8 +169,8 @@ const struct frame *symbols_origin(struct symbols *symbols, const struct stack *
 
 void symbols_add_notes(const struct symbols *symbols, GPtrArray *notes)
 {
-    FOR_EACH (char, note, symbols->names->notes)
-        g_ptr_array_add(notes, g_strdup(note));
+    FOR_EACH (const struct remark, note, symbols->names->notes)
+        add_remark(notes, *note);
 }
 
 const struct source_file *symbols_source(struct symbols *symbols, const char *path)

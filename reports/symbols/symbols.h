@@ -22,7 +22,7 @@ void symbols_add_stack_briefly(struct symbols *symbols, const struct stack *stac
  */
 const struct frame *symbols_origin(struct symbols *symbols, const struct stack *stack);
 
-/* Appends a message for each file whose names could not be trusted. */
+/* Appends a remark for each file whose names could not be trusted. */
 void symbols_add_notes(const struct symbols *symbols, GPtrArray *notes);
 
 /* NULL if `path` is. The result lasts as long as `symbols`, and may lack any line. */

@@ -1,0 +1,19 @@
+/* What is known of particular frameworks. Teaching mleak another takes a row in frameworks.c. */
+#ifndef MLEAK_MODEL_FRAMEWORKS_H
+#define MLEAK_MODEL_FRAMEWORKS_H
+
+/* A pool that takes its GPU memory from the driver whole, and that the shim cannot see into. */
+struct hidden_pool {
+    const char *framework;
+    const char *const *paths; /* parts of its files' paths, by which its stacks are known */
+    const char *variable;
+    const char *const *unpooled; /* the values that turn the pool off, in lower case; the first is advised */
+};
+
+/* Every list here ends with NULL, or with a row of that. */
+extern const struct hidden_pool hidden_pools[];
+
+/* Parts of the arguments of service processes that end when their parent does, and so are no daemons. */
+extern const char *const service_arguments[];
+
+#endif

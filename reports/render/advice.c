@@ -1,0 +1,33 @@
+#include "reports/render/advice.h"
+
+static const char *const advice[CAUSE_COUNT] = {
+    [CAUSE_HEAP_HOLES] =
+        "Small blocks that live on have landed between large ones that do not, so the holes cannot be used "
+        "again. Preallocate what is kept, or use another allocator: mleak run --allocator jemalloc -- CMD",
+    [CAUSE_ALLOCATOR_RETENTION] =
+        "Preallocate what is kept, or make the allocator return memory sooner: MALLOC_CONF=dirty_decay_ms:0 "
+        "for jemalloc, TCMALLOC_RELEASE_RATE=10 for tcmalloc.",
+    [CAUSE_POOL_FRAGMENTATION] = "The pool keeps taking segments because new requests do not fit its free "
+                                 "blocks, as happens when shapes keep changing. Pad them to a few sizes; for "
+                                 "PyTorch, try PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+    [CAUSE_COPY_ON_WRITE] = "A forked process gets its own copy of each page that it writes to, and Python "
+                            "writes to an object even to read it. Keep large shared data in NumPy arrays, "
+                            "tensors or Arrow tables, not in lists and dicts of objects.",
+    [CAUSE_UNSEEN_MALLOC] = "It comes from malloc by a route that mleak cannot see, such as a library loaded "
+                            "with RTLD_DEEPBIND, or it is too thinly spread to sample. Try MLEAK_EXACT=1.",
+    [CAUSE_UNKNOWN_SOURCE] =
+        "It comes from neither malloc nor mmap: suspect a statically linked allocator, a device driver, or "
+        "stacks that keep getting deeper. Compare /proc/PID/smaps at two moments to see which region grows.",
+    [CAUSE_PRIVATE_POOL] = "The library manages this memory itself, so its blocks cannot be seen. Make it "
+                           "use malloc, if it has a setting for that, and run again.",
+    [CAUSE_OBJECTS_IN_PRIVATE_POOL] = "The pool's own blocks cannot be seen. This line keeps more and more "
+                                      "of the library's objects, which hold them.",
+    [CAUSE_OWN_ALLOCATOR] =
+        "The job filled this memory by itself, without malloc or mmap, as a bump allocator does. Make that "
+        "allocator use malloc, or annotate it with mleak.h, and run again.",
+};
+
+const char *advice_for(enum cause cause)
+{
+    return advice[cause];
+}
