@@ -131,13 +131,14 @@ static double heap_used(const struct memory *memory)
     return memory->heap_used;
 }
 
+/* Tests a measure of the process's memory, less the curve `known` unless that is NULL. */
 static bool total_grows(const struct judge *judge, double (*measure)(const struct memory *),
-                        struct curve *curve, struct growth *growth)
+                        const struct curve *known, struct curve *curve, struct growth *growth)
 {
     struct growth_test test = test_for_total(judge);
     *curve = (struct curve){0};
     for (size_t i = 0; i < judge->axis.count; i++)
-        curve->value[i] = fmax(measure(judge->axis.memory[i]), 0);
+        curve->value[i] = fmax(measure(judge->axis.memory[i]) - (known ? known->value[i] : 0), 0);
     return find_growth(curve, &test, growth);
 }
 
@@ -168,7 +169,7 @@ static void find_fragmentation(struct judge *judge)
 {
     struct curve curve;
     struct growth growth;
-    if (!total_grows(judge, fragmented, &curve, &growth) || !resident_grows_too(judge, &growth))
+    if (!total_grows(judge, fragmented, NULL, &curve, &growth) || !resident_grows_too(judge, &growth))
         return;
     struct finding *finding = add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
                                         heap_allocators[judge->image->allocator].waste);
@@ -177,29 +178,19 @@ static void find_fragmentation(struct judge *judge)
         blame(judge, finding, pins, weigh_held, NULL);
 }
 
-/* An allocator may keep no totals, or never have been called. The sites then stand in for what it handed out.
- */
-static bool unexplained_grows(const struct judge *judge, struct curve *curve, struct growth *growth)
-{
-    if (judge->image->has_heap_statistics)
-        return total_grows(judge, unexplained, curve, growth);
-    struct curves tracked;
-    struct growth_test test = test_for_total(judge);
-    total_curves(judge, MLEAK_HEAP, &tracked);
-    *curve = (struct curve){0};
-    for (size_t i = 0; i < judge->axis.count; i++)
-        curve->value[i] = fmax(unexplained(judge->axis.memory[i]) - tracked.bytes.value[i], 0);
-    return find_growth(curve, &test, growth);
-}
-
 static void find_untracked(struct judge *judge)
 {
     struct curve curve;
     struct growth growth;
-    if (unexplained_grows(judge, &curve, &growth) && resident_grows_too(judge, &growth) &&
-        reaches_new_heights(&curve, &growth))
+    struct curves tracked = {0};
+    /* An allocator may keep no totals, or never have been called. The sites then stand in for what it handed
+     * out. */
+    if (!judge->image->has_heap_statistics)
+        total_curves(judge, MLEAK_HEAP, &tracked);
+    if (total_grows(judge, unexplained, &tracked.bytes, &curve, &growth) &&
+        resident_grows_too(judge, &growth) && reaches_new_heights(&curve, &growth))
         add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, CAUSE_UNKNOWN_SOURCE);
-    if (total_grows(judge, heap_used, &curve, &growth) && resident_grows_too(judge, &growth) &&
+    if (total_grows(judge, heap_used, NULL, &curve, &growth) && resident_grows_too(judge, &growth) &&
         !sites_account_for(judge, &growth))
         add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &curve, &growth, CAUSE_UNSEEN_MALLOC);
 }
@@ -226,6 +217,6 @@ void find_other_causes(struct judge *judge)
         find_fragmentation(judge);
         find_untracked(judge);
     }
-    if (total_grows(judge, copied, &curve, &growth))
+    if (total_grows(judge, copied, NULL, &curve, &growth))
         add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &curve, &growth, CAUSE_COPY_ON_WRITE);
 }

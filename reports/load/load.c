@@ -80,8 +80,10 @@ static struct run *load_once(const char *path, bool for_pack, char **problem)
         run_free(run);
         return NULL;
     }
-    build_processes(run);
-    find_untraced(run, !run->names);
+    sort_images(run);
+    g_autoptr(GArray) outcomes = index_outcomes(run);
+    build_processes(run, outcomes);
+    find_untraced(run, outcomes, !run->names);
     return run;
 }
 

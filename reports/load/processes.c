@@ -139,13 +139,16 @@ static void adopt_parents_account(struct process *process)
     process->duration_ns = MAX(process->duration_ns, outcome->noticed_ns - process->started_ns);
 }
 
-void build_processes(struct run *run)
+void sort_images(struct run *run)
+{
+    g_ptr_array_sort(run->images, compare_starts);
+}
+
+void build_processes(struct run *run, const GArray *outcomes)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL), deaths = index_deaths(run->deaths);
-    g_ptr_array_sort(run->images, compare_starts);
     FOR_EACH (struct image, image, run->images)
         place_image(run, image, latest);
-    g_autoptr(GArray) outcomes = index_outcomes(run);
     FOR_EACH (struct process, process, run->processes) {
         const struct image *image = process->image;
         process->outcome = outcome_of(outcomes, pid_key(image->machine, image->pid, 0), image->started_ns);

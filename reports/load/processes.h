@@ -6,6 +6,9 @@
 
 bool is_running(const struct image *image);
 
-void build_processes(struct run *run);
+void sort_images(struct run *run);
+
+/* Needs the images in order of starting, and what index_outcomes gave. */
+void build_processes(struct run *run, const GArray *outcomes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "reports/load/snapshots.h"
 
 #include "reports/load/capture.h"
+#include "reports/load/outcomes.h"
 #include "reports/load/processes.h"
 
 static int compare_steps(gconstpointer first, gconstpointer second)
@@ -122,6 +123,7 @@ struct run *load_snapshots(const char *folder, char **runners, char **problem)
         run_free(run);
         return NULL;
     }
-    build_processes(run);
+    g_autoptr(GArray) outcomes = index_outcomes(run);
+    build_processes(run, outcomes);
     return run;
 }

@@ -12,7 +12,7 @@ enum { SMALLEST_PAGE = 4096 };
 struct finder {
     struct run *run;
     bool live;
-    GArray *outcomes;
+    const GArray *outcomes;
     GHashTable
         *programs; /* the keys of the pids that recorded after an exec, alone and with their start times */
     GPtrArray *orphans; /* the processes whose parents have no capture, or went on without one */
@@ -134,9 +134,8 @@ static void check_stepping_back(const struct finder *finder, const struct image 
                  image->machine);
 }
 
-void find_untraced(struct run *run, bool live)
+void find_untraced(struct run *run, const GArray *outcomes, bool live)
 {
-    g_autoptr(GArray) outcomes = index_outcomes(run);
     g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) orphans = g_ptr_array_new();
     struct finder finder = {run, live, outcomes, programs, orphans};

@@ -5,7 +5,7 @@
 #include "reports/model/run.h"
 
 /* Needs the run's processes. With `live`, also looks at those that are still running on this machine. */
-void find_untraced(struct run *run, bool live);
+void find_untraced(struct run *run, const GArray *outcomes, bool live);
 
 /* Whether a process has ended just after starting a child, which is alive and has yet to begin its capture.
  */
