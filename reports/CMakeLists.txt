@@ -12,7 +12,7 @@ function(embed name)
 endfunction()
 embed(page_body body.html)
 embed(page_style style.css)
-embed(page_script words.js charts.js findings.js flame.js surroundings.js main.js)
+embed(page_script words.js charts.js findings.js flame.js processes.js main.js)
 
 add_library(mleak_reports STATIC ${REPORTS_SOURCES})
 target_compile_definitions(mleak_reports PUBLIC

@@ -52,5 +52,6 @@ int main(int count, char **arguments)
             return commands[i].run(arguments + 1);
         g_string_append_printf(names, "%s, ", commands[i].name);
     }
-    return complain("%s is not a command; use one of %s--help, --lib, --version", arguments[1], names->str);
+    return print_error("%s is not a command; use one of %s--help, --lib, --version", arguments[1],
+                       names->str);
 }

@@ -1,11 +1,11 @@
 #include "reports/analysis/analyse.h"
 
 #include "common/values.h"
+#include "reports/analysis/extras.h"
 #include "reports/analysis/failures.h"
 #include "reports/analysis/gaps.h"
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
-#include "reports/analysis/pictures.h"
 #include "reports/analysis/roles.h"
 #include "reports/analysis/untraced.h"
 #include "reports/gate/budgets.h"
@@ -22,7 +22,7 @@ struct analysis {
     struct symbols *symbols;
     struct report *report;
     GPtrArray *findings;
-    GHashTable *calls, *outlook;
+    GHashTable *calls, *forecast;
 };
 
 static void add_extras(const struct judge *judge, const struct analysis *analysis)
@@ -37,8 +37,8 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
         add_calls(judge, analysis->calls, report);
     if (extras & WITH_TIMELINES)
         add_timelines(judge, report);
-    if (extras & WITH_OUTLOOK)
-        add_outlook(judge, analysis->outlook, report);
+    if (extras & WITH_FORECAST)
+        add_forecast(judge, analysis->forecast, report);
 }
 
 /* Leaves the judge with the axis that spans the job. */
@@ -71,7 +71,7 @@ static void judge_image(const struct image *image, const struct analysis *analys
     find_growth_on_each_axis(&judge, report);
     find_lost_blocks(&judge);
     find_growing_pools(&judge);
-    find_swelling_caches(&judge);
+    find_fragmented_pools(&judge);
     find_other_causes(&judge);
     find_unobserved_growth(&judge);
     note_missed_search(&judge, report);
@@ -104,7 +104,7 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
     struct report *report = report_new(run);
     g_autoptr(GPtrArray) judged = g_ptr_array_new(), findings = g_ptr_array_new();
     g_autoptr(GHashTable) calls = call_index_new();
-    g_autoptr(GHashTable) outlook = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) forecast = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     report->helpers_judged = settings->judge_helpers;
     assign_roles(run);
     FOR_EACH (struct image, image, run->images)
@@ -113,12 +113,12 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
     choose_floors(report, settings, judged);
     progress_stage(judged->len > 1 ? "judging process" : "judging", judged->len);
     FOR_EACH (struct image, image, judged) {
-        judge_image(image, &(struct analysis){settings, symbols, report, findings, calls, outlook});
+        judge_image(image, &(struct analysis){settings, symbols, report, findings, calls, forecast});
         progress_advance();
     }
     merge_findings(findings, settings->baseline, report);
     apply_budgets(settings->budgets, judged, report);
-    finish_outlook(report);
+    finish_forecast(report);
     if (settings->suppressions)
         suppressions_add_unused(settings->suppressions, report->unused_suppressions);
     if (settings->list_unreleased) {

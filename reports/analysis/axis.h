@@ -34,7 +34,7 @@ void add_site_curves(const struct axis *axis, const struct site *site, struct cu
 
 struct growth_test growth_test_on(const struct axis *axis, double floor);
 
-/* Fills in the finding's rates and the picture of its curve. */
+/* Fills in the finding's rates and its curve. */
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
                      struct finding *finding);
 

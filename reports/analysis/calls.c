@@ -1,5 +1,5 @@
 /* One tree of all stacks, for flame graphs and profiles. Equal stacks of many processes are one branch. */
-#include "reports/analysis/pictures.h"
+#include "reports/analysis/extras.h"
 #include "reports/support/hash.h"
 
 #include <math.h>

@@ -83,7 +83,7 @@ static bool has_leaking_blocks(const struct judge *judge, const struct pool *poo
     return false;
 }
 
-void find_swelling_caches(struct judge *judge)
+void find_fragmented_pools(struct judge *judge)
 {
     FOR_EACH (const struct pool, pool, judge->image->pools) {
         if (pool->is_driver || has_leaking_blocks(judge, pool))
@@ -213,7 +213,7 @@ void find_other_causes(struct judge *judge)
 {
     struct curve curve;
     struct growth growth;
-    if (!judge->image->is_excerpt && !leaks_explain_growth(judge)) {
+    if (!judge->image->from_snapshots && !leaks_explain_growth(judge)) {
         find_fragmentation(judge);
         find_untracked(judge);
     }

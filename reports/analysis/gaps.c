@@ -29,7 +29,7 @@ static bool could_be_lost(const struct site *site)
 void note_missed_search(const struct judge *judge, struct report *report)
 {
     const struct image *image = judge->image;
-    if (image->search_finished || image->losses || image != image->process->image || image->is_excerpt ||
+    if (image->search_finished || image->losses || image != image->process->image || image->from_snapshots ||
         image->process->untraced_exec || image->process->end == END_RUNNING)
         return;
     double held = 0;

@@ -60,7 +60,7 @@ static double even_later_gain(const double *level, const double *x, const struct
 
 /* What survives of a curve that only wavers rises too, towards its last value. So there must be a rise in the
  * curve itself: nearly all of the late values must lie above nearly all of the early ones. */
-static bool rises_above_its_wavering(const struct curve *curve, const double *x, const struct growth *growth)
+static bool rises_above_its_noise(const struct curve *curve, const double *x, const struct growth *growth)
 {
     double start = x[growth->first], span = x[growth->last] - start;
     unsigned pairs = 0, rising = 0;
@@ -155,8 +155,8 @@ static bool grows_in_window(const struct curve *curve, const struct curve *survi
     double later_error = sqrt(survivors->variance[end] * (2 - later / level[end]));
     return later >= LATER_SHARE * growth->gain && later > LATER_STANDARD_ERRORS * later_error &&
            has_many_moments(level, test, from, growth) && !has_happened_before(curve, x, growth) &&
-           (rises_above_its_wavering(curve, x, growth) ? ends_above_its_drift(curve, survivors, x, growth)
-                                                       : has_steadily_rising_troughs(level, x, growth));
+           (rises_above_its_noise(curve, x, growth) ? ends_above_its_drift(curve, survivors, x, growth)
+                                                    : has_steadily_rising_troughs(level, x, growth));
 }
 
 bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth)

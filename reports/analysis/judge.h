@@ -18,11 +18,17 @@ struct judge {
     GPtrArray *findings; /* of this image */
 };
 
+static inline bool is_leaking(const struct judge *judge, const struct site *site)
+{
+    const struct finding *finding = g_hash_table_lookup(judge->blamed, site);
+    return finding && finding->kind == KIND_LEAK;
+}
+
 /* Each adds findings for the sites that are not yet blamed. They run in this order. */
 void find_growing_sites(struct judge *judge);
 void find_lost_blocks(struct judge *judge);
 void find_growing_pools(struct judge *judge);
-void find_swelling_caches(struct judge *judge);
+void find_fragmented_pools(struct judge *judge);
 void find_other_causes(struct judge *judge);
 void find_unobserved_growth(struct judge *judge);
 

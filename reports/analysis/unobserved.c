@@ -106,7 +106,7 @@ static void find_growth_after_last_reading(struct judge *judge)
 
 void find_unobserved_growth(struct judge *judge)
 {
-    if (judge->image->is_excerpt || leaks_explain_growth(judge))
+    if (judge->image->from_snapshots || leaks_explain_growth(judge))
         return;
     /* Marks are hooks, so a silence is within one step, and that is judged as steps are. */
     if (!judge->axis.in_steps) {

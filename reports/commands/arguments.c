@@ -3,7 +3,7 @@
 #include "reports/render/words.h"
 #include "reports/support/progress.h"
 
-int complain(const char *format, ...)
+int print_error(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -19,7 +19,7 @@ int complain(const char *format, ...)
 bool is_one_run(const char *command, char **operands)
 {
     return !operands[0] || !operands[1] ||
-           !complain("`mleak %s` takes one directory, but was also given %s", command, operands[1]);
+           !print_error("`mleak %s` takes one directory, but was also given %s", command, operands[1]);
 }
 
 static void list_options(GString *list, const GOptionEntry *options)
@@ -39,7 +39,7 @@ static const char *summary_of(const char *command)
 static bool read_value(const char *option, const char *text, bool (*parse)(const char *, uint64_t *),
                        const char *choices, uint64_t *value)
 {
-    return !text || parse(text, value) || !complain("--%s %s is not valid; use %s", option, text, choices);
+    return !text || parse(text, value) || !print_error("--%s %s is not valid; use %s", option, text, choices);
 }
 
 /* GLib leaves the separator in when an operand starts with a dash. */
@@ -80,7 +80,7 @@ char **parse_arguments(const struct usage *usage, char **arguments, struct analy
         list_options(list, usage->options);
         if (judges)
             list_options(list, judging);
-        complain("%s; the options of `%s` are %s--help", error->message, program, list->str);
+        print_error("%s; the options of `%s` are %s--help", error->message, program, list->str);
         return NULL;
     }
     bool valid = read_value("floor", floor_bytes, parse_size, SIZE_CHOICES, &settings->floor_bytes) &&

@@ -24,7 +24,7 @@ COMMANDS(X)
 #undef X
 
 /* Prints "mleak: ..." on stderr and returns STATUS_BAD_INPUT. */
-G_GNUC_PRINTF(1, 2) int complain(const char *format, ...);
+G_GNUC_PRINTF(1, 2) int print_error(const char *format, ...);
 
 struct usage {
     const char *name, *operands, *example;
@@ -33,10 +33,10 @@ struct usage {
 };
 
 /* Parses the command's own options and those that govern judging, unless `settings` is NULL. Returns the
- * operands, for the caller to free, or NULL after complaining. */
+ * operands, for the caller to free, or NULL after printing an error. */
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings);
 
-/* Complains if there is more than one operand. */
+/* Prints an error if there is more than one operand. */
 bool is_one_run(const char *command, char **operands);
 
 #endif

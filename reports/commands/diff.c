@@ -1,6 +1,6 @@
 /* mleak diff. */
 #include "reports/analysis/compare.h"
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/support/progress.h"
 
 static bool compare_runs(char **paths, struct analysis_settings *settings, comparison_renderer *render,
@@ -23,13 +23,13 @@ static bool compare_runs(char **paths, struct analysis_settings *settings, compa
     compare_reports(&comparison);
     g_autoptr(GString) text = g_string_new(NULL);
     render(&comparison, rendering, text);
-    bool sound = emit(text, file, stdout);
+    bool succeeded = emit(text, file, stdout);
     comparison_clear(&comparison);
     for (int side = 0; side < 2; side++) {
-        sound &= complain_of_unreadable(judged[side].run);
+        succeeded &= check_all_readable(judged[side].run);
         judged_run_clear(&judged[side]);
     }
-    return sound;
+    return succeeded;
 }
 
 int command_diff(char **arguments)
@@ -47,10 +47,10 @@ int command_diff(char **arguments)
     if (!paths)
         return STATUS_BAD_INPUT;
     if (g_strv_length(paths) != 2)
-        return complain("`mleak diff` takes two directories or packs, as in: %s", usage.example);
+        return print_error("`mleak diff` takes two directories or packs, as in: %s", usage.example);
     bool as_json = format && g_ascii_strcasecmp(format, "json") == 0;
     if (format && !as_json && g_ascii_strcasecmp(format, "text") != 0)
-        return complain("--format %s is not valid; use one of text, json", format);
+        return print_error("--format %s is not valid; use one of text, json", format);
     struct render_settings rendering = {.colour = !file && wants_colour(stdout), .all = all};
     return compare_runs(paths, &settings, as_json ? render_comparison_json : render_comparison_text,
                         &rendering, file)

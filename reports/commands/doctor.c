@@ -138,12 +138,12 @@ int command_doctor(char **arguments)
     if (!operands)
         return STATUS_BAD_INPUT;
     if (operands[0] && operands[1])
-        return complain("`mleak doctor` takes one Python or library, but was also given %s", operands[1]);
+        return print_error("`mleak doctor` takes one Python or library, but was also given %s", operands[1]);
     g_autofree char *problem = NULL;
     const char *subject = operands[0] ? operands[0] : "python3";
     g_autoptr(GPtrArray) clients = find_clients(subject, &problem);
     if (!clients && operands[0])
-        return complain("%s", problem);
+        return print_error("%s", problem);
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     return examine(clients ? clients : none, clients ? subject : NULL);
 }

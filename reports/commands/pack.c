@@ -1,6 +1,6 @@
 /* mleak pack. */
 #include "reports/pack/pack.h"
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/render/sentences.h"
 #include "reports/support/progress.h"
 
@@ -13,7 +13,7 @@ static bool write_pack(const struct run *run, const char *file, bool with_source
     g_autoptr(GString) packed = pack_run(run, symbols, with_source, &problem);
     symbols_free(symbols);
     if (!packed)
-        return !complain("%s", problem);
+        return !print_error("%s", problem);
     if (!emit(packed, file, stdout))
         return false;
     g_autofree char *count = SENTENCE(put_counted, run->processes->len, "process", "processes"),
@@ -39,7 +39,7 @@ int command_pack(char **arguments)
     if (!run)
         return STATUS_BAD_INPUT;
     bool written = write_pack(run, file ? file : DEFAULT_PACK, !without_source);
-    bool whole = complain_of_unreadable(run);
+    bool whole = check_all_readable(run);
     run_free(run);
     return written && whole ? 0 : STATUS_BAD_INPUT;
 }

@@ -14,7 +14,7 @@ static char *own_path(void)
 {
     char *command = g_file_read_link("/proc/self/exe", NULL);
     if (!command)
-        complain("cannot read /proc/self/exe; mleak needs /proc");
+        print_error("cannot read /proc/self/exe; mleak needs /proc");
     return command;
 }
 
@@ -26,9 +26,10 @@ static char *installed_library(const char *from_command)
     g_autofree char *folder = g_path_get_dirname(command);
     g_autofree char *path = g_canonicalize_filename(from_command, folder);
     if (access(path, R_OK) != 0)
-        complain("cannot find %s; the installation is incomplete", path);
+        print_error("cannot find %s; the installation is incomplete", path);
     else if (strpbrk(path, " :"))
-        complain("%s cannot be preloaded, as its path has a space or a colon; install mleak elsewhere", path);
+        print_error("%s cannot be preloaded, as its path has a space or a colon; install mleak elsewhere",
+                    path);
     else
         return g_steal_pointer(&path);
     return NULL;
@@ -73,11 +74,11 @@ static char *find_allocator(const char *command, const char *name)
             continue;
         if (loader_finds(command, allocator->library))
             return g_strdup(allocator->library);
-        complain("cannot find %s; install it (on Debian, %s) or add its folder to LD_LIBRARY_PATH",
-                 allocator->library, allocator->package);
+        print_error("cannot find %s; install it (on Debian, %s) or add its folder to LD_LIBRARY_PATH",
+                    allocator->library, allocator->package);
         return NULL;
     }
-    complain("--allocator %s is not valid; use one of " ALLOCATOR_CHOICES, name);
+    print_error("--allocator %s is not valid; use one of " ALLOCATOR_CHOICES, name);
     return NULL;
 }
 

@@ -4,11 +4,11 @@
 
 #define ALLOCATOR_CHOICES "system, jemalloc, tcmalloc, caching"
 
-/* For the caller to free. NULL after complaining. */
+/* For the caller to free. NULL after printing an error. */
 char *shim_path(void);
 
 /* The shim, then the named allocator (or NULL), then whatever is preloaded already.
- * The caller frees it. Returns NULL after complaining. */
+ * The caller frees it. Returns NULL after printing an error. */
 char *preload_list(const char *allocator);
 
 #endif

@@ -1,5 +1,5 @@
 /* mleak report and mleak check. */
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/load/directory.h"
 #include "reports/load/snapshots.h"
 
@@ -8,7 +8,7 @@ static struct run *open_snapshots(const char *folder, char **runners)
     g_autofree char *problem = NULL;
     struct run *run = load_snapshots(folder, runners, &problem);
     if (!run)
-        complain("%s", problem);
+        print_error("%s", problem);
     return run;
 }
 
@@ -29,7 +29,8 @@ static enum status report_on_operand(struct usage usage, char **arguments)
     request.stream = at_exit ? stderr : stdout;
     enum status status = STATUS_BAD_INPUT;
     if (operands && is_one_run(usage.name, operands))
-        status = deliver(snapshots ? open_snapshots(snapshots, runners) : open_run(operands[0]), &request);
+        status =
+            judge_and_write(snapshots ? open_snapshots(snapshots, runners) : open_run(operands[0]), &request);
     if (operands && at_exit)
         prune_default_directory(operands[0]);
     request_clear(&request);

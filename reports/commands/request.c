@@ -1,6 +1,6 @@
 /* The options that `run`, `report` and `check` share. */
 #include "common/values.h"
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/gate/baseline.h"
 #include "reports/gate/budgets.h"
 #include "reports/support/progress.h"
@@ -27,30 +27,30 @@ static const char *const resource_names = &(MLEAK_RESOURCES(X))[sizeof ", " - 1]
 #undef X
 
 /* The options as they were typed. */
-struct typed {
+struct raw_options {
     char *format, *file, *measure, *resource, *baseline, *peak, *gpu_peak;
     char **further, **suppressions, **growth;
 };
 
-static void typed_clear(struct typed *typed)
+static void raw_options_clear(struct raw_options *raw)
 {
-    char *texts[] = {typed->format,   typed->file, typed->measure, typed->resource,
-                     typed->baseline, typed->peak, typed->gpu_peak};
+    char *texts[] = {raw->format,   raw->file, raw->measure, raw->resource,
+                     raw->baseline, raw->peak, raw->gpu_peak};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
-    g_strfreev(typed->further);
-    g_strfreev(typed->suppressions);
-    g_strfreev(typed->growth);
+    g_strfreev(raw->further);
+    g_strfreev(raw->suppressions);
+    g_strfreev(raw->growth);
 }
 
-/* The value's place in the list of names. -1 after complaining. */
+/* The value's place in the list of names. -1 after printing an error. */
 static int choose(const char *option, const char *value, const char *names)
 {
     g_auto(GStrv) choices = g_strsplit(names, ", ", -1);
     for (int i = 0; choices[i]; i++)
         if (g_ascii_strcasecmp(choices[i], value) == 0)
             return i;
-    complain("--%s %s is not valid; use one of %s", option, value, names);
+    print_error("--%s %s is not valid; use one of %s", option, value, names);
     return -1;
 }
 
@@ -63,28 +63,28 @@ static bool add_output(struct request *request, const char *option, const char *
     g_array_append_val(request->outputs, output);
     request->analysis.extras |= output.format->extras;
     return file || output.format->render != render_pprof || !isatty(fileno(request->stream)) ||
-           !complain("a pprof profile is not text; add -o FILE");
+           !print_error("a pprof profile is not text; add -o FILE");
 }
 
-static bool read_outputs(const struct typed *typed, struct request *request)
+static bool read_outputs(const struct raw_options *raw, struct request *request)
 {
-    if (!add_output(request, "format", typed->format ? typed->format : "text", typed->file))
+    if (!add_output(request, "format", raw->format ? raw->format : "text", raw->file))
         return false;
-    for (char **further = typed->further; further && *further; further++) {
+    for (char **further = raw->further; further && *further; further++) {
         size_t length = strcspn(*further, "=:");
         g_autofree char *name = g_strndup(*further, length);
         if (!(*further)[length] || !(*further)[length + 1])
-            return !complain("--write %s is not valid; use FORMAT=FILE, as in junit=leaks.xml", *further);
+            return !print_error("--write %s is not valid; use FORMAT=FILE, as in junit=leaks.xml", *further);
         if (!add_output(request, "write", name, *further + length + 1))
             return false;
     }
-    int measure = typed->measure ? choose("measure", typed->measure, measure_names) : MEASURE_HELD;
-    int resource = typed->resource ? choose("resource", typed->resource, resource_names) : 0;
+    int measure = raw->measure ? choose("measure", raw->measure, measure_names) : MEASURE_HELD;
+    int resource = raw->resource ? choose("resource", raw->resource, resource_names) : 0;
     if (measure < 0 || resource < 0)
         return false;
     request->rendering = (struct render_settings){.workspace = g_get_current_dir(),
                                                   .measure = measure,
-                                                  .resource = typed->resource ? &resources[resource] : NULL};
+                                                  .resource = raw->resource ? &resources[resource] : NULL};
     request->analysis.extras |= request->analysis.list_unreleased ? WITH_FAILURES : 0;
     return true;
 }
@@ -93,7 +93,7 @@ static bool read_peak(const char *option, const char *text, double *limit)
 {
     uint64_t bytes = 0;
     if (text && !parse_size(text, &bytes))
-        return !complain("--%s %s is not valid; use " SIZE_CHOICES, option, text);
+        return !print_error("--%s %s is not valid; use " SIZE_CHOICES, option, text);
     *limit = (double)bytes;
     return true;
 }
@@ -106,31 +106,31 @@ static bool is_same_file(const char *first, const char *second)
 }
 
 /* A written file has only the leaks that are not yet suppressed, and none of the team's comments. */
-static bool spares_suppressions(const struct typed *typed, const GArray *outputs)
+static bool spares_suppressions(const struct raw_options *raw, const GArray *outputs)
 {
-    for (char **path = typed->suppressions; path && *path; path++)
+    for (char **path = raw->suppressions; path && *path; path++)
         for (guint i = 0; i < outputs->len; i++)
             if (is_same_file(g_array_index(outputs, struct output, i).file, *path))
-                return !complain("writing %s would lose its entries; append to it with >> instead", *path);
+                return !print_error("writing %s would lose its entries; append to it with >> instead", *path);
     return true;
 }
 
-static bool read_gate(const struct typed *typed, struct analysis_settings *settings)
+static bool read_gate(const struct raw_options *raw, struct analysis_settings *settings)
 {
-    for (char **growth = typed->growth; growth && *growth; growth++)
+    for (char **growth = raw->growth; growth && *growth; growth++)
         if (!parse_growth_budget(*growth, settings->budgets))
-            return !complain("--max-growth %s is not valid; use " GROWTH_CHOICES, *growth);
-    if (!read_peak("max-peak", typed->peak, &settings->budgets[BUDGET_PEAK]) ||
-        !read_peak("max-gpu-peak", typed->gpu_peak, &settings->budgets[BUDGET_GPU_PEAK]))
+            return !print_error("--max-growth %s is not valid; use " GROWTH_CHOICES, *growth);
+    if (!read_peak("max-peak", raw->peak, &settings->budgets[BUDGET_PEAK]) ||
+        !read_peak("max-gpu-peak", raw->gpu_peak, &settings->budgets[BUDGET_GPU_PEAK]))
         return false;
     g_autofree char *problem = NULL;
     progress_stage("reading what is known", 0);
-    settings->suppressions = typed->suppressions ? suppressions_new() : NULL;
-    for (char **path = typed->suppressions; path && *path; path++)
+    settings->suppressions = raw->suppressions ? suppressions_new() : NULL;
+    for (char **path = raw->suppressions; path && *path; path++)
         if (!suppressions_read(settings->suppressions, *path, &problem))
-            return !complain("%s", problem);
-    return !typed->baseline || (settings->baseline = baseline_read(typed->baseline, &problem)) ||
-           !complain("%s", problem);
+            return !print_error("%s", problem);
+    return !raw->baseline || (settings->baseline = baseline_read(raw->baseline, &problem)) ||
+           !print_error("%s", problem);
 }
 
 static void append_options(GArray *all, const GOptionEntry *options)
@@ -141,31 +141,31 @@ static void append_options(GArray *all, const GOptionEntry *options)
 
 char **parse_request(const struct usage *usage, char **arguments, struct request *request)
 {
-    struct typed typed = {0};
+    struct raw_options raw = {0};
     g_autofree char *format_help = g_strconcat("One of ", format_names, " (default text)", NULL);
     g_autofree char *measure_help =
         g_strconcat("What folded stacks weigh: ", measure_names, " (default held)", NULL);
     const GOptionEntry shared[] = {
-        {"format", 0, 0, G_OPTION_ARG_FILENAME, &typed.format, format_help, "F"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &typed.file, "Write the report to FILE", "FILE"},
+        {"format", 0, 0, G_OPTION_ARG_FILENAME, &raw.format, format_help, "F"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &raw.file, "Write the report to FILE", "FILE"},
         {"all", 0, 0, G_OPTION_ARG_NONE, &request->analysis.list_unreleased,
          "Also list every process, and all that was still held at the end", NULL},
-        {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.further,
+        {"write", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw.further,
          "Also write it in format F to FILE; may be repeated", "F=FILE"},
-        {"max-growth", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.growth,
+        {"max-growth", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw.growth,
          "The budget for all growth together: 1MiB, 4KiB/step or 1G/h", "SIZE"},
-        {"max-peak", 0, 0, G_OPTION_ARG_FILENAME, &typed.peak,
+        {"max-peak", 0, 0, G_OPTION_ARG_FILENAME, &raw.peak,
          "The budget for any one process's resident memory", "SIZE"},
-        {"max-gpu-peak", 0, 0, G_OPTION_ARG_FILENAME, &typed.gpu_peak,
-         "The same for its memory on any one GPU", "SIZE"},
-        {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &typed.suppressions,
+        {"max-gpu-peak", 0, 0, G_OPTION_ARG_FILENAME, &raw.gpu_peak, "The same for its memory on any one GPU",
+         "SIZE"},
+        {"suppressions", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &raw.suppressions,
          "Excuse what FILE's leak:PATTERN lines match; may be repeated", "FILE"},
-        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &typed.baseline,
+        {"baseline", 0, 0, G_OPTION_ARG_FILENAME, &raw.baseline,
          "Excuse the findings in FILE, a baseline or a JSON report", "FILE"},
         {"allow-untraced", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->analysis.allowed_untraced,
          "Pass the run though program NAME could not be traced; may be repeated", "NAME"},
-        {"measure", 0, 0, G_OPTION_ARG_FILENAME, &typed.measure, measure_help, "M"},
-        {"resource", 0, 0, G_OPTION_ARG_FILENAME, &typed.resource,
+        {"measure", 0, 0, G_OPTION_ARG_FILENAME, &raw.measure, measure_help, "M"},
+        {"resource", 0, 0, G_OPTION_ARG_FILENAME, &raw.resource,
          "Keep pprof and folded stacks to one resource: heap, gpu, fd and so on", "R"},
         {0}};
     g_autoptr(GArray) options = g_array_new(true, true, sizeof(GOptionEntry));
@@ -177,9 +177,9 @@ char **parse_request(const struct usage *usage, char **arguments, struct request
     g_auto(GStrv) operands = parse_arguments(&whole, arguments, &request->analysis);
     if (operands)
         progress_start();
-    bool valid = operands && read_outputs(&typed, request) && spares_suppressions(&typed, request->outputs) &&
-                 read_gate(&typed, &request->analysis);
-    typed_clear(&typed);
+    bool valid = operands && read_outputs(&raw, request) && spares_suppressions(&raw, request->outputs) &&
+                 read_gate(&raw, &request->analysis);
+    raw_options_clear(&raw);
     return valid ? g_steal_pointer(&operands) : NULL;
 }
 

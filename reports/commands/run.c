@@ -1,8 +1,8 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
 #include "common/values.h"
 #include "reports/analysis/roles.h"
-#include "reports/commands/delivery.h"
 #include "reports/commands/preload.h"
+#include "reports/commands/reporting.h"
 #include "reports/load/directory.h"
 #include "reports/load/launch.h"
 #include "reports/load/processes.h"
@@ -140,20 +140,20 @@ static int run_and_report(char **command, const struct request *request, bool ch
 {
     char folder[PATH_MAX];
     if (!create_run_folder(folder)) {
-        complain("cannot write to %s (%s), so nothing is recorded; give --dir a writable directory", folder,
-                 g_strerror(errno));
+        print_error("cannot write to %s (%s), so nothing is recorded; give --dir a writable directory",
+                    folder, g_strerror(errno));
         folder[0] = '\0';
     }
     int status = 0, error = supervise(command, folder, &status);
     if (error) {
-        complain("cannot run %s: %s", command[0], g_strerror(error));
+        print_error("cannot run %s: %s", command[0], g_strerror(error));
         rmdir(folder);
         return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
     }
     enum status verdict = STATUS_INCONCLUSIVE;
     if (folder[0]) {
         progress_start();
-        verdict = deliver(open_settled_run(folder), request);
+        verdict = judge_and_write(open_settled_run(folder), request);
     }
     prune_default_directory(folder);
     return check && status == 0 ? (int)verdict : end_as(status);
@@ -194,7 +194,7 @@ static int run_as_asked(char **arguments, struct request *request)
     g_auto(GStrv) command = parse_request(&usage, arguments, request);
     progress_stop();
     if (command && !command[0])
-        return complain("`mleak run` needs a command, as in: %s", usage.example);
+        return print_error("`mleak run` needs a command, as in: %s", usage.example);
     g_autofree char *preload = command ? preload_list(allocator) : NULL;
     if (!preload)
         return STATUS_BAD_INPUT;

@@ -1,6 +1,6 @@
 /* mleak watch. It changes no mode of the terminal between screens, so there is nothing to restore on Ctrl-C.
  */
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/support/progress.h"
 #include "reports/support/variables.h"
 
@@ -44,13 +44,13 @@ static int watch(const char *path, const struct analysis_settings *settings, dou
         struct judged_run judged = judge_run(run, settings);
         bool is_last = once || !run->running || run->names /* a pack does not move on */;
         g_autoptr(GString) screen = g_string_new(screens && !redraws ? "\n" : "");
-        render_outlook(judged.report, &(struct render_settings){.colour = wants_colour(stdout)}, screen);
+        render_forecast(judged.report, &(struct render_settings){.colour = wants_colour(stdout)}, screen);
         if (redraws)
             height = fit_to_terminal(screen, height, is_last);
-        bool sound = emit(screen, NULL, stdout) && (!is_last || complain_of_unreadable(run));
+        bool succeeded = emit(screen, NULL, stdout) && (!is_last || check_all_readable(run));
         judged_run_clear(&judged);
-        if (is_last || !sound)
-            return sound ? 0 : STATUS_BAD_INPUT;
+        if (is_last || !succeeded)
+            return succeeded ? 0 : STATUS_BAD_INPUT;
         g_usleep((gulong)fmax(seconds * G_USEC_PER_SEC,
                               (double)(g_get_monotonic_time() - started) * REST_PER_WORK));
     }
@@ -58,7 +58,7 @@ static int watch(const char *path, const struct analysis_settings *settings, dou
 
 int command_watch(char **arguments)
 {
-    struct analysis_settings settings = {.extras = WITH_OUTLOOK};
+    struct analysis_settings settings = {.extras = WITH_FORECAST};
     g_autofree char *interval = NULL;
     gboolean once = false;
     const GOptionEntry options[] = {
@@ -74,7 +74,7 @@ int command_watch(char **arguments)
     double seconds = interval ? g_ascii_strtod(interval, &unit) : DEFAULT_SECONDS;
     if (!(seconds >= LEAST_SECONDS && seconds <= MOST_SECONDS) ||
         (*unit && strcmp(unit + strspn(unit, " "), "s") != 0))
-        return complain("--interval %s is not valid; use a number of seconds from %g to %g", interval,
-                        LEAST_SECONDS, MOST_SECONDS);
+        return print_error("--interval %s is not valid; use a number of seconds from %g to %g", interval,
+                           LEAST_SECONDS, MOST_SECONDS);
     return watch(operands[0], &settings, seconds, once);
 }

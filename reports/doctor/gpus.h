@@ -12,7 +12,7 @@ enum driver_state { DRIVER_ABSENT, DRIVER_DIED, DRIVER_ANSWERED };
 
 struct gpus {
     enum driver_state state;
-    char path[PATH_MAX]; /* or, if it is absent, the loader's complaint */
+    char path[PATH_MAX]; /* or, if it is absent, the loader's error */
     int version;         /* 12040 for 12.4 */
     unsigned result;     /* of cuInit */
     int count;

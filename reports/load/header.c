@@ -5,14 +5,14 @@
 enum { LARGEST_SHIFT = 56 };
 #define LARGEST_CAPTURE ((uint64_t)2 << 30)
 
-static bool sample_is_sound(const struct mleak_sample *sample)
+static bool sample_is_valid(const struct mleak_sample *sample)
 {
 #define X(field) isfinite(sample->memory.field) &&
     return MLEAK_MEMORY_FIELDS(X) true;
 #undef X
 }
 
-static bool header_is_sound(const struct mleak_header *header)
+static bool header_is_valid(const struct mleak_header *header)
 {
     if (header->header_length != sizeof *header || header->length < sizeof *header ||
         header->length > LARGEST_CAPTURE || header->length % 8 || header->pid <= 0 || header->rank < -1 ||
@@ -24,9 +24,9 @@ static bool header_is_sound(const struct mleak_header *header)
         !memchr(header->run, 0, sizeof header->run))
         return false;
     for (uint32_t i = 0; i < header->sample_count; i++)
-        if (!sample_is_sound(&header->samples[i]))
+        if (!sample_is_valid(&header->samples[i]))
             return false;
-    return sample_is_sound(&header->now);
+    return sample_is_valid(&header->now);
 }
 
 static char *check_header(const struct mleak_header *header, size_t length)
@@ -40,7 +40,7 @@ static char *check_header(const struct mleak_header *header, size_t length)
                                header->version, MLEAK_FORMAT_VERSION);
     if (length < sizeof *header)
         return g_strdup_printf("truncated: %zu bytes, which is less than a header", length);
-    return header->version && header_is_sound(header) ? NULL : g_strdup("corrupt: its header makes no sense");
+    return header->version && header_is_valid(header) ? NULL : g_strdup("corrupt: its header makes no sense");
 }
 
 static struct sample decode_sample(const struct mleak_sample *stored)

@@ -48,7 +48,7 @@ const struct outcome *outcome_of(const GArray *index, uint64_t key, uint64_t sin
     guint low = 0;
     for (guint high = index->len; low < high;) {
         guint middle = low + (high - low) / 2;
-        if (compare_entry(&entries[middle], key, since_ns - MIN(since_ns, LONGEST_BIRTH_NS)) < 0)
+        if (compare_entry(&entries[middle], key, since_ns - MIN(since_ns, LONGEST_STARTUP_NS)) < 0)
             low = middle + 1;
         else
             high = middle;

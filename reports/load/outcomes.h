@@ -5,7 +5,7 @@
 #include "reports/model/run.h"
 
 /* A parent may look at its child before the child has come to record anything. */
-#define LONGEST_BIRTH_NS ((uint64_t)1000000000)
+#define LONGEST_STARTUP_NS ((uint64_t)1000000000)
 
 /* Equal for all users of a pid. A negative stand-in for one means something only to its `parent`. */
 uint64_t pid_key(uint64_t machine, int pid, int parent);

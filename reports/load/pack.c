@@ -121,15 +121,15 @@ static bool read_frame(struct names *names, const struct frame *frame, GVariantI
     const char *function, *path;
     guint32 line;
     guchar kind;
-    bool sound = true;
+    bool valid = true;
     while (g_variant_iter_next(each, "(^&ay^&ayuy)", &function, &path, &line, &kind)) {
         const char *file = known_name(names, path);
         struct location location = {frame, known_name(names, function), file, file,
                                     line,  locations->len + 1 < count,  kind};
         g_array_append_val(locations, location);
-        sound &= kind <= CODE_PLUMBING;
+        valid &= kind <= CODE_PLUMBING;
     }
-    return sound;
+    return valid;
 }
 
 static bool read_module(struct run *run, GVariant *module)
@@ -142,11 +142,11 @@ static bool read_module(struct run *run, GVariant *module)
                               decode_module(run, path, g_variant_get_data(bytes), g_variant_get_size(bytes))};
     if (!frame.module)
         return false;
-    bool sound = true;
+    bool valid = true;
     for (GVariantIter *locations;
          g_variant_iter_loop(frames, "(t" PACK_LOCATIONS ")", &frame.address, &locations);)
-        sound &= read_frame(run->names, run_frame(run, frame), locations);
-    return sound;
+        valid &= read_frame(run->names, run_frame(run, frame), locations);
+    return valid;
 }
 
 static bool read_modules(struct run *run, GVariant *modules)
@@ -197,10 +197,10 @@ char *unpack_run(struct run *run, const char *path)
     read_remarks(run, parts[PART_NOTES]);
     read_captures(run, path, parts[PART_CAPTURES]);
     read_sources(run->names, parts[PART_SOURCES]);
-    bool sound = read_modules(run, parts[PART_MODULES]) &&
+    bool valid = read_modules(run, parts[PART_MODULES]) &&
                  read_notes(run, parts[PART_DEATHS], add_death_notes) &&
                  read_notes(run, parts[PART_CHILD_NOTES], add_child_notes);
     for (size_t i = 0; i < PART_COUNT; i++)
         g_clear_pointer(&parts[i], g_variant_unref);
-    return sound ? NULL : g_strdup("corrupt: its contents make no sense");
+    return valid ? NULL : g_strdup("corrupt: its contents make no sense");
 }

@@ -6,7 +6,7 @@ const void *read_pool(struct reader *reader, const struct mleak_pool *record)
     const int64_t amounts[] = {record->allocations, record->live,          record->peak_live,
                                record->reserved,    record->peak_reserved, record->capacity};
     if (!name || record->resource >= MLEAK_RESOURCE_COUNT || record->device < -1 ||
-        !amounts_are_sound(amounts, G_N_ELEMENTS(amounts)))
+        !amounts_are_valid(amounts, G_N_ELEMENTS(amounts)))
         return NULL;
     struct pool pool = {.name = name,
                         .image = reader->image,
@@ -33,12 +33,12 @@ const void *read_failure(struct reader *reader, const struct mleak_failure *reco
     return run_keep(reader->run, reader->image->failures, &call, sizeof call);
 }
 
-bool shortage_is_sound(const struct reader *reader, const struct mleak_shortage *record)
+bool shortage_is_valid(const struct reader *reader, const struct mleak_shortage *record)
 {
     const int64_t amounts[] = {record->requested, record->live, record->cached};
     return object_at(reader, record->pool, MLEAK_RECORD_POOL) &&
            record->holder_count <= MLEAK_SHORTAGE_HOLDERS &&
-           amounts_are_sound(amounts, G_N_ELEMENTS(amounts));
+           amounts_are_valid(amounts, G_N_ELEMENTS(amounts));
 }
 
 /* Returns false for a site that a running process added while it was being read. */
@@ -62,7 +62,7 @@ void add_shortage(struct reader *reader, const struct mleak_shortage *record)
     for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;
          held++) {
         struct holder holder = {.bytes = held->bytes, .count = held->count};
-        if (amounts_are_sound(&held->bytes, 1) && find_stack(reader, held->site, &holder.stack))
+        if (amounts_are_valid(&held->bytes, 1) && find_stack(reader, held->site, &holder.stack))
             refusal.holders[refusal.holder_count++] = holder;
     }
     run_keep(reader->run, reader->image->refusals, &refusal, sizeof refusal);

@@ -10,7 +10,7 @@ const void *read_failure(struct reader *reader, const struct mleak_failure *reco
 
 /* A shortage is rewritten in place, so it may refer to sites that come after it. It is checked in its turn,
  * and added to the image once all records have been read. */
-bool shortage_is_sound(const struct reader *reader, const struct mleak_shortage *record);
+bool shortage_is_valid(const struct reader *reader, const struct mleak_shortage *record);
 void add_shortage(struct reader *reader, const struct mleak_shortage *record);
 
 #endif

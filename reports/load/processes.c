@@ -123,9 +123,9 @@ static uint64_t inherited_peak(const struct process *process)
 }
 
 /* A process that was ended from outside took no last reading, but its parent heard of its peak. The kernel
- * gives the highest of its own, its forebears' and its children's, so the figure must stand well above those.
+ * gives the highest of its own, its ancestors' and its children's, so the figure must stand well above those.
  */
-static void adopt_parents_account(struct process *process)
+static void take_parents_figures(struct process *process)
 {
     const struct outcome *outcome = process->outcome;
     const struct image *image = process->image;
@@ -153,7 +153,7 @@ void build_processes(struct run *run, const GArray *outcomes)
         const struct image *image = process->image;
         process->outcome = outcome_of(outcomes, pid_key(image->machine, image->pid, 0), image->started_ns);
         settle_end(process, deaths);
-        adopt_parents_account(process);
+        take_parents_figures(process);
         run->running |= process->end == END_RUNNING;
     }
 }

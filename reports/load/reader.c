@@ -53,7 +53,7 @@ const char *text_at(const struct reader *reader, mleak_ref ref)
     return string ? run_string(reader->run, string->text) : NULL;
 }
 
-bool amounts_are_sound(const int64_t *amounts, size_t count)
+bool amounts_are_valid(const int64_t *amounts, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (amounts[i] < 0 || amounts[i] > LARGEST_AMOUNT)

@@ -28,6 +28,6 @@ const struct mleak_string *string_at(const struct reader *reader, mleak_ref ref)
 /* The same as a copy that lasts as long as the run. */
 const char *text_at(const struct reader *reader, mleak_ref ref);
 
-bool amounts_are_sound(const int64_t *amounts, size_t count);
+bool amounts_are_valid(const int64_t *amounts, size_t count);
 
 #endif

@@ -64,7 +64,7 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
     case MLEAK_RECORD_POOL:
         return read_pool(reader, record);
     case MLEAK_RECORD_SHORTAGE:
-        return shortage_is_sound(reader, record) ? record : NULL;
+        return shortage_is_valid(reader, record) ? record : NULL;
     case MLEAK_RECORD_FAILURE:
         return read_failure(reader, record);
     case MLEAK_RECORD_LIBRARY:

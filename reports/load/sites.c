@@ -4,7 +4,7 @@
 
 _Static_assert((int)MOST_EXAMPLES == MLEAK_NAME_EXAMPLES, "the model has room for every example");
 
-static bool point_is_sound(const struct mleak_point *point)
+static bool point_is_valid(const struct mleak_point *point)
 {
     const float values[] = {point->tick, point->low.bytes, point->low.count, point->low.variance};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
@@ -13,23 +13,23 @@ static bool point_is_sound(const struct mleak_point *point)
     return point->low.bytes < (float)LARGEST_AMOUNT && point->low.count < (float)LARGEST_AMOUNT;
 }
 
-static bool history_is_sound(const struct mleak_history *history)
+static bool history_is_valid(const struct mleak_history *history)
 {
     if (!history ||
         history->count > (MLEAK_TAG_LENGTH(history->tag) - sizeof *history) / sizeof *history->points)
         return false;
     for (uint32_t i = 0; i < history->count; i++)
-        if (!point_is_sound(&history->points[i]))
+        if (!point_is_valid(&history->points[i]))
             return false;
     return true;
 }
 
-static bool counters_are_sound(const struct mleak_site *site)
+static bool counters_are_valid(const struct mleak_site *site)
 {
     const int64_t amounts[] = {site->bytes,      site->count,      site->reserved,   site->held_bytes,
                                site->held_count, site->lost_bytes, site->lost_count, site->bytes_at_peak};
-    return amounts_are_sound(amounts, G_N_ELEMENTS(amounts)) && site->resource < MLEAK_RESOURCE_COUNT &&
-           isfinite(site->variance) && isfinite(site->held_variance) && point_is_sound(&site->open);
+    return amounts_are_valid(amounts, G_N_ELEMENTS(amounts)) && site->resource < MLEAK_RESOURCE_COUNT &&
+           isfinite(site->variance) && isfinite(site->held_variance) && point_is_valid(&site->open);
 }
 
 static struct site decode_site(const struct reader *reader, const struct mleak_site *record)
@@ -62,7 +62,7 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
 /* Sites that shared a history could make its copies outgrow the file many times over. */
 static bool copy_history(struct reader *reader, const struct mleak_history *history, struct site *site)
 {
-    if (!history_is_sound(history))
+    if (!history_is_valid(history))
         return false;
     size_t size = history->count * sizeof *history->points;
     if ((reader->history_bytes += size) > reader->length)
@@ -86,7 +86,7 @@ static const struct handle_names *decode_names(struct run *run, const struct mle
 
 const void *read_site(struct reader *reader, const struct mleak_site *record)
 {
-    if (!counters_are_sound(record))
+    if (!counters_are_valid(record))
         return NULL;
     struct site site = decode_site(reader, record);
     const struct mleak_history *history = record_at(reader, record->history, MLEAK_RECORD_HISTORY);

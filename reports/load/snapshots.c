@@ -111,7 +111,7 @@ static char *join_snapshots(struct run *run, const char *folder, char **runners,
     whole->now = whole->samples[last];
     whole->sample_count = steps->len;
     whole->epoch_shift = 0;
-    whole->is_excerpt = true;
+    whole->from_snapshots = true;
     return problem;
 }
 

@@ -116,7 +116,7 @@ static void check_start(const struct finder *finder, const struct start *start, 
     add_untraced(finder, (struct untraced){*start, starter, .is_root = is_root}, machine);
 }
 
-static void check_stepping_back(const struct finder *finder, const struct image *image)
+static void check_stopped_recording(const struct finder *finder, const struct image *image)
 {
     if (!has_loss(image, MLEAK_LOSS_CONFINED) && !has_loss(image, MLEAK_LOSS_LOCKED) &&
         !has_loss(image, MLEAK_LOSS_CHILD))
@@ -155,7 +155,7 @@ void find_untraced(struct run *run, const GArray *outcomes, bool live)
     FOR_EACH (const struct image, image, run->images) {
         FOR_EACH (const struct start, start, image->starts)
             check_start(&finder, start, image, image->machine);
-        check_stepping_back(&finder, image);
+        check_stopped_recording(&finder, image);
     }
 }
 
@@ -175,7 +175,7 @@ bool awaits_a_capture(const struct run *run)
     uint64_t now = time_ns(CLOCK_REALTIME), machine = machine_identity();
     FOR_EACH (const struct image, image, run->images)
         FOR_EACH (const struct outcome, child, image->outcomes)
-            if (!child->end && now - child->noticed_ns < LONGEST_BIRTH_NS && image->machine == machine &&
+            if (!child->end && now - child->noticed_ns < LONGEST_STARTUP_NS && image->machine == machine &&
                 child->pid != image->pid && !is_known(run, child->pid) && process_start_time(child->pid))
                 return true;
     return false;

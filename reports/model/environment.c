@@ -64,8 +64,8 @@ const struct image *typical_image(const struct run *run)
 {
     const struct process *best = NULL;
     FOR_EACH (const struct process, process, run->processes) {
-        int standing = best ? is_part_of_job(process->image) - is_part_of_job(best->image) : 1;
-        if (standing > 0 || (!standing && process->peak_resident > best->peak_resident))
+        int preference = best ? is_part_of_job(process->image) - is_part_of_job(best->image) : 1;
+        if (preference > 0 || (!preference && process->peak_resident > best->peak_resident))
             best = process;
     }
     return best ? best->image : NULL;

@@ -82,10 +82,10 @@ enum role { ROLE_MAIN, ROLE_LAUNCHER, ROLE_RANK, ROLE_WORKER, ROLE_HELPER };
 /* One program in one process: an exec begins another. */
 struct image {
     char *path;
-    GBytes *capture; /* the file's bytes if they are to be packed, or NULL */
-    bool running;    /* when it was read from its directory */
-    bool packed;     /* it came in a pack */
-    bool is_excerpt; /* made from snapshots of a short stretch, which say nothing of the whole process */
+    GBytes *capture;     /* the file's bytes if they are to be packed, or NULL */
+    bool running;        /* when it was read from its directory */
+    bool packed;         /* it came in a pack */
+    bool from_snapshots; /* made from snapshots of a short stretch, which say nothing of the whole process */
 
     uint64_t machine;       /* equal for two images exactly when their pids mean the same */
     uint64_t process_start; /* the kernel's figure, which tells apart two users of one pid */

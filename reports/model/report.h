@@ -3,10 +3,12 @@
 #define MLEAK_MODEL_REPORT_H
 
 #include "reports/model/budget.h"
+#include "reports/model/call_tree.h"
 #include "reports/model/cause.h"
-#include "reports/model/pictures.h"
+#include "reports/model/forecast.h"
 #include "reports/model/remark.h"
 #include "reports/model/resource.h"
+#include "reports/model/timeline.h"
 
 enum { REPORT_SCHEMA = 1, BASELINE_VERSION = 1 };
 
@@ -102,7 +104,7 @@ struct failure {
 enum verdict { VERDICT_CLEAN, VERDICT_LEAK, VERDICT_INCONCLUSIVE };
 
 /* The costly parts of a report, which only some formats show. */
-enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_OUTLOOK = 8 };
+enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_FORECAST = 8 };
 
 struct report {
     const struct run *run;

@@ -26,11 +26,11 @@ struct process {
     const struct outcome *outcome; /* its parent's account or else its own, or NULL */
 };
 
-/* A program that was started and left no capture, or that made the shim step back. */
+/* A program that was started and left no capture, or in which the shim stopped recording. */
 struct untraced {
     struct start start;
     const struct image *starter; /* NULL for the command of `mleak run` */
-    const struct image *image;   /* that stepped back, or NULL */
+    const struct image *image;   /* that stopped recording, or NULL */
     GPtrArray *descendants;      /* the traced processes beneath it, whose use is not counted as its own */
     bool is_root, running;
     bool measured; /* the rest is known */

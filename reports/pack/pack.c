@@ -68,19 +68,19 @@ static GPtrArray *frames_in_use(const struct run *run)
 }
 
 /* Lists of values by key, in the order in which the keys first came, so that a run always packs alike. */
-struct shelves {
+struct groups {
     GHashTable *by_key;
     GPtrArray *keys;
     const char *type;
 };
 
-static GVariantBuilder *shelf(struct shelves *shelves, const void *key)
+static GVariantBuilder *group_of(struct groups *groups, const void *key)
 {
-    GVariantBuilder *list = g_hash_table_lookup(shelves->by_key, key);
+    GVariantBuilder *list = g_hash_table_lookup(groups->by_key, key);
     if (!list) {
-        list = g_variant_builder_new(G_VARIANT_TYPE(shelves->type));
-        g_hash_table_insert(shelves->by_key, (void *)key, list);
-        g_ptr_array_add(shelves->keys, (void *)key);
+        list = g_variant_builder_new(G_VARIANT_TYPE(groups->type));
+        g_hash_table_insert(groups->by_key, (void *)key, list);
+        g_ptr_array_add(groups->keys, (void *)key);
     }
     return list;
 }
@@ -90,7 +90,7 @@ static GVariant *modules_of(GPtrArray *frames, struct symbols *symbols, GPtrArra
     g_autoptr(GHashTable) by_key =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_variant_builder_unref);
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
-    struct shelves shelves = {by_key, modules, PACK_FRAMES};
+    struct groups groups = {by_key, modules, PACK_FRAMES};
     progress_stage("naming frame", frames->len);
     FOR_EACH (const struct frame, frame, frames) {
         guint first = all_locations->len;
@@ -104,14 +104,14 @@ static GVariant *modules_of(GPtrArray *frames, struct symbols *symbols, GPtrArra
             g_variant_builder_add(&locations, "(^ay^ayuy)", at->function ? at->function : "",
                                   at->path ? at->path : "", at->line, (int)at->kind);
         }
-        g_variant_builder_add(shelf(&shelves, frame->module), "(t" PACK_LOCATIONS ")", frame->address,
+        g_variant_builder_add(group_of(&groups, frame->module), "(t" PACK_LOCATIONS ")", frame->address,
                               &locations);
     }
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_MODULES));
     FOR_EACH (const struct module, module, modules) {
         g_autoptr(GBytes) record = encode_module(module);
         g_variant_builder_add(&list, "(^ay@ay" PACK_FRAMES ")", module->path, shared_bytes(record),
-                              shelf(&shelves, module));
+                              group_of(&groups, module));
     }
     return g_variant_builder_end(&list);
 }
@@ -123,20 +123,20 @@ static GVariant *sources_of(GPtrArray *locations, struct symbols *symbols, bool 
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_variant_builder_unref);
     g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    struct shelves shelves = {by_key, paths, PACK_LINES};
+    struct groups groups = {by_key, paths, PACK_LINES};
     FOR_EACH (const struct location, location, locations) {
         const struct source_file *source = wanted ? symbols_source(symbols, location->path) : NULL;
         for (int offset = -EXCERPT_RADIUS; source && offset <= EXCERPT_RADIUS; offset++) {
             unsigned number = location->line + (unsigned)offset;
             char *text = g_hash_table_lookup(source->lines, GUINT_TO_POINTER(number));
             if (text && g_hash_table_add(added, text))
-                g_variant_builder_add(shelf(&shelves, location->path), "(u^ay)", number, text);
+                g_variant_builder_add(group_of(&groups, location->path), "(u^ay)", number, text);
         }
     }
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_SOURCES));
     FOR_EACH (const char, path, paths)
         g_variant_builder_add(&list, "(^ayt" PACK_LINES ")", path, symbols_source(symbols, path)->modified_ns,
-                              shelf(&shelves, path));
+                              group_of(&groups, path));
     return g_variant_builder_end(&list);
 }
 

@@ -7,60 +7,60 @@ enum { OTHER_LIBRARIES_SHOWN = 8, BUILD_ID_SHOWN = 12 };
 
 static const char *const sides[] = {"A", "B"};
 
-static void write_heading(const struct page *page, const char *heading)
+static void write_heading(const struct printer *printer, const char *heading)
 {
-    g_string_append_c(page->out, '\n');
-    set_style(page, BOLD);
-    g_string_append(page->out, heading);
-    set_style(page, PLAIN);
-    g_string_append_c(page->out, '\n');
+    g_string_append_c(printer->out, '\n');
+    set_style(printer, BOLD);
+    g_string_append(printer->out, heading);
+    set_style(printer, PLAIN);
+    g_string_append_c(printer->out, '\n');
 }
 
-static void write_one_sided(const struct page *page, const struct comparison *comparison, int side)
+static void write_one_sided(const struct printer *printer, const struct comparison *comparison, int side)
 {
     guint count = 0;
     FOR_EACH (const struct finding_pair, pair, comparison->findings) {
         if (pair->in[!side])
             continue;
         if (!count)
-            write_heading(page, side ? "Only in B:" : "Only in A:");
-        g_string_append_printf(page->out, "\n%u. ", ++count);
-        write_finding(page, pair->in[side], comparison->reports[side]->run);
+            write_heading(printer, side ? "Only in B:" : "Only in A:");
+        g_string_append_printf(printer->out, "\n%u. ", ++count);
+        write_finding(printer, pair->in[side], comparison->reports[side]->run);
     }
 }
 
-static void write_shared(const struct page *page, const struct comparison *comparison)
+static void write_shared(const struct printer *printer, const struct comparison *comparison)
 {
     guint count = 0;
     FOR_EACH (const struct finding_pair, pair, comparison->findings) {
         if (!pair->in[0] || !pair->in[1])
             continue;
         if (!count++)
-            write_heading(page, "In both:");
+            write_heading(printer, "In both:");
         for (int side = 0; side < 2; side++) {
-            g_string_append_printf(page->out, INDENT "%s: ", sides[side]);
-            put_title_and_line(page->out, pair->in[side]);
-            g_string_append_c(page->out, '\n');
+            g_string_append_printf(printer->out, INDENT "%s: ", sides[side]);
+            put_title_and_line(printer->out, pair->in[side]);
+            g_string_append_c(printer->out, '\n');
         }
     }
     if (count == comparison->findings->len)
-        write_heading(page, "Nothing grows in only one of them.");
+        write_heading(printer, "Nothing grows in only one of them.");
 }
 
-static void write_settings(const struct page *page, GPtrArray *settings)
+static void write_settings(const struct printer *printer, GPtrArray *settings)
 {
     if (settings->len)
-        write_heading(page, "Settings that differ:");
+        write_heading(printer, "Settings that differ:");
     FOR_EACH (const struct setting_pair, pair, settings) {
-        g_string_append(page->out, INDENT);
-        put_untrusted(page->out, pair->name);
+        g_string_append(printer->out, INDENT);
+        put_untrusted(printer->out, pair->name);
         for (int side = 0; side < 2; side++) {
-            g_string_append_printf(page->out, "\n" INDENT INDENT "%s: ", sides[side]);
-            put_untrusted(page->out, !pair->in[side]   ? "(not set)"
-                                     : *pair->in[side] ? pair->in[side]
-                                                       : "(empty)");
+            g_string_append_printf(printer->out, "\n" INDENT INDENT "%s: ", sides[side]);
+            put_untrusted(printer->out, !pair->in[side]   ? "(not set)"
+                                        : *pair->in[side] ? pair->in[side]
+                                                          : "(empty)");
         }
-        g_string_append_c(page->out, '\n');
+        g_string_append_c(printer->out, '\n');
     }
 }
 
@@ -99,33 +99,33 @@ static void write_names(GString *out, const char *label, GPtrArray *libraries, i
     g_string_append(out, count ? "\n" : "");
 }
 
-static void write_libraries(const struct page *page, GPtrArray *libraries, bool all)
+static void write_libraries(const struct printer *printer, GPtrArray *libraries, bool all)
 {
     guint suspects = 0;
     FOR_EACH (const struct library_pair, pair, libraries) {
         if (pair->suspect && !suspects++)
-            write_heading(page, "Libraries on those stacks that differ:");
+            write_heading(printer, "Libraries on those stacks that differ:");
         if (pair->suspect)
-            write_library(page->out, pair);
+            write_library(printer->out, pair);
     }
     if (suspects == libraries->len)
         return;
-    write_heading(page, suspects ? "Other libraries that differ:" : "Libraries that differ:");
+    write_heading(printer, suspects ? "Other libraries that differ:" : "Libraries that differ:");
     if (all || libraries->len - suspects <= OTHER_LIBRARIES_SHOWN) {
         for (guint i = suspects; i < libraries->len; i++)
-            write_library(page->out, libraries->pdata[i]);
+            write_library(printer->out, libraries->pdata[i]);
         return;
     }
-    write_names(page->out, INDENT "Another build: ", libraries, -1);
-    write_names(page->out, INDENT "Only in A: ", libraries, 0);
-    write_names(page->out, INDENT "Only in B: ", libraries, 1);
-    g_string_append(page->out, INDENT "mleak diff --all describes them\n");
+    write_names(printer->out, INDENT "Another build: ", libraries, -1);
+    write_names(printer->out, INDENT "Only in A: ", libraries, 0);
+    write_names(printer->out, INDENT "Only in B: ", libraries, 1);
+    g_string_append(printer->out, INDENT "mleak diff --all describes them\n");
 }
 
 void render_comparison_text(const struct comparison *comparison, const struct render_settings *settings,
                             GString *out)
 {
-    const struct page page = {out, settings->colour};
+    const struct printer printer = {out, settings->colour};
     for (int side = 0; side < 2; side++) {
         g_string_append_printf(out, "%s is ", sides[side]);
         put_untrusted(out, comparison->paths[side]);
@@ -136,13 +136,13 @@ void render_comparison_text(const struct comparison *comparison, const struct re
         write_remarks(out, "data is missing", comparison->reports[side]->losses);
         write_remarks(out, "note", comparison->reports[side]->notes);
     }
-    write_one_sided(&page, comparison, 0);
-    write_one_sided(&page, comparison, 1);
-    write_shared(&page, comparison);
-    write_settings(&page, comparison->settings);
-    write_libraries(&page, comparison->libraries, settings->all);
+    write_one_sided(&printer, comparison, 0);
+    write_one_sided(&printer, comparison, 1);
+    write_shared(&printer, comparison);
+    write_settings(&printer, comparison->settings);
+    write_libraries(&printer, comparison->libraries, settings->all);
     if (!comparison->settings->len && !comparison->libraries->len)
-        write_heading(&page, "Nothing that was recorded of their environments differs.");
+        write_heading(&printer, "Nothing that was recorded of their environments differs.");
 }
 
 static json_t *pair_json(json_t *first, json_t *second)

@@ -25,7 +25,7 @@ static void put_escaped(GString *out, const char *before, char *text, const char
 static void put_remarks(GString *out, const struct report *report)
 {
     g_autoptr(GString) summary = g_string_new(NULL);
-    write_summary(&(struct page){summary, false}, report);
+    write_summary(&(struct printer){summary, false}, report);
     g_auto(GStrv) lines = g_strsplit(summary->str, "\n", -1);
     for (char **line = lines + 1; *line && **line; line++) {
         char *remark = g_strdup(*line + strlen("mleak: "));
@@ -40,7 +40,7 @@ void render_html(const struct report *report, G_GNUC_UNUSED const struct render_
 {
     g_autofree char *style_hash = policy_hash(page_style), *script_hash = policy_hash(page_script);
     bool fails = report->verdict == VERDICT_LEAK || is_over_budget(report);
-    bool spotless = report->verdict == VERDICT_CLEAN && !report->findings->len;
+    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
     g_string_append_printf(
         out,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -50,9 +50,9 @@ void render_html(const struct report *report, G_GNUC_UNUSED const struct render_
         style_hash, script_hash);
     put_escaped(out, "<title>mleak: ", SENTENCE(put_verdict, report), "</title>\n");
     g_string_append_printf(out, "<style>%s</style>\n</head>\n<body>\n<header class=\"%s\">\n", page_style,
-                           fails      ? "bad"
-                           : spotless ? "good"
-                                      : "doubtful");
+                           fails       ? "bad"
+                           : all_clear ? "good"
+                                       : "doubtful");
     put_escaped(out, "<h1><span>mleak</span> ", SENTENCE(put_verdict, report), "</h1>\n");
     put_escaped(out, "<p id=\"job\">", SENTENCE(put_job, report), "</p>\n");
     put_remarks(out, report);

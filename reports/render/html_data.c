@@ -165,7 +165,7 @@ void put_page_data(GString *out, const struct report *report)
     add_processes(page, report);
     add_vocabulary(page);
     g_autoptr(GString) data = g_string_new(NULL), failures = g_string_new(NULL);
-    write_failures(&(struct page){failures, false}, report, true);
+    write_failures(&(struct printer){failures, false}, report, true);
     put_field(page, "failures", text_json(failures->str));
     put_json(g_string_append_c(data, '['), page, false);
     put_calls(g_string_append_c(data, ','), report->calls);

@@ -59,7 +59,7 @@ void render_junit(const struct report *report, G_GNUC_UNUSED const struct render
     g_autoptr(GString) cases = g_string_new(NULL), summary = g_string_new(NULL);
     g_autoptr(GHashTable) times_used = g_hash_table_new(g_str_hash, g_str_equal);
     struct suite suite = {.cases = cases};
-    write_summary(&(struct page){summary, false}, report);
+    write_summary(&(struct printer){summary, false}, report);
     add_findings(&suite, report->findings, report->run, times_used);
     add_findings(&suite, report->excused, report->run, times_used);
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {

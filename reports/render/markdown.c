@@ -55,7 +55,7 @@ static void put_remarks(GString *out, const char *label, GPtrArray *remarks)
 static void put_summary(GString *out, const struct report *report)
 {
     if (report->verdict == VERDICT_CLEAN && !report->findings->len)
-        put_item(out, "mleak ", SENTENCE(put_assurance, report));
+        put_item(out, "mleak ", SENTENCE(put_sensitivity, report));
     for (int kind = 0; kind < BUDGET_COUNT; kind++)
         if (report->budgets[kind].limit)
             put_item(out, is_exceeded(&report->budgets[kind]) ? "**Over budget:** " : "Budget: ",
@@ -84,8 +84,8 @@ void render_markdown(const struct report *report, G_GNUC_UNUSED const struct ren
                      GString *out)
 {
     bool fails = report->verdict == VERDICT_LEAK || is_over_budget(report);
-    bool spotless = report->verdict == VERDICT_CLEAN && !report->findings->len;
-    g_string_append_printf(out, "## %s mleak: ", fails ? "❌" : spotless ? "✅" : "⚠️");
+    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
+    g_string_append_printf(out, "## %s mleak: ", fails ? "❌" : all_clear ? "✅" : "⚠️");
     put_verdict(out, report);
     /* The backticks around the command are the first and the last. */
     g_autofree char *job = SENTENCE(put_job, report);
@@ -106,7 +106,7 @@ void render_markdown(const struct report *report, G_GNUC_UNUSED const struct ren
     }
     put_rest(out, report->findings);
     g_autoptr(GString) failures = g_string_new(NULL);
-    write_failures(&(struct page){failures, false}, report, false);
+    write_failures(&(struct printer){failures, false}, report, false);
     put_block(out, failures->str);
     put_excused(out, report->excused);
 }

@@ -31,8 +31,8 @@ typedef void renderer(const struct report *report, const struct render_settings 
 FORMATS(X)
 #undef X
 
-/* One screen of `mleak watch`. It shows WITH_OUTLOOK. */
-renderer render_outlook;
+/* One screen of `mleak watch`. It shows WITH_FORECAST. */
+renderer render_forecast;
 
 typedef void comparison_renderer(const struct comparison *comparison, const struct render_settings *settings,
                                  GString *out);

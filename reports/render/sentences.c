@@ -45,7 +45,7 @@ void put_job(GString *out, const struct report *report)
     g_string_append(out, " resident)");
 }
 
-void put_assurance(GString *out, const struct report *report)
+void put_sensitivity(GString *out, const struct report *report)
 {
     g_string_append(out, "would have seen growth of ");
     put_bytes(out, report->floor_bytes);

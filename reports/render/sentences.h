@@ -12,7 +12,7 @@ void put_verdict(GString *out, const struct report *report);
 void put_job(GString *out, const struct report *report);
 
 /* "would have seen growth of 1.0 MiB or 32 handles." */
-void put_assurance(GString *out, const struct report *report);
+void put_sensitivity(GString *out, const struct report *report);
 
 /* "Host memory grows 8.0 MiB per step: 58.6 GiB in 7,500 blocks" */
 void put_title(GString *out, const struct finding *finding);

@@ -6,17 +6,17 @@
 
 enum { REMARKS_SHOWN = 10 };
 
-void write_headline(const struct page *page, const struct report *report)
+void write_headline(const struct printer *printer, const struct report *report)
 {
-    bool spotless = report->verdict == VERDICT_CLEAN && !report->findings->len;
-    g_string_append(page->out, "mleak: ");
-    set_style(page, report->verdict == VERDICT_LEAK || is_over_budget(report) ? RED
-                    : spotless                                                ? GREEN
-                                                                              : YELLOW);
-    put_verdict(page->out, report);
-    set_style(page, PLAIN);
-    put_job(page->out, report);
-    g_string_append_c(page->out, '\n');
+    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
+    g_string_append(printer->out, "mleak: ");
+    set_style(printer, report->verdict == VERDICT_LEAK || is_over_budget(report) ? RED
+                       : all_clear                                               ? GREEN
+                                                                                 : YELLOW);
+    put_verdict(printer->out, report);
+    set_style(printer, PLAIN);
+    put_job(printer->out, report);
+    g_string_append_c(printer->out, '\n');
 }
 
 static void put_holder(GString *out, const struct holding *holder)
@@ -59,10 +59,10 @@ static void put_small_untraced(GString *out, GPtrArray *programs)
     g_string_append_c(out, '.');
 }
 
-static void write_assurance(GString *out, const struct report *report)
+static void write_sensitivity(GString *out, const struct report *report)
 {
     g_string_append(out, "mleak: ");
-    put_assurance(out, report);
+    put_sensitivity(out, report);
     if (report->holders->len) {
         g_string_append(out, " Most held: ");
         put_holder(out, report->holders->pdata[0]);
@@ -82,12 +82,12 @@ void write_remarks(GString *out, const char *label, GPtrArray *remarks)
     }
 }
 
-void write_summary(const struct page *page, const struct report *report)
+void write_summary(const struct printer *printer, const struct report *report)
 {
-    GString *out = page->out;
-    write_headline(page, report);
+    GString *out = printer->out;
+    write_headline(printer, report);
     if (report->verdict == VERDICT_CLEAN && !report->findings->len)
-        write_assurance(out, report);
+        write_sensitivity(out, report);
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {
         if (is_exceeded(&report->budgets[kind])) {
             g_string_append(out, "mleak: ");
@@ -128,9 +128,9 @@ static void write_holders(GString *out, const struct report *report)
     }
 }
 
-static void write_unreleased(const struct page *page, GPtrArray *unreleased)
+static void write_unreleased(const struct printer *printer, GPtrArray *unreleased)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     g_string_append_printf(out, "\nStill held at the end, which does not make it a leak:%s\n",
                            unreleased->len ? "" : " nothing");
     FOR_EACH (struct holding, holding, unreleased) {
@@ -147,7 +147,7 @@ static void write_unreleased(const struct page *page, GPtrArray *unreleased)
             g_string_append(out, " only reserved");
         }
         g_string_append_printf(out, ", in process %d\n", holding->process->image->pid);
-        write_plain_stack(page, holding->stack);
+        write_plain_stack(printer, holding->stack);
     }
 }
 
@@ -175,32 +175,32 @@ static guint count_job(const struct run *run)
     return count;
 }
 
-static void write_report(const struct page *page, const struct report *report, bool all)
+static void write_report(const struct printer *printer, const struct report *report, bool all)
 {
-    GString *out = page->out;
-    write_summary(page, report);
+    GString *out = printer->out;
+    write_summary(printer, report);
     for (guint i = 0; i < report->findings->len; i++) {
         g_string_append_printf(out, "\n%u. ", i + 1);
-        write_finding(page, report->findings->pdata[i], report->run);
+        write_finding(printer, report->findings->pdata[i], report->run);
     }
     write_excused(out, report->excused, all);
-    write_failures(page, report, all);
+    write_failures(printer, report, all);
     if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))
-        write_processes(page, report->run, all);
+        write_processes(printer, report->run, all);
     if (all) {
         write_environment(out, report->run);
         write_pools(out, report);
         write_holders(out, report);
-        write_unreleased(page, report->unreleased);
+        write_unreleased(printer, report->unreleased);
     }
 }
 
 void put_text_report(GString *out, const struct report *report)
 {
-    write_report(&(struct page){out, false}, report, false);
+    write_report(&(struct printer){out, false}, report, false);
 }
 
 void render_text(const struct report *report, const struct render_settings *settings, GString *out)
 {
-    write_report(&(struct page){out, settings->colour}, report, report->unreleased != NULL);
+    write_report(&(struct printer){out, settings->colour}, report, report->unreleased != NULL);
 }

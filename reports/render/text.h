@@ -14,27 +14,27 @@
 #define YELLOW "1;33"
 #define PLAIN "0"
 
-struct page {
+struct printer {
     GString *out;
     bool colour;
 };
 
-static inline void set_style(const struct page *page, const char *style)
+static inline void set_style(const struct printer *printer, const char *style)
 {
-    if (page->colour)
-        g_string_append_printf(page->out, "\033[%sm", style);
+    if (printer->colour)
+        g_string_append_printf(printer->out, "\033[%sm", style);
 }
 
-void write_headline(const struct page *page, const struct report *report);
+void write_headline(const struct printer *printer, const struct report *report);
 
 /* The headline, and a line that begins "mleak: " for each remark on the whole run. */
-void write_summary(const struct page *page, const struct report *report);
+void write_summary(const struct printer *printer, const struct report *report);
 void write_remarks(GString *out, const char *label, GPtrArray *remarks);
 
 /* The short report, without colour. */
 void put_text_report(GString *out, const struct report *report);
 
-void write_finding(const struct page *page, const struct finding *finding, const struct run *run);
+void write_finding(const struct printer *printer, const struct finding *finding, const struct run *run);
 
 /* What follows a finding's stack. */
 void write_facts(GString *out, const struct finding *finding, const struct run *run);
@@ -43,21 +43,21 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
 char *finding_text(const struct finding *finding, const struct run *run);
 
 /* The culprit, the way from there down to the allocation, and its callers. */
-void write_trace(const struct page *page, const struct trace *trace);
+void write_trace(const struct printer *printer, const struct trace *trace);
 
 /* Innermost first, without plumbing. */
-void write_plain_stack(const struct page *page, GPtrArray *stack);
+void write_plain_stack(const struct printer *printer, GPtrArray *stack);
 
 /* Whether a child ended in a way that the user should hear of. */
 bool has_notable_death(const struct run *run);
 
-void write_processes(const struct page *page, const struct run *run, bool all);
+void write_processes(const struct printer *printer, const struct run *run, bool all);
 
 /* "the pool `pytorch` on GPU 0", and that with its figures. */
 void put_pool(GString *out, const struct pool *pool);
 void put_pool_peaks(GString *out, const struct pool *pool);
 
 void write_pools(GString *out, const struct report *report);
-void write_failures(const struct page *page, const struct report *report, bool all);
+void write_failures(const struct printer *printer, const struct report *report, bool all);
 
 #endif

@@ -17,12 +17,12 @@ static void put_sparkline(GString *out, const double *curve)
         g_string_append(out, bars[high > low ? (size_t)((curve[i] - low) / (high - low) * 7) : 0]);
 }
 
-static void write_heading(const struct page *page, const struct finding *finding)
+static void write_heading(const struct printer *printer, const struct finding *finding)
 {
-    GString *out = page->out;
-    set_style(page, BOLD);
+    GString *out = printer->out;
+    set_style(printer, BOLD);
     put_title(out, finding);
-    set_style(page, PLAIN);
+    set_style(printer, PLAIN);
     if (finding->growing) {
         g_string_append(out, "   ");
         put_sparkline(out, finding->curve);
@@ -164,18 +164,18 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
         write_paragraph(out, advice_for(finding->cause));
 }
 
-void write_finding(const struct page *page, const struct finding *finding, const struct run *run)
+void write_finding(const struct printer *printer, const struct finding *finding, const struct run *run)
 {
-    write_heading(page, finding);
+    write_heading(printer, finding);
     if (finding->kind == KIND_FRAGMENTATION && finding->trace.culprit)
-        g_string_append(page->out, INDENT "The blocks that stay come mostly from:\n");
-    write_trace(page, &finding->trace);
-    write_facts(page->out, finding, run);
+        g_string_append(printer->out, INDENT "The blocks that stay come mostly from:\n");
+    write_trace(printer, &finding->trace);
+    write_facts(printer->out, finding, run);
 }
 
 char *finding_text(const struct finding *finding, const struct run *run)
 {
     GString *out = g_string_new(NULL);
-    write_finding(&(struct page){out, false}, finding, run);
+    write_finding(&(struct printer){out, false}, finding, run);
     return g_string_free(out, false);
 }

@@ -55,12 +55,13 @@ static void put_process(GString *out, const struct process *process, const struc
         g_string_append_printf(out, ", in process %d", process->image->pid);
 }
 
-static void write_shortage(const struct page *page, const struct shortage *shortage, const struct run *run)
+static void write_shortage(const struct printer *printer, const struct shortage *shortage,
+                           const struct run *run)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     const struct refusal *refusal = shortage->refusal;
     g_string_append_c(out, '\n');
-    set_style(page, BOLD);
+    set_style(printer, BOLD);
     const struct pool *pool = refusal->pool;
     g_string_append_printf(out, "Out of memory %s ", pool->is_driver && pool->device >= 0 ? "on" : "in");
     put_pool(out, refusal->pool);
@@ -71,34 +72,34 @@ static void write_shortage(const struct page *page, const struct shortage *short
     g_string_append(out, " live and ");
     put_bytes(out, (double)refusal->cached);
     g_string_append(out, " cached but unusable");
-    set_style(page, PLAIN);
+    set_style(printer, PLAIN);
     if (refusal->times > 1)
         g_string_append_printf(out, " (the last of %u times)", refusal->times);
     put_process(out, shortage->process, run);
     g_string_append(out, refusal->recovered ? "; a retry succeeded\n" : "\n");
-    write_trace(page, &shortage->trace);
+    write_trace(printer, &shortage->trace);
     write_holders(out, shortage);
 }
 
-static void write_failure(const struct page *page, const struct failure *failure, const struct run *run)
+static void write_failure(const struct printer *printer, const struct failure *failure, const struct run *run)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     const struct failed_call *call = failure->call;
     g_string_append_c(out, '\n');
-    set_style(page, BOLD);
+    set_style(printer, BOLD);
     put_untrusted(out, call->name);
     if (driver_result_name(call->result))
         g_string_append_printf(out, " failed with %s", driver_result_name(call->result));
     else
         g_string_append_printf(out, " failed with CUDA error %u", call->result);
-    set_style(page, PLAIN);
+    set_style(printer, PLAIN);
     if (call->times > 1) {
         g_string_append(out, ", ");
         put_counted(out, (double)call->times, "time", "times");
     }
     put_process(out, failure->process, run);
     g_string_append_c(out, '\n');
-    write_trace(page, &failure->trace);
+    write_trace(printer, &failure->trace);
 }
 
 static void write_remainder(GString *out, guint count, guint shown)
@@ -108,20 +109,20 @@ static void write_remainder(GString *out, guint count, guint shown)
                                count - shown);
 }
 
-void write_failures(const struct page *page, const struct report *report, bool all)
+void write_failures(const struct printer *printer, const struct report *report, bool all)
 {
     guint count = 0;
     FOR_EACH (const struct shortage, shortage, report->shortages)
         if (all || (shortage->notable && count++ < SHORTAGES_SHOWN))
-            write_shortage(page, shortage, report->run);
-    write_remainder(page->out, count, SHORTAGES_SHOWN);
+            write_shortage(printer, shortage, report->run);
+    write_remainder(printer->out, count, SHORTAGES_SHOWN);
     count = 0;
     FOR_EACH (const struct failure, failure, report->failures)
         if (all || (failure->notable && count++ < FAILURES_SHOWN))
-            write_failure(page, failure, report->run);
-    write_remainder(page->out, count, FAILURES_SHOWN);
+            write_failure(printer, failure, report->run);
+    write_remainder(printer->out, count, FAILURES_SHOWN);
     if (count)
-        g_string_append(page->out, "\n`mleak doctor` examines this machine's CUDA set-up.\n");
+        g_string_append(printer->out, "\n`mleak doctor` examines this machine's CUDA set-up.\n");
 }
 
 void write_pools(GString *out, const struct report *report)

@@ -44,9 +44,9 @@ static GHashTable *choose_processes(const struct run *run, bool all)
     return chosen;
 }
 
-static void write_row(const struct page *page, const struct process *process)
+static void write_row(const struct printer *printer, const struct process *process)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     const struct image *image = process->image;
     g_autoptr(GString) peak = g_string_new(NULL);
     g_autofree char *role = process->image->role == ROLE_RANK ? g_strdup_printf("rank %d", image->rank)
@@ -62,17 +62,17 @@ static void write_row(const struct page *page, const struct process *process)
         put_untrusted(out, image->host);
     }
     g_string_append(out, ": ");
-    set_style(page, died_notably(process) ? RED : FAINT);
+    set_style(printer, died_notably(process) ? RED : FAINT);
     put_end(out, process);
-    set_style(page, PLAIN);
+    set_style(printer, PLAIN);
     g_string_append_c(out, '\n');
 }
 
-void write_processes(const struct page *page, const struct run *run, bool all)
+void write_processes(const struct printer *printer, const struct run *run, bool all)
 {
     g_autoptr(GHashTable) chosen = choose_processes(run, all);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    g_string_append_printf(page->out, "\n%10s  %-9s %9s  %s\n", "Process", "Role", "Peak", "Command");
+    g_string_append_printf(printer->out, "\n%10s  %-9s %9s  %s\n", "Process", "Role", "Peak", "Command");
     for (guint i = run->processes->len; i--;)
         if (!((struct process *)run->processes->pdata[i])->parent)
             g_ptr_array_add(pending, run->processes->pdata[i]);
@@ -80,12 +80,12 @@ void write_processes(const struct page *page, const struct run *run, bool all)
         const struct process *process = g_ptr_array_remove_index(pending, pending->len - 1);
         if (!g_hash_table_contains(chosen, process))
             continue;
-        write_row(page, process);
+        write_row(printer, process);
         for (guint i = process->children->len; i--;)
             g_ptr_array_add(pending, process->children->pdata[i]);
     }
     guint hidden = run->processes->len - g_hash_table_size(chosen);
     if (hidden)
-        g_string_append_printf(page->out, "%10s  and %u smaller; mleak report --all lists them\n", "",
+        g_string_append_printf(printer->out, "%10s  and %u smaller; mleak report --all lists them\n", "",
                                hidden);
 }

@@ -3,41 +3,41 @@
 
 enum { MODULE_COLUMN = 52, OUTER_SHOWN = 3, INNER_SHOWN = 4, CALLERS_SHOWN = 3 };
 
-static void write_location(const struct page *page, const struct location *location, const char *style)
+static void write_location(const struct printer *printer, const struct location *location, const char *style)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     g_string_append(out, INDENT);
-    set_style(page, style);
+    set_style(printer, style);
     size_t start = out->len;
     put_location(out, location);
     long width = g_utf8_strlen(out->str + start, -1);
     if (location->frame->module && location->function && location->kind != CODE_USERS) {
-        set_style(page, FAINT);
+        set_style(printer, FAINT);
         g_string_append_printf(out, "%*s", (int)MAX(MODULE_COLUMN - width, 2), "");
         put_untrusted(out, location->frame->module->name);
     }
-    set_style(page, PLAIN);
+    set_style(printer, PLAIN);
     g_string_append_c(out, '\n');
 }
 
-static void write_folded(const struct page *page, guint count)
+static void write_folded(const struct printer *printer, guint count)
 {
-    set_style(page, FAINT);
-    g_string_append_printf(page->out, INDENT "... %u more frames", count);
-    set_style(page, PLAIN);
-    g_string_append_c(page->out, '\n');
+    set_style(printer, FAINT);
+    g_string_append_printf(printer->out, INDENT "... %u more frames", count);
+    set_style(printer, PLAIN);
+    g_string_append_c(printer->out, '\n');
 }
 
 /* Keeps both ends: what the line called, and what allocated. */
-static void write_ends(const struct page *page, GPtrArray *shown)
+static void write_ends(const struct printer *printer, GPtrArray *shown)
 {
     bool fold = shown->len > OUTER_SHOWN + INNER_SHOWN + 1;
     for (guint i = 0; i < shown->len; i++) {
         if (fold && i == OUTER_SHOWN) {
-            write_folded(page, shown->len - OUTER_SHOWN - INNER_SHOWN);
+            write_folded(printer, shown->len - OUTER_SHOWN - INNER_SHOWN);
             i = shown->len - INNER_SHOWN;
         }
-        write_location(page, shown->pdata[i], PLAIN);
+        write_location(printer, shown->pdata[i], PLAIN);
     }
 }
 
@@ -50,44 +50,44 @@ static void add_unless_folded(GPtrArray *shown, struct location *location)
         g_ptr_array_add(shown, location);
 }
 
-void write_plain_stack(const struct page *page, GPtrArray *stack)
+void write_plain_stack(const struct printer *printer, GPtrArray *stack)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     FOR_EACH (struct location, location, stack)
         add_unless_folded(shown, location);
     if (!shown->len && stack->len)
         g_ptr_array_add(shown, stack->pdata[0]);
-    write_ends(page, shown);
+    write_ends(printer, shown);
 }
 
-static void write_callers(const struct page *page, const struct trace *trace, guint culprit)
+static void write_callers(const struct printer *printer, const struct trace *trace, guint culprit)
 {
     int written = 0;
     for (guint i = culprit + 1; i < trace->stack->len && written < CALLERS_SHOWN; i++) {
         const struct location *location = trace->stack->pdata[i];
-        /* Callers of the same standing as the culprit, or better. */
+        /* Callers whose code is at least as much the user's as the culprit's is. */
         if (location->kind > trace->culprit->kind || location->kind == CODE_PLUMBING)
             continue;
-        g_string_append(page->out, written++ ? ", from " : INDENT "Called from ");
-        put_location(page->out, location);
+        g_string_append(printer->out, written++ ? ", from " : INDENT "Called from ");
+        put_location(printer->out, location);
     }
-    g_string_append(page->out, written ? "\n" : "");
+    g_string_append(printer->out, written ? "\n" : "");
 }
 
-void write_trace(const struct page *page, const struct trace *trace)
+void write_trace(const struct printer *printer, const struct trace *trace)
 {
     guint culprit;
     if (!g_ptr_array_find(trace->stack, trace->culprit, &culprit))
         return;
-    write_location(page, trace->culprit, BOLD);
+    write_location(printer, trace->culprit, BOLD);
     if (trace->source) {
-        g_string_append(page->out, INDENT "    ");
-        put_untrusted(page->out, trace->source);
-        g_string_append_c(page->out, '\n');
+        g_string_append(printer->out, INDENT "    ");
+        put_untrusted(printer->out, trace->source);
+        g_string_append_c(printer->out, '\n');
     }
     g_autoptr(GPtrArray) beneath = g_ptr_array_new();
     for (guint i = culprit; i--;)
         add_unless_folded(beneath, trace->stack->pdata[i]);
-    write_ends(page, beneath);
-    write_callers(page, trace, culprit);
+    write_ends(printer, beneath);
+    write_callers(printer, trace, culprit);
 }

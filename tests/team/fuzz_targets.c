@@ -2,7 +2,7 @@
 #include "tests/team/fuzz_targets.h"
 
 #include "reports/analysis/compare.h"
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 #include "reports/gate/baseline.h"
 #include "reports/load/load.h"
 #include "reports/pack/pack.h"
@@ -32,7 +32,7 @@ static void render_everything(const struct report *report)
 #define X(name, extras) render_##name(report, &settings, out);
     FORMATS(X)
 #undef X
-    render_outlook(report, &settings, out);
+    render_forecast(report, &settings, out);
     struct comparison comparison = {{report, report}, .paths = {"a", "b"}};
     compare_reports(&comparison);
     render_comparison_text(&comparison, &settings, out);
@@ -47,7 +47,7 @@ static void report_on(const char *path, struct analysis_settings settings)
     if (!run)
         return;
     fuzz_accepted += run->images->len > 0;
-    settings.extras = WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_OUTLOOK;
+    settings.extras = WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_FORECAST;
     settings.list_unreleased = true;
     settings.budgets[BUDGET_PEAK] = 1;
     struct judged_run judged = judge_run(run, &settings);

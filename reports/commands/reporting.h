@@ -1,6 +1,6 @@
 /* The way from a path to reports, and the options that steer it. */
-#ifndef MLEAK_COMMANDS_DELIVERY_H
-#define MLEAK_COMMANDS_DELIVERY_H
+#ifndef MLEAK_COMMANDS_REPORTING_H
+#define MLEAK_COMMANDS_REPORTING_H
 
 #include "reports/commands/commands.h"
 
@@ -11,7 +11,8 @@ struct judged_run {
     struct report *report;
 };
 
-/* Loads the newest run at `path`, or in the usual place if that is NULL. Returns NULL after complaining. */
+/* Loads the newest run at `path`, or in the usual place if that is NULL. Returns NULL after printing an
+ * error. */
 struct run *open_run(const char *path);
 struct run *open_run_for_pack(const char *path);
 
@@ -20,11 +21,11 @@ struct judged_run judge_run(struct run *run, const struct analysis_settings *set
 void judged_run_clear(struct judged_run *judged);
 
 /* Names each file of the run that could not be read. Returns whether there was none. */
-bool complain_of_unreadable(const struct run *run);
+bool check_all_readable(const struct run *run);
 
 bool wants_colour(FILE *stream);
 
-/* To the file, or if that is NULL to the stream. Returns false after complaining. */
+/* To the file, or if that is NULL to the stream. Returns false after printing an error. */
 bool emit(const GString *bytes, const char *file, FILE *stream);
 
 struct format {
@@ -47,12 +48,13 @@ struct request {
 };
 
 /* Parses the command's own options, those of the gate and those of the formats, and reads the files that they
- * name. Returns the operands for the caller to free, or NULL after complaining. Clear the request either way.
+ * name. Returns the operands for the caller to free, or NULL after printing an error. Clear the request
+ * either way.
  */
 char **parse_request(const struct usage *usage, char **arguments, struct request *request);
 void request_clear(struct request *request);
 
 /* Takes the run, judges it, and writes every output. Returns `mleak check`'s status. */
-enum status deliver(struct run *run, const struct request *request);
+enum status judge_and_write(struct run *run, const struct request *request);
 
 #endif

@@ -1,7 +1,8 @@
 /* Where a running job is heading: its totals and its lines, at the rate of the last quarter of its work. */
 #include "common/system.h"
+#include "reports/analysis/devices.h"
+#include "reports/analysis/extras.h"
 #include "reports/analysis/groups.h"
-#include "reports/analysis/pictures.h"
 
 #include <math.h>
 
@@ -125,7 +126,7 @@ static void add_trends(const struct judge *judge, enum mleak_resource resource, 
     }
 }
 
-void add_outlook(const struct judge *judge, GHashTable *index, struct report *report)
+void add_forecast(const struct judge *judge, GHashTable *index, struct report *report)
 {
     const struct process *process = judge->image->process;
     if (judge->image != process->image || (report->run->running && process->end != END_RUNNING))
@@ -156,7 +157,7 @@ static int compare_gauges(gconstpointer first, gconstpointer second)
     return (one > other) - (one < other);
 }
 
-void finish_outlook(struct report *report)
+void finish_forecast(struct report *report)
 {
     g_ptr_array_sort(report->gauges, compare_gauges);
     g_ptr_array_sort_with_data(report->trends, compare_trends, report);

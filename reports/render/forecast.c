@@ -9,32 +9,32 @@ enum { GAUGES_SHOWN = 6, FINDINGS_SHOWN = 3 };
 /* Slower than this, a total is only drifting. */
 static const double STEADY_BYTES_PER_SECOND = 64;
 
-static void put_heading(const struct page *page, const char *heading)
+static void put_heading(const struct printer *printer, const char *heading)
 {
-    set_style(page, FAINT);
-    g_string_append(page->out, heading);
-    set_style(page, PLAIN);
-    g_string_append_c(page->out, '\n');
+    set_style(printer, FAINT);
+    g_string_append(printer->out, heading);
+    set_style(printer, PLAIN);
+    g_string_append_c(printer->out, '\n');
 }
 
-static void put_time_left(const struct page *page, const struct gauge *gauge)
+static void put_time_left(const struct printer *printer, const struct gauge *gauge)
 {
     enum { HOUR = 3600, DAY = 24 * HOUR, YEAR = 365 * DAY };
     double seconds = seconds_left(gauge);
-    set_style(page, seconds < HOUR ? RED : seconds < DAY ? YELLOW : PLAIN);
+    set_style(printer, seconds < HOUR ? RED : seconds < DAY ? YELLOW : PLAIN);
     if (seconds > YEAR)
-        g_string_append(page->out, "over a year");
+        g_string_append(printer->out, "over a year");
     else if (seconds > 2 * DAY)
-        put_counted(page->out, round(seconds / DAY), "day", "days");
+        put_counted(printer->out, round(seconds / DAY), "day", "days");
     else
-        put_duration(page->out, seconds);
-    g_string_append(page->out, " left");
-    set_style(page, PLAIN);
+        put_duration(printer->out, seconds);
+    g_string_append(printer->out, " left");
+    set_style(printer, PLAIN);
 }
 
-static void write_gauge(const struct page *page, const struct gauge *gauge, bool running)
+static void write_gauge(const struct printer *printer, const struct gauge *gauge, bool running)
 {
-    GString *out = page->out;
+    GString *out = printer->out;
     g_string_append(out, INDENT);
     if (gauge->device >= 0)
         g_string_append_printf(out, "GPU %d on ", gauge->device);
@@ -51,7 +51,7 @@ static void write_gauge(const struct page *page, const struct gauge *gauge, bool
         put_pace(out, fabs(gauge->per_second), false);
     if (moves && running && isfinite(seconds_left(gauge))) {
         g_string_append(out, ": ");
-        put_time_left(page, gauge);
+        put_time_left(printer, gauge);
     }
     g_string_append_c(out, '\n');
 }
@@ -90,25 +90,25 @@ static void write_trend(GString *out, const struct trend *trend)
     g_string_append_c(out, '\n');
 }
 
-void render_outlook(const struct report *report, const struct render_settings *settings, GString *out)
+void render_forecast(const struct report *report, const struct render_settings *settings, GString *out)
 {
-    const struct page page = {out, settings->colour};
-    write_headline(&page, report);
+    const struct printer printer = {out, settings->colour};
+    write_headline(&printer, report);
     write_remarks(out, "data is missing", report->losses);
     for (guint i = 0; i < MIN(report->findings->len, FINDINGS_SHOWN); i++) {
         g_string_append_printf(out, "%u. ", i + 1);
         put_title_and_line(out, report->findings->pdata[i]);
         g_string_append_c(out, '\n');
     }
-    put_heading(&page, "\nMemory, and the time until its limit at this rate:");
+    put_heading(&printer, "\nMemory, and the time until its limit at this rate:");
     for (guint i = 0; i < MIN(report->gauges->len, GAUGES_SHOWN); i++)
-        write_gauge(&page, report->gauges->pdata[i], report->run->running);
+        write_gauge(&printer, report->gauges->pdata[i], report->run->running);
     if (report->gauges->len > GAUGES_SHOWN)
         g_string_append_printf(out, INDENT "and %u more with longer to go\n",
                                report->gauges->len - GAUGES_SHOWN);
-    put_heading(&page, "\nHeld:");
+    put_heading(&printer, "\nHeld:");
     write_totals(out, report->run);
-    put_heading(&page, report->trends->len ? "\nGrowing fastest:" : "\nNo line has grown lately.");
+    put_heading(&printer, report->trends->len ? "\nGrowing fastest:" : "\nNo line has grown lately.");
     FOR_EACH (const struct trend, trend, report->trends)
         write_trend(out, trend);
 }

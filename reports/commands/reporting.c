@@ -1,4 +1,4 @@
-#include "reports/commands/delivery.h"
+#include "reports/commands/reporting.h"
 
 #include "reports/load/directory.h"
 #include "reports/load/load.h"
@@ -14,7 +14,7 @@ static struct run *load_or_explain(const char *path, bool for_pack)
     g_autofree char *usual = usual_directory(), *problem = NULL;
     struct run *run = load_run(path ? path : usual, for_pack, &problem);
     if (!run)
-        complain("%s", problem);
+        print_error("%s", problem);
     return run;
 }
 
@@ -41,10 +41,10 @@ void judged_run_clear(struct judged_run *judged)
     run_free(judged->run);
 }
 
-bool complain_of_unreadable(const struct run *run)
+bool check_all_readable(const struct run *run)
 {
     FOR_EACH (char, message, run->unreadable)
-        complain("%s", message);
+        print_error("%s", message);
     return !run->unreadable->len;
 }
 
@@ -59,10 +59,10 @@ bool emit(const GString *bytes, const char *file, FILE *stream)
     g_autofree char *problem = NULL;
     progress_stop();
     if (file && strcmp(file, "-") != 0)
-        return write_bytes(file, bytes, &problem) || !complain("%s", problem);
+        return write_bytes(file, bytes, &problem) || !print_error("%s", problem);
     stream = file ? stdout : stream;
     return (fwrite(bytes->str, 1, bytes->len, stream) == bytes->len && fflush(stream) == 0) ||
-           !complain("cannot write the report to its output: %s", g_strerror(errno));
+           !print_error("cannot write the report to its output: %s", g_strerror(errno));
 }
 
 /* All are made before any is written, so that the line of progress does not cut into one. */
@@ -84,7 +84,7 @@ static bool write_outputs(const struct report *report, const struct request *req
     return written;
 }
 
-enum status deliver(struct run *run, const struct request *request)
+enum status judge_and_write(struct run *run, const struct request *request)
 {
     if (!run)
         return STATUS_BAD_INPUT;
@@ -96,7 +96,7 @@ enum status deliver(struct run *run, const struct request *request)
     /* A text report names them too, but only one that goes to stderr saves saying it there. */
     const struct output *first = &g_array_index(request->outputs, struct output, 0);
     bool named = request->stream == stderr && !first->file;
-    if (!(named ? !run->unreadable->len : complain_of_unreadable(run)) || !written)
+    if (!(named ? !run->unreadable->len : check_all_readable(run)) || !written)
         status = STATUS_BAD_INPUT;
     judged_run_clear(&judged);
     return status;
