@@ -27,5 +27,6 @@ install(TARGETS command)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mleak)
 
 if(MLEAK_TESTS)
-    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/team ${PROJECT_BINARY_DIR}/tests/team)
+    enable_testing()
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reports ${PROJECT_BINARY_DIR}/tests/reports)
 endif()

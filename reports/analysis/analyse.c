@@ -13,7 +13,7 @@
 
 #include <math.h>
 
-/* Enough to pass the test for growth 19 times in 20; see tests/unit/test_growth.c. */
+/* Enough to pass the test for growth 19 times in 20; see tests/reports/analysis/test_growth.c. */
 enum { SAMPLES_TO_BE_SEEN = 40 };
 
 /* What is gathered over all images. */

@@ -104,7 +104,7 @@ def test_a_version_1_run_opens_whole(mleak):
     assert "libcuda.so.1" in [library["name"] for library in report["environment"]["libraries"]]
 
 
-@pytest.mark.parametrize("sample", ["captures/version-2", "team/samples/pack-2.mleak.zst"])
+@pytest.mark.parametrize("sample", ["captures/version-2", "reports/samples/pack-2.mleak.zst"])
 def test_a_version_2_run_opens_whole(mleak, sample):
     report = mleak.report(ROOT / "tests" / sample)
     assert [(process["role"], process["status"]) for process in report["processes"]] == [

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS, Mleak
-from team_support import JOB
+from reports_support import JOB
 
 HOSTILE = os.fsdecode(b"<script>alert(1)<\\script>\"'`]]>\x1b[2J\xc2\x9b;|&amp;[a](b){0}\xff 7")
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS
-from team_support import BLOCK, NATIVE_JOB, STEPS, check_schema, compile_job
+from reports_support import BLOCK, NATIVE_JOB, STEPS, check_schema, compile_job
 
 
 @pytest.mark.parametrize(

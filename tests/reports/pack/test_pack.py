@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS
-from team_support import BLOCK, FORMATS, SAMPLES, STEPS, compile_job, tool
+from reports_support import BLOCK, FORMATS, SAMPLES, STEPS, compile_job, tool
 
 
 def all_formats(mleak, run):

@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
-from team_support import tool
+from reports_support import tool
 
 # No name resolves, and whatever the browser would fetch for itself goes to a closed port on loopback.
 OFFLINE = [

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from team_support import BLOCK, JOB, STEPS, check_schema, compile_job
+from reports_support import BLOCK, JOB, STEPS, check_schema, compile_job
 
 
 def check(mleak, text, *arguments, status):

@@ -1,5 +1,5 @@
 /* Whatever a parser accepts is judged, written in every format, and packed. */
-#include "tests/team/fuzz_targets.h"
+#include "tests/reports/fuzz/fuzz_targets.h"
 
 #include "reports/analysis/compare.h"
 #include "reports/commands/reporting.h"

@@ -12,7 +12,7 @@ import jsonschema
 import junitparser
 import pytest
 from harness import PROGRAMS, ROOT
-from team_support import BLOCK, FORMATS, STEPS, check_schema, tool
+from reports_support import BLOCK, FORMATS, STEPS, check_schema, tool
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 SPELT_OUT = "</script><img src=x onerror=alert(1)>]]>\"'\\x1b[31m \\xe2\\x80\\xae"

@@ -6,7 +6,7 @@ import re
 import pyte
 import pytest
 from harness import PROGRAMS
-from team_support import Terminal, compile_job
+from reports_support import Terminal, compile_job
 
 # Grows by 3 MiB every 20 ms or more, and then waits for its input to end.
 PACED_JOB = r"""

@@ -1,5 +1,5 @@
-#include "shim/capture/format.h"
-#include "tests/unit/unit.h"
+#include "shim/capture/history.h"
+#include "tests/unit.h"
 
 enum { EPOCHS = 4, SHIFT = 2 };
 

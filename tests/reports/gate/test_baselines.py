@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from team_support import JOB, NATIVE_JOB, SAMPLES, check_schema, compile_job
+from reports_support import JOB, NATIVE_JOB, SAMPLES, check_schema, compile_job
 
 
 def write_baseline(mleak, *run, kind="baseline"):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS
-from team_support import JOB, compile_job
+from reports_support import JOB, compile_job
 
 
 def test_findings_are_sorted_by_where_they_grow(mleak, packed):

@@ -1,5 +1,5 @@
 /* fuzz_reports SEED ROUNDS FILE feeds damaged copies of FILE to a target, for compilers without libFuzzer. */
-#include "tests/team/fuzz_targets.h"
+#include "tests/reports/fuzz/fuzz_targets.h"
 
 #include <glib.h>
 #include <stdio.h>

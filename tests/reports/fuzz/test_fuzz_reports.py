@@ -1,7 +1,7 @@
 """A short seeded run of each fuzz target."""
 
 import pytest
-from team_support import SAMPLES, tool
+from reports_support import SAMPLES, tool
 
 RUN = SAMPLES / "pack-2.mleak.zst"
 ROUNDS = 300
@@ -21,6 +21,6 @@ def test_damaged_input_is_refused_or_reported(mleak, request, target):
         seed.write_bytes(
             (before if target == "pack" else b"") + magic + capture[:16] + bytes(8) + capture[24:]
         )
-    fuzzer = request.config.option.build.resolve() / "tests/team/fuzz_reports"
+    fuzzer = request.config.option.build.resolve() / "tests/reports/fuzz_reports"
     accepted = int(mleak.untraced(fuzzer, 1, ROUNDS, seed, FUZZ_TARGET=target, FUZZ_RUN=RUN).stdout)
     assert ROUNDS / 20 < accepted < ROUNDS

@@ -1,5 +1,5 @@
 #include "reports/analysis/growth.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include <glib.h>
 #include <math.h>

@@ -8,7 +8,7 @@ import junitparser
 import pytest
 import yaml
 from harness import ROOT
-from team_support import JOB
+from reports_support import JOB
 
 EXAMPLES = ROOT / "examples/ci"
 
