@@ -22,16 +22,19 @@ static bool grows(const struct curve *curve)
     return grows_for_over(0, curve);
 }
 
-/* The floor is 1, and t runs from 0 to 1. */
-#define EXPECT(leak, formula)                    \
-    do {                                         \
-        struct curve curve = {0};                \
-        for (int i = 0; i < POINTS; i++) {       \
-            double t = (double)i / (POINTS - 1); \
-            curve.value[i] = formula;            \
-        }                                        \
-        assert_true(grows(&curve) == (leak));    \
+/* The floor is 1, and t runs from 0 to 1. One sample stands for `weight` bytes. */
+#define EXPECT_SAMPLED(leak, weight, formula)                  \
+    do {                                                       \
+        struct curve curve = {0};                              \
+        for (int i = 0; i < POINTS; i++) {                     \
+            G_GNUC_UNUSED double t = (double)i / (POINTS - 1); \
+            curve.value[i] = formula;                          \
+            curve.variance[i] = (weight)*curve.value[i];       \
+        }                                                      \
+        assert_true(grows(&curve) == (leak));                  \
     } while (0)
+
+#define EXPECT(leak, formula) EXPECT_SAMPLED(leak, 0, formula)
 
 TEST(these_shapes_are_leaks)
 {
@@ -72,6 +75,99 @@ TEST(a_short_job_s_last_result_is_no_leak)
     assert_false(grows_for_over(POINTS, &last_result));
     assert_true(grows_for_over(POINTS, &second_half));
     assert_true(grows_for_over(10, &last_result));
+}
+
+/* Each of the next tests has a curve that only one condition turns down, beside a twin that passes it. With n
+ * samples of 100 bytes, the standard error is 100 sqrt(n). */
+
+TEST(the_whole_gain_must_exceed_four_standard_errors)
+{
+    EXPECT_SAMPLED(false, 100, 100 * 15 * t * t);
+    EXPECT_SAMPLED(true, 100, 100 * 17 * t * t);
+}
+
+TEST(the_gain_after_a_warm_up_must_exceed_three_standard_errors)
+{
+    EXPECT_SAMPLED(false, 100, 100 * 18 * t);
+    EXPECT_SAMPLED(true, 100, 100 * 22 * t);
+}
+
+TEST(a_sampled_curve_that_falls_must_end_three_standard_errors_up)
+{
+    EXPECT_SAMPLED(false, 100, 100 * (100 * t - 2 * (i == 78)));
+    EXPECT_SAMPLED(true, 100, 100 * (200 * t - 4 * (i == 78)));
+    EXPECT_SAMPLED(true, 100, 100 * 100 * t);
+}
+
+TEST(growth_must_begin_before_the_last_tenth)
+{
+    EXPECT(false, fmax(i - 92, 0));
+    EXPECT(true, fmax(i - 88, 0));
+}
+
+TEST(growth_must_go_on_nearly_to_the_end)
+{
+    EXPECT(false, CLAMP(i, 50, 85) - 50);
+    EXPECT(true, CLAMP(i, 50, 95) - 50);
+}
+
+TEST(a_short_job_may_stop_growing_sooner)
+{
+    struct curve curve = {0};
+    for (int i = 0; i < POINTS; i++)
+        curve.value[i] = MIN(i, 65);
+    assert_false(grows(&curve));
+    assert_true(grows_for_over(POINTS, &curve));
+}
+
+TEST(an_earlier_peak_excuses_growth_only_if_that_began_late)
+{
+    EXPECT(false, i == 3 ? 100 : fmax(i - 50, 0));
+    EXPECT(true, i == 3 ? 100 : fmax(i - 10, 0));
+}
+
+TEST(an_empty_axis_has_no_growth)
+{
+    struct growth growth;
+    assert_false(find_growth(&(struct curve){0}, &(struct growth_test){0}, &growth));
+}
+
+TEST(most_of_the_gain_must_not_be_a_warm_up)
+{
+    EXPECT(false, 10 * fmin(t, 0.2) + 1.5 * t);
+    EXPECT(true, 4 * fmin(t, 0.2) + 1.5 * t);
+}
+
+TEST(there_must_be_six_rises)
+{
+    EXPECT(false, 10 * floor(5 * t));
+    EXPECT(true, 10 * floor(6 * t));
+}
+
+TEST(three_of_the_rises_must_follow_the_warm_up)
+{
+    EXPECT(false, MIN(i, 10) + 50 * (i >= 60) + 50 * (i >= 100));
+    EXPECT(true, MIN(i, 10) + 33 * (i >= 40) + 33 * (i >= 70) + 33 * (i >= 100));
+}
+
+TEST(each_later_quarter_must_do_its_share)
+{
+    EXPECT(false, 100 * (fmin(t, 0.6) + 0.1 * fmax(t - 0.6, 0)));
+    EXPECT(true, 100 * (fmin(t, 0.6) + 0.5 * fmax(t - 0.6, 0)));
+}
+
+TEST(a_trickle_after_a_load_must_be_more_even)
+{
+    EXPECT(false, 1000 * fmin(t, 0.3) + 20 * (1 - exp(-3.5 * t)));
+    EXPECT(true, 1000 * fmin(t, 0.3) + 20 * (1 - exp(-1 * t)));
+}
+
+TEST(troughs_must_climb_often_evenly_and_from_nearly_nothing)
+{
+    EXPECT(true, 10 * t + (i % 10 ? 500 : 0));
+    EXPECT(false, 10 * t + (i % 10 ? 500 : 0) + 10);
+    EXPECT(false, 10 * t + (i % 10 || i == 40 || i == 50 ? 500 : 0));
+    EXPECT(false, 10 * (t - 0.73 * CLAMP(t - 0.2, 0, 0.3)) + (i % 5 ? 500 : 0));
 }
 
 /* Blocks come and go at random. Returns how often that was accused. */
@@ -134,6 +230,20 @@ int main(void)
         cmocka_unit_test(these_shapes_are_leaks),
         cmocka_unit_test(these_shapes_are_not),
         cmocka_unit_test(a_short_job_s_last_result_is_no_leak),
+        cmocka_unit_test(the_whole_gain_must_exceed_four_standard_errors),
+        cmocka_unit_test(the_gain_after_a_warm_up_must_exceed_three_standard_errors),
+        cmocka_unit_test(a_sampled_curve_that_falls_must_end_three_standard_errors_up),
+        cmocka_unit_test(growth_must_begin_before_the_last_tenth),
+        cmocka_unit_test(growth_must_go_on_nearly_to_the_end),
+        cmocka_unit_test(a_short_job_may_stop_growing_sooner),
+        cmocka_unit_test(an_earlier_peak_excuses_growth_only_if_that_began_late),
+        cmocka_unit_test(an_empty_axis_has_no_growth),
+        cmocka_unit_test(most_of_the_gain_must_not_be_a_warm_up),
+        cmocka_unit_test(there_must_be_six_rises),
+        cmocka_unit_test(three_of_the_rises_must_follow_the_warm_up),
+        cmocka_unit_test(each_later_quarter_must_do_its_share),
+        cmocka_unit_test(a_trickle_after_a_load_must_be_more_even),
+        cmocka_unit_test(troughs_must_climb_often_evenly_and_from_nearly_nothing),
         cmocka_unit_test(a_site_that_only_wavers_is_not_accused),
         cmocka_unit_test(a_few_samples_that_turn_over_slowly_are_seldom_accused),
         cmocka_unit_test(a_sampled_cache_that_fills_late_is_seldom_accused),
