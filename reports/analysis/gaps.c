@@ -15,6 +15,9 @@ static void note_losses(struct report *report, GPtrArray *judged)
         if (remark.count)
             add_remark(report->losses, remark);
     }
+    FOR_EACH (struct image, image, judged)
+        if (image->has_unknown_facts)
+            add_remark_once(report->losses, (struct remark){.kind = REMARK_UNKNOWN_FACTS});
 }
 
 /* The interpreter frees what it allocates, unless a count of references is wrong; that grows, and is seen. */

@@ -31,9 +31,12 @@ static char *read_start(const char *path, void *buffer, size_t wanted, size_t *l
 
 static char *read_header(struct image *image, struct contents *contents)
 {
-    char bytes[LONGEST_HEADER];
-    size_t length = 0;
-    char *problem = read_start(image->path, bytes, sizeof bytes, &length);
+    size_t length = 0, usual = sizeof(struct mleak_header);
+    g_autofree char *bytes = g_malloc(usual);
+    char *problem = read_start(image->path, bytes, usual, &length);
+    size_t needed = header_length_of(bytes, length);
+    if (!problem && needed > usual)
+        problem = read_start(image->path, bytes = g_realloc(bytes, needed), needed, &length);
     return problem ? problem : decode_header(bytes, length, image, contents);
 }
 

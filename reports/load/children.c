@@ -4,11 +4,12 @@
 
 bool decode_start(struct run *run, const struct mleak_start *record, struct start *start)
 {
-    if (record->obstacle >= MLEAK_OBSTACLE_COUNT || !memchr(record->program, 0, sizeof record->program))
+    if (!memchr(record->program, 0, sizeof record->program))
         return false;
     *start = (struct start){.pid = record->pid,
                             .program = run_string(run, record->program),
-                            .obstacle = record->obstacle,
+                            .obstacle = record->obstacle < MLEAK_OBSTACLE_COUNT ? record->obstacle
+                                                                                : MLEAK_OBSTACLE_NONE,
                             .is_python = record->flags & MLEAK_START_PYTHON,
                             .failed = record->flags & MLEAK_START_FAILED,
                             .process_start = record->process_start,

@@ -2,8 +2,49 @@
 
 #include <math.h>
 
-enum { LARGEST_SHIFT = 56 };
+enum { LARGEST_SHIFT = 56, LONGEST_HEADER = 16 << 20 };
 #define LARGEST_CAPTURE ((uint64_t)2 << 30)
+
+enum { FIRST_WITH_SKIPPABLE_RECORDS = 2, FIRST_WITH_SIZES = 3 };
+
+/* Version 1's. A later version's fields and samples begin with these. */
+enum {
+    FIRST_FIELDS_SIZE = offsetof(struct mleak_header, samples_offset),
+    FIRST_SAMPLE_SIZE = offsetof(struct mleak_sample, cpu_ns),
+    FIRST_HEADER_LENGTH = FIRST_FIELDS_SIZE + (1 + MLEAK_EPOCHS) * FIRST_SAMPLE_SIZE
+};
+
+size_t header_length_of(const void *bytes, size_t length)
+{
+    uint32_t claimed = 0;
+    if (length >= offsetof(struct mleak_header, length))
+        memcpy(&claimed, (const char *)bytes + offsetof(struct mleak_header, header_length), sizeof claimed);
+    return claimed <= LONGEST_HEADER ? claimed : 0;
+}
+
+static bool sizes_are_valid(const struct mleak_header *header)
+{
+    if (header->version < FIRST_WITH_SIZES)
+        return header->version && header->header_length == FIRST_HEADER_LENGTH;
+    return header->samples_offset >= FIRST_FIELDS_SIZE + 2 * sizeof(uint32_t) &&
+           header->sample_size >= FIRST_SAMPLE_SIZE && header->header_length <= LONGEST_HEADER &&
+           header->samples_offset + (1 + MLEAK_EPOCHS) * (uint64_t)header->sample_size <=
+               header->header_length;
+}
+
+/* Brings any version's header into this version's layout. What it lacks stays zero, and what it has more is
+ * left out. */
+static void unpack(const char *bytes, struct mleak_header *header)
+{
+    bool has_sizes = header->version >= FIRST_WITH_SIZES;
+    size_t offset = has_sizes ? header->samples_offset : FIRST_FIELDS_SIZE;
+    size_t size = has_sizes ? header->sample_size : FIRST_SAMPLE_SIZE;
+    *header = (struct mleak_header){0};
+    memcpy(header, bytes, MIN(offset, offsetof(struct mleak_header, now)));
+    memcpy(&header->now, bytes + offset, MIN(size, sizeof header->now));
+    for (size_t i = 0; i < MLEAK_EPOCHS; i++)
+        memcpy(&header->samples[i], bytes + offset + (1 + i) * size, MIN(size, sizeof header->now));
+}
 
 static bool sample_is_valid(const struct mleak_sample *sample)
 {
@@ -12,16 +53,14 @@ static bool sample_is_valid(const struct mleak_sample *sample)
 #undef X
 }
 
-static bool header_is_valid(const struct mleak_header *header)
+static bool fields_are_valid(const struct mleak_header *header)
 {
-    if (header->header_length != sizeof *header || header->length < sizeof *header ||
-        header->length > LARGEST_CAPTURE || header->length % 8 || header->pid <= 0 || header->rank < -1 ||
-        header->end > MLEAK_END_REPLACED || header->allocator > MLEAK_OTHER_ALLOCATOR ||
-        header->losses >> MLEAK_LOSS_COUNT || header->epoch_shift > LARGEST_SHIFT ||
-        header->now.tick >> header->epoch_shift >= MLEAK_EPOCHS || header->sample_count - 1 >= MLEAK_EPOCHS ||
-        !header->floor_bytes || !header->floor_count || !isfinite(header->sampled_bytes) ||
-        !isfinite(header->sampled_squares) || !memchr(header->host, 0, sizeof header->host) ||
-        !memchr(header->run, 0, sizeof header->run))
+    if (header->length < header->header_length || header->length > LARGEST_CAPTURE || header->length % 8 ||
+        header->pid <= 0 || header->rank < -1 || header->end > MLEAK_END_REPLACED ||
+        header->epoch_shift > LARGEST_SHIFT || header->now.tick >> header->epoch_shift >= MLEAK_EPOCHS ||
+        header->sample_count - 1 >= MLEAK_EPOCHS || !header->floor_bytes || !header->floor_count ||
+        !isfinite(header->sampled_bytes) || !isfinite(header->sampled_squares) ||
+        !memchr(header->host, 0, sizeof header->host) || !memchr(header->run, 0, sizeof header->run))
         return false;
     for (uint32_t i = 0; i < header->sample_count; i++)
         if (!sample_is_valid(&header->samples[i]))
@@ -29,18 +68,24 @@ static bool header_is_valid(const struct mleak_header *header)
     return sample_is_valid(&header->now);
 }
 
-static char *check_header(const struct mleak_header *header, size_t length)
+static char *read_header(const void *bytes, size_t length, struct mleak_header *header)
 {
     if (!length)
         return g_strdup("truncated: the file is empty");
+    memcpy(header, bytes, MIN(length, offsetof(struct mleak_header, now)));
     if (memcmp(header->magic, MLEAK_MAGIC, MIN(length, sizeof header->magic)) != 0)
         return g_strdup("not an mleak capture");
     if (length >= offsetof(struct mleak_header, header_length) && header->version > MLEAK_FORMAT_VERSION)
         return g_strdup_printf("written by a newer mleak (format version %u; this one reads up to %d)",
                                header->version, MLEAK_FORMAT_VERSION);
-    if (length < sizeof *header)
+    if (length < MAX(header_length_of(bytes, length), FIRST_HEADER_LENGTH))
         return g_strdup_printf("truncated: %zu bytes, which is less than a header", length);
-    return header->version && header_is_valid(header) ? NULL : g_strdup("corrupt: its header makes no sense");
+    if (sizes_are_valid(header)) {
+        unpack(bytes, header);
+        if (fields_are_valid(header))
+            return NULL;
+    }
+    return g_strdup("corrupt: its header makes no sense");
 }
 
 static struct sample decode_sample(const struct mleak_sample *stored)
@@ -52,6 +97,9 @@ static struct sample decode_sample(const struct mleak_sample *stored)
                             .steps = stored->steps};
 #define X(field) sample.memory.field = stored->memory.field;
     MLEAK_MEMORY_FIELDS(X)
+#undef X
+#define X(field) sample.field = stored->field;
+    MLEAK_RAW_FIELDS(X)
 #undef X
     return sample;
 }
@@ -69,7 +117,7 @@ static void decode_identity(const struct mleak_header *header, struct image *ima
     image->is_root = header->flags & MLEAK_IMAGE_ROOT;
     image->is_forked = header->flags & MLEAK_IMAGE_FORKED;
     image->python_version = header->python_version;
-    image->allocator = header->allocator;
+    image->allocator = MIN(header->allocator, MLEAK_OTHER_ALLOCATOR);
 }
 
 static void decode_state(const struct mleak_header *header, struct image *image)
@@ -81,6 +129,7 @@ static void decode_state(const struct mleak_header *header, struct image *image)
     image->threads_ran_in_search = header->flags & MLEAK_IMAGE_THREADS_RAN;
     image->can_exit_unseen = header->flags & MLEAK_IMAGE_EXITS_UNSEEN;
     image->losses = header->losses;
+    image->has_unknown_facts = header->losses >> MLEAK_LOSS_COUNT;
     image->end = header->end;
     image->status = header->status;
 }
@@ -113,9 +162,7 @@ static void decode_samples(const struct mleak_header *header, struct image *imag
 char *decode_header(const void *bytes, size_t length, struct image *image, struct contents *contents)
 {
     struct mleak_header header = {0};
-    if (length)
-        memcpy(&header, bytes, MIN(length, sizeof header));
-    char *problem = check_header(&header, length);
+    char *problem = read_header(bytes, length, &header);
     if (problem)
         return problem;
     decode_identity(&header, image);
@@ -125,6 +172,7 @@ char *decode_header(const void *bytes, size_t length, struct image *image, struc
     *contents = (struct contents){.first_record = header.header_length,
                                   .end = header.length,
                                   .is_final = header.checksum != 0,
+                                  .may_be_extended = header.version >= FIRST_WITH_SKIPPABLE_RECORDS,
                                   .command = header.command,
                                   .executable = header.executable,
                                   .directory = header.directory};

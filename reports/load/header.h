@@ -6,16 +6,17 @@
 #include "reports/model/image.h"
 #include "shim/capture/format.h"
 
-/* So much of a file is enough for decode_header. */
-enum { LONGEST_HEADER = sizeof(struct mleak_header) };
-
 /* What a header says that only the reading of its records needs. */
 struct contents {
     size_t first_record, end; /* offsets */
     bool is_final;            /* the process has exited, so the file will not change */
+    bool may_be_extended;     /* by a newer mleak, so what is unknown is no sign of damage */
     mleak_ref command, executable, directory;
     uint32_t peak_serials[MLEAK_RESOURCE_COUNT];
 };
+
+/* How much of a file decode_header needs, going by its first `length` bytes. 0 if they do not say. */
+size_t header_length_of(const void *bytes, size_t length);
 
 /* Fills in `contents`, and the header's part of a new image, from the first `length` bytes of a file. */
 char *decode_header(const void *bytes, size_t length, struct image *image, struct contents *contents);

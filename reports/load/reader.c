@@ -1,5 +1,7 @@
 #include "reports/load/reader.h"
 
+/* A record may be longer. When a struct gains a field, its row keeps the old length, and its reader copies it
+ * over zeros as read_start does. */
 static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
     [MLEAK_RECORD_STRING] = sizeof(struct mleak_string) + 1,
     [MLEAK_RECORD_MODULE] = sizeof(struct mleak_module),
@@ -24,9 +26,12 @@ uint32_t tag_at(const struct reader *reader, size_t ref)
         return 0;
     uint32_t tag = *(const uint32_t *)(reader->bytes + ref), type = MLEAK_TAG_TYPE(tag),
              length = MLEAK_TAG_LENGTH(tag);
-    bool whole = type && type < MLEAK_RECORD_TYPE_END && length >= least_length[type] && length % 8 == 0 &&
-                 length <= reader->length - ref;
-    return whole ? tag : 0;
+    bool is_known = type < MLEAK_RECORD_TYPE_END;
+    bool is_possible =
+        type && (reader->contents->may_be_extended || (is_known && tag == MLEAK_TAG(type, length)));
+    return is_possible && length >= (is_known ? least_length[type] : 1) && length <= reader->length - ref
+               ? tag
+               : 0;
 }
 
 const void *record_at(const struct reader *reader, mleak_ref ref, enum mleak_record_type type)

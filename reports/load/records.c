@@ -80,6 +80,38 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
     }
 }
 
+static bool is_new_resource(const struct reader *reader, unsigned resource)
+{
+    return reader->contents->may_be_extended && resource >= MLEAK_RESOURCE_COUNT &&
+           resource < MLEAK_RESOURCE_ROOM;
+}
+
+static bool is_new_pool(const struct reader *reader, mleak_ref ref)
+{
+    const struct mleak_pool *pool = record_at(reader, ref, MLEAK_RECORD_POOL);
+    return pool && is_new_resource(reader, pool->resource);
+}
+
+/* Returns true for a record that only a newer mleak understands. */
+static bool skip_if_new(struct reader *reader, mleak_ref ref, unsigned type)
+{
+    const struct mleak_site *site = (const void *)(reader->bytes + ref);
+    const struct mleak_shortage *shortage = (const void *)site;
+    switch (type) {
+    case MLEAK_RECORD_SITE:
+        if (!is_new_resource(reader, site->resource))
+            return false;
+        reader->image->has_unknown_facts |= site->peak_count || site->bytes; /* it might have leaked */
+        return true;
+    case MLEAK_RECORD_POOL:
+        return is_new_pool(reader, ref);
+    case MLEAK_RECORD_SHORTAGE:
+        return is_new_pool(reader, shortage->pool);
+    default:
+        return type >= MLEAK_RECORD_TYPE_END;
+    }
+}
+
 static bool read_identity(struct reader *reader)
 {
     const struct contents *contents = reader->contents;
@@ -107,13 +139,20 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
     struct reader reader = {run, image, bytes, length, contents, .objects = objects};
     if (!read_identity(&reader))
         return g_strdup("corrupt: its command is unreadable");
-    for (size_t ref = contents->first_record; ref < contents->end;) {
-        uint32_t tag = tag_at(&reader, ref);
-        if (!tag || !(objects[ref / 8] = read_record(&reader, (mleak_ref)ref, MLEAK_TAG_TYPE(tag))))
-            return g_strdup_printf("corrupt: the record at byte %zu makes no sense", ref);
-        if (MLEAK_TAG_TYPE(tag) == MLEAK_RECORD_SHORTAGE)
+    for (uint32_t ref = (mleak_ref)contents->first_record, tag; ref < contents->end;
+         ref += MLEAK_TAG_LENGTH(tag)) {
+        tag = tag_at(&reader, ref);
+        unsigned type = MLEAK_TAG_TYPE(tag);
+        if (type >= MLEAK_RECORD_TYPE_END && tag & MLEAK_TAG_ESSENTIAL)
+            return g_strdup_printf(
+                "written by a newer mleak (this one does not know records of type %u, which are essential)",
+                type);
+        if (skip_if_new(&reader, ref, type))
+            continue;
+        if (!tag || !(objects[ref / 8] = read_record(&reader, ref, type)))
+            return g_strdup_printf("corrupt: the record at byte %u makes no sense", ref);
+        if (type == MLEAK_RECORD_SHORTAGE)
             g_ptr_array_add(shortages, (void *)objects[ref / 8]);
-        ref += MLEAK_TAG_LENGTH(tag);
     }
     FOR_EACH (const struct mleak_shortage, shortage, shortages)
         add_shortage(&reader, shortage);

@@ -20,6 +20,9 @@ struct sample {
     uint64_t paging_ns; /* the part of that by which the kernel was slower than usual to supply pages */
     uint64_t steps;
     struct memory memory;
+#define X(field) uint64_t field;
+    MLEAK_RAW_FIELDS(X)
+#undef X
 };
 
 struct holder {
@@ -104,6 +107,7 @@ struct image {
     bool search_begun, search_finished, threads_ran_in_search; /* the search for lost blocks */
     bool can_exit_unseen;                                      /* without calling libc, as Go does */
     unsigned losses;                                           /* see has_loss */
+    bool has_unknown_facts; /* a newer shim recorded a loss or a resource that is not known here */
     enum mleak_end end;
     int status; /* the exit status, or the signal */
 

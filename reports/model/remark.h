@@ -11,10 +11,11 @@ enum remark_kind {
     REMARK_FILE_GONE,    /* text: the path of a module */
     REMARK_FILE_CHANGED, /* the same */
     REMARK_NOTHING_RECORDED,
-    REMARK_UNTRACED_EXEC,           /* pid */
-    REMARK_UNTRACED,                /* program */
-    REMARK_UNTRACED_ALLOWED,        /* the same */
-    REMARK_CAPTURE_LOSS,            /* loss, count of processes, pid of the first */
+    REMARK_UNTRACED_EXEC,    /* pid */
+    REMARK_UNTRACED,         /* program */
+    REMARK_UNTRACED_ALLOWED, /* the same */
+    REMARK_CAPTURE_LOSS,     /* loss, count of processes, pid of the first */
+    REMARK_UNKNOWN_FACTS,
     REMARK_DAEMON,                  /* pid */
     REMARK_SEARCH_MISSED_BY_SIGNAL, /* role */
     REMARK_SEARCH_MISSED_BY_EXIT,   /* the same */

@@ -81,6 +81,9 @@ char *remark_text(const struct remark *remark)
         return untraced_text(&remark->program, remark->kind == REMARK_UNTRACED_ALLOWED);
     case REMARK_CAPTURE_LOSS:
         return capture_loss_text(remark);
+    case REMARK_UNKNOWN_FACTS:
+        return g_strdup(
+            "a newer mleak recorded something that this one cannot judge; read the run with that version");
     case REMARK_DAEMON:
         return g_strdup_printf("the command has ended, but process %d of the job is still running; keep the "
                                "job in the foreground, or run mleak check when it has ended",

@@ -1,5 +1,5 @@
 /* The capture file: one per process image, written by the shim and read by the mleak command.
- * docs/capture-format.md specifies it. A change to any layout here needs a new MLEAK_FORMAT_VERSION. */
+ * docs/capture-format.md specifies it, and says what can be added without a new MLEAK_FORMAT_VERSION. */
 #ifndef MLEAK_CAPTURE_FORMAT_H
 #define MLEAK_CAPTURE_FORMAT_H
 
@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define MLEAK_MAGIC "MLEAKCAP"
-#define MLEAK_FORMAT_VERSION 2
+#define MLEAK_FORMAT_VERSION 3
 #define MLEAK_CAPTURE_SUFFIX ".mleak"
 #define MLEAK_UNFINISHED_SUFFIX ".part"
 
@@ -37,10 +37,14 @@ enum mleak_record_type {
     MLEAK_RECORD_TYPE_END
 };
 
-/* Every record starts with this word: its type, and above that its length, a multiple of 8. */
+/* Every record starts with this word: its type, and above that its length. That is a multiple of 8, which
+ * leaves three bits for flags. */
 #define MLEAK_TAG(type, length) ((uint32_t)(type) | (uint32_t)(length) << 8)
 #define MLEAK_TAG_TYPE(tag) ((tag) % 256)
-#define MLEAK_TAG_LENGTH(tag) ((tag) / 256)
+#define MLEAK_TAG_LENGTH(tag) ((tag) / 2048 * 8)
+
+/* A reader that does not know the record's type must refuse the capture. Otherwise it skips the record. */
+#define MLEAK_TAG_ESSENTIAL 256u
 
 struct mleak_string {
     uint32_t tag;
@@ -207,6 +211,10 @@ struct mleak_sample {
     uint64_t paging_ns; /* the part of that by which the kernel was slower than usual to supply pages */
     uint64_t steps;
     struct mleak_memory memory;
+    /* From version 3. */
+#define X(field) uint64_t field;
+    MLEAK_RAW_FIELDS(X)
+#undef X
 };
 
 enum { MLEAK_HOST_SIZE = 72, MLEAK_RUN_SIZE = 128, MLEAK_RESOURCE_ROOM = 24 };
@@ -245,6 +253,9 @@ struct mleak_header {
 
     uint32_t epoch_shift; /* an epoch is 2^epoch_shift ticks */
     uint32_t sample_count;
+    /* From version 3. New fields go after these two, which say where `now` and `samples` then lie. */
+    uint32_t samples_offset, sample_size;
+
     struct mleak_sample now;
     struct mleak_sample samples[MLEAK_EPOCHS];
 };

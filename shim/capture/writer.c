@@ -28,6 +28,8 @@ bool capture_create(const char *folder, size_t limit)
     memcpy(capture->magic, MLEAK_MAGIC, sizeof capture->magic);
     capture->version = MLEAK_FORMAT_VERSION;
     capture->length = capture->header_length = sizeof *capture;
+    capture->samples_offset = offsetof(struct mleak_header, now);
+    capture->sample_size = sizeof capture->now;
     /* Withdrawn by capture_seal, so only a process that dies between two writes keeps it. */
     if (!file_is_mapped())
         capture->losses = 1u << MLEAK_LOSS_UNWRITTEN;

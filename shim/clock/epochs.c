@@ -9,6 +9,7 @@ enum { STEPS_TO_OUTWEIGH_STARTUP = 16, STEPS_PER_LONG_STEP = 3, HALVINGS = 7 };
 void epochs_start(struct epochs *epochs)
 {
     *epochs = (struct epochs){.begun = 1};
+    capture->samples[0] = capture->now;
     capture->sample_count = 1;
 }
 

@@ -42,17 +42,23 @@ static uint64_t excess_paging(const struct usage *last, const struct usage *now)
     return paging - MIN(paging, pages * USUAL_PAGE_NS);
 }
 
+static void keep_usage(struct work_clock *clock, const struct usage *usage)
+{
+    clock->counted = *usage;
+    capture->now.cpu_ns = usage->cpu;
+    capture->now.kernel_ns = usage->kernel;
+    capture->now.sleeps = usage->sleeps;
+    capture->now.faults = usage->faults;
+    capture->now.peak_resident = usage->peak_pages * PAGE_KIB * 1024;
+}
+
 void work_clock_start(struct work_clock *clock)
 {
     uint64_t now = time_ns(CLOCK_MONOTONIC);
     *clock = (struct work_clock){.started = now, .last_event = now, .last_asked = now};
-    clock->counted = read_usage(&clock->counted, now);
+    struct usage first = read_usage(&clock->counted, now);
+    keep_usage(clock, &first);
     epochs_start(&clock->epochs);
-}
-
-uint64_t work_clock_peak_resident(const struct work_clock *clock)
-{
-    return clock->counted.peak_pages * PAGE_KIB * 1024;
 }
 
 /* Counts the work done since the last reading, but none from before `not_before`. */
@@ -69,7 +75,8 @@ static void count_work(struct work_clock *clock, uint64_t not_before)
     uint64_t asleep = MIN(idle - MIN(idle, disk_wait), sleeps * SLEEP_COUNTS_UNTIL);
     uint64_t work = running + asleep - MIN(asleep, sleeps * SLEEP_COUNTS_FROM),
              ours = MIN(work, clock->discount);
-    clock->counted = now;
+    keep_usage(clock, &now);
+    capture->now.disk_wait_ns += disk_wait;
     clock->discount = 0;
     capture->now.work_ns += work - ours;
     capture->now.paging_ns += MIN(excess_paging(&last, &now), work - ours);
@@ -105,8 +112,10 @@ void work_clock_run(struct work_clock *clock)
 
 void work_clock_pause(struct work_clock *clock)
 {
-    if (!clock->paused)
+    if (!clock->paused) {
         count_work(clock, 0);
+        clock->first_paused_event = clock->last_event;
+    }
     clock->paused = true;
     clock->last_paused_event = clock->last_event;
 }
@@ -114,11 +123,13 @@ void work_clock_pause(struct work_clock *clock)
 void work_clock_resume(struct work_clock *clock)
 {
     clock->paused = false;
+    capture->now.paused_ns += clock->last_paused_event - clock->first_paused_event;
     count_work(clock, clock->last_paused_event);
 }
 
 void work_clock_discount(struct work_clock *clock, uint64_t ns)
 {
+    capture->now.shim_ns += ns;
     if (!clock->paused)
         clock->discount += ns;
 }

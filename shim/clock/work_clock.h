@@ -12,8 +12,9 @@ struct usage {
 };
 
 struct work_clock {
-    uint64_t started, last_event, last_paused_event, last_asked; /* on the monotonic clock */
-    unsigned dense, unclocked;                                   /* counts of events */
+    uint64_t started, last_event, first_paused_event, last_paused_event,
+        last_asked;            /* on the monotonic clock */
+    unsigned dense, unclocked; /* counts of events */
     bool paused;
     uint64_t discount, disk_wait; /* to be left out of the next count */
     struct usage counted;         /* up to which work has been */
@@ -40,9 +41,6 @@ void work_clock_discount(struct work_clock *clock, uint64_t ns);
 
 /* Leaves out a wait for the disk. Needs no lock. */
 void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns);
-
-/* In bytes, as of the last time that work was counted. It costs no system call. */
-uint64_t work_clock_peak_resident(const struct work_clock *clock);
 
 static inline bool work_has_ended(void)
 {

@@ -44,16 +44,16 @@ static bool can_afford(const struct gauges *gauges, uint64_t spent, uint64_t fir
     return spent < epochs_allowance + (now - gauges->started) / TIME_PER_COST;
 }
 
-static int64_t unexplained_peak(const struct gauges *gauges)
+static int64_t unexplained_peak(void)
 {
-    return (int64_t)work_clock_peak_resident(gauges->clock) - capture->totals[MLEAK_HEAP].peak -
+    return (int64_t)capture->now.peak_resident - capture->totals[MLEAK_HEAP].peak -
            (int64_t)capture->now.memory.startup;
 }
 
 /* Only readings show such growth, so it earns them whatever they cost. Steps of an eighth keep them few. */
-static void raise_level(const struct gauges *gauges, int64_t *level)
+static void raise_level(int64_t *level)
 {
-    int64_t peak = unexplained_peak(gauges);
+    int64_t peak = unexplained_peak();
     *level = MAX(*level, peak + MAX(peak / 8, (int64_t)capture->floor_bytes));
 }
 
@@ -64,15 +64,15 @@ bool gauges_are_due(const struct gauges *gauges, bool with_heap)
     uint64_t last = with_heap ? gauges->last_heap_read : gauges->last_read;
     int64_t earning = with_heap ? gauges->earns_heap_read : gauges->earns_read;
     return (wanted || gauges->clock->last_event > last + LONGEST_GAP_NS) && !work_has_ended() &&
-           (can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak(gauges) > earning);
+           (can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning);
 }
 
 void gauges_claim(struct gauges *gauges)
 {
     gauges->epoch_of_read = gauges->epoch_of_heap_read = gauges->clock->epochs.begun;
     gauges->last_read = gauges->last_heap_read = gauges->clock->last_event;
-    raise_level(gauges, &gauges->earns_read);
-    raise_level(gauges, &gauges->earns_heap_read);
+    raise_level(&gauges->earns_read);
+    raise_level(&gauges->earns_heap_read);
 }
 
 static bool add_file_pages(const struct mapping *mapping, void *sum)
@@ -166,13 +166,18 @@ static void read_limits(struct gauges *gauges)
 
 /* The first reading after a silence is all that tells what happened in it, and a teardown may follow at once.
  */
-static void store_in_sample(struct gauges *gauges, const struct mleak_memory *memory)
+static void store_in_sample(struct gauges *gauges)
 {
+    const struct mleak_memory *memory = &capture->now.memory;
     struct mleak_sample *sample = &capture->samples[capture->sample_count - 1];
     bool ends_silence = sample > capture->samples &&
                         (sample->tick - sample[-1].tick) >> capture->epoch_shift >= MLEAK_SILENT_EPOCHS;
-    if (!ends_silence || sample->tick != gauges->stored_tick || memory->anonymous >= sample->memory.anonymous)
+    if (!ends_silence || sample->tick != gauges->stored_tick ||
+        memory->anonymous >= sample->memory.anonymous) {
         sample->memory = *memory;
+        sample->memory_read_ns = capture->now.memory_read_ns;
+        sample->heap_read_ns = capture->now.heap_read_ns;
+    }
     gauges->stored_tick = sample->tick;
 }
 
@@ -190,13 +195,15 @@ static void read_all(void *request)
     uint64_t copies_before = gauges->spent_on_copies;
     gauges->epoch_of_read = gauges->clock->epochs.begun;
     gauges->last_read = time_ns(CLOCK_MONOTONIC);
+    capture->now.memory_read_ns = capture->now.wall_ns;
     if (heap && heap->known) {
+        capture->now.heap_read_ns = capture->now.wall_ns;
         memory->heap_used = (float)heap->used;
         memory->heap_retained = (float)heap->retained;
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
     read_status(gauges, true);
-    raise_level(gauges, &gauges->earns_read);
+    raise_level(&gauges->earns_read);
     ranges_measure(gauges->ranges, gauges->last_read + MEASURING_NS);
     shm_table_measure(gauges->shm, time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
     memory->mapped = (float)gauges->ranges->private_bytes;
@@ -205,7 +212,7 @@ static void read_all(void *request)
     if (capture->flags & MLEAK_IMAGE_FORKED)
         read_copied(gauges);
     read_limits(gauges);
-    store_in_sample(gauges, memory);
+    store_in_sample(gauges);
     uint64_t cost = stopwatch_ns(start) + (heap ? heap->cost_ns : 0);
     gauges->spent += cost - (gauges->spent_on_copies - copies_before);
     /* It paces itself, and must not take from the budget that a short run needs for its readings. */

@@ -60,7 +60,7 @@ static void report_on(const char *path, struct analysis_settings settings)
 static void fuzz_capture(const uint8_t *data, size_t size)
 {
     g_autoptr(GString) capture = g_string_new_len((const char *)data, (gssize)size);
-    if (size >= sizeof(struct mleak_header))
+    if (size >= offsetof(struct mleak_header, machine))
         memset(capture->str + offsetof(struct mleak_header, checksum), 0, sizeof(uint64_t));
     report_on(as_file(capture->str, size), (struct analysis_settings){0});
 }

@@ -78,6 +78,30 @@ TEST(work_resumes_from_the_last_event_of_a_pause)
     assert_int_equal(capture->now.work_ns, 3 * MILLISECOND);
 }
 
+TEST(samples_keep_the_figures_that_work_was_made_from)
+{
+    compute(7 * MILLISECOND);
+    work_clock_start(&work);
+    import_for(SECOND);
+    work_clock_resume(&work);
+    compute(20 * MILLISECOND);
+    kernel.system_ns += MILLISECOND;
+    kernel.faults += 9;
+    work_clock_discount(&work, 2 * MILLISECOND);
+    sleep_for(3 * MILLISECOND);
+    work_clock_note_disk_wait(&work, 3 * MILLISECOND);
+    event();
+    const struct mleak_sample *last = &capture->samples[capture->sample_count - 1];
+    assert_int_equal(capture->samples[0].cpu_ns, 7 * MILLISECOND);
+    assert_int_equal(last->cpu_ns, 1028 * MILLISECOND);
+    assert_int_equal(last->kernel_ns, MILLISECOND);
+    assert_int_equal(last->sleeps, 1);
+    assert_int_equal(last->faults, 9);
+    assert_int_equal(last->paused_ns, SECOND);
+    assert_int_equal(last->disk_wait_ns, 3 * MILLISECOND);
+    assert_int_equal(last->shim_ns, 2 * MILLISECOND);
+}
+
 TEST(pages_that_come_slowly_are_counted_apart)
 {
     work_clock_start(&work);
@@ -109,6 +133,7 @@ int main(void)
         WITH_CAPTURE(only_the_middle_of_a_sleep_is_work),
         WITH_CAPTURE(waits_for_the_disk_and_the_shims_own_time_are_left_out),
         WITH_CAPTURE(work_resumes_from_the_last_event_of_a_pause),
+        WITH_CAPTURE(samples_keep_the_figures_that_work_was_made_from),
         WITH_CAPTURE(pages_that_come_slowly_are_counted_apart),
         WITH_CAPTURE(however_long_the_work_each_epoch_has_one_sample),
     };

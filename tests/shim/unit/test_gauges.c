@@ -51,6 +51,21 @@ TEST(a_dear_reading_puts_off_the_next_until_it_is_a_hundredth_of_the_time)
     assert_true(gauges_are_due(&gauges, false));
 }
 
+TEST(a_sample_says_how_old_its_readings_are)
+{
+    start();
+    pass(SECOND, 0);
+    gauges_read(&gauges, &(struct heap_statistics){.known = true});
+    pass(SECOND, 0);
+    gauges_read(&gauges, NULL);
+    pass(SECOND, 0);
+    const struct mleak_sample *last = &capture->samples[capture->sample_count - 1];
+    assert_int_equal(last[-1].memory_read_ns, 2 * SECOND);
+    assert_int_equal(last->memory_read_ns, 2 * SECOND);
+    assert_int_equal(last->heap_read_ns, SECOND);
+    assert_int_equal(last->wall_ns, 3 * SECOND);
+}
+
 TEST(only_the_used_part_of_a_large_mapping_is_charged)
 {
     enum { SIZE = 64 * MIB, USED = 8 * MIB, HUGE_PAGE = 2 * MIB, FLAGS = MAP_PRIVATE | MAP_ANONYMOUS };
@@ -83,6 +98,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WITH_CAPTURE(a_reading_is_due_in_each_epoch_and_after_a_gap_until_the_work_ends),
         WITH_CAPTURE(a_dear_reading_puts_off_the_next_until_it_is_a_hundredth_of_the_time),
+        WITH_CAPTURE(a_sample_says_how_old_its_readings_are),
         WITH_CAPTURE(only_the_used_part_of_a_large_mapping_is_charged),
         WITH_CAPTURE(each_loaded_library_is_listed_once),
     };
