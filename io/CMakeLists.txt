@@ -1,5 +1,5 @@
 pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd>=1.4)
-file(GLOB IO_SOURCES CONFIGURE_DEPENDS *.c local/*.c paths/*.c ram/*.c stream/*.c)
+file(GLOB IO_SOURCES CONFIGURE_DEPENDS base/*.c local/*.c ram/*.c schemes/*.c stream/*.c paths/*.c)
 set(IO_SOURCES ${IO_SOURCES} PARENT_SCOPE)
 
 add_library(mleak_io SHARED ${IO_SOURCES})

@@ -1,5 +1,5 @@
+#include "io/base/buffer.h"
 #include "io/local/local.h"
-#include "io/stream/buffer.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -2,10 +2,12 @@
 #ifndef MLEAK_IO_LOCAL_LOCAL_H
 #define MLEAK_IO_LOCAL_LOCAL_H
 
-#include "io/filesystem.h"
+#include "io/base/filesystem.h"
 
 #include <limits.h>
 #include <sys/types.h>
+
+extern const struct filesystem local_filesystem;
 
 /*
  * What to give the kernel for `path`. As in TensorFlow, slashes at the end are dropped and "name/.." cancels

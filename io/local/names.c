@@ -1,4 +1,5 @@
 /* Operations on one name at a time. */
+#include "io/base/path.h"
 #include "io/local/local.h"
 
 #include <fcntl.h>

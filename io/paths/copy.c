@@ -1,5 +1,5 @@
-#include "io/filesystem.h"
-#include "io/stream/buffer.h"
+#include "io/base/buffer.h"
+#include "io/schemes/schemes.h"
 
 #include <string.h>
 

@@ -2,7 +2,10 @@
  * Matches one part of the pattern at a time. The candidates are the paths that match so far, each with the
  * slash that follows it. A plain part is only added to them; a part with wildcards lists each by its prefix.
  */
+#include "io/base/path.h"
+#include "io/local/local.h"
 #include "io/paths/listing.h"
+#include "io/schemes/schemes.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 #include "io/paths/listing.h"
 
+#include "io/schemes/schemes.h"
+
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The public calls that go straight to a file system. */
-#include "io/filesystem.h"
+#include "io/schemes/schemes.h"
 
 mleak_io_code mleak_io_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error)
 {

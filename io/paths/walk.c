@@ -1,4 +1,5 @@
 #include "io/paths/listing.h"
+#include "io/schemes/schemes.h"
 
 #include <stdlib.h>
 #include <string.h>

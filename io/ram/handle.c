@@ -1,6 +1,7 @@
 /* Open files of ram://. */
+#include "io/base/buffer.h"
+#include "io/ram/ram.h"
 #include "io/ram/tree.h"
-#include "io/stream/buffer.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 /* Operations on the names of ram://. */
+#include "io/base/path.h"
 #include "io/ram/tree.h"
 
 #include <limits.h>

@@ -1,5 +1,7 @@
 #include "io/ram/tree.h"
 
+#include "io/base/path.h"
+
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>

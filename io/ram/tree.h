@@ -5,7 +5,7 @@
 #ifndef MLEAK_IO_RAM_TREE_H
 #define MLEAK_IO_RAM_TREE_H
 
-#include "io/filesystem.h"
+#include "io/base/filesystem.h"
 
 struct child {
     char *name;

@@ -1,6 +1,7 @@
 /* gs:// and s3://, as the rest of the library sees them. */
 #include "io/remote/files/files.h"
 #include "io/remote/files/names.h"
+#include "io/remote/remote.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #ifndef MLEAK_IO_STREAM_CODEC_H
 #define MLEAK_IO_STREAM_CODEC_H
 
-#include "io/error.h"
+#include "io/base/error.h"
 
 struct transfer {
     const char *input;

@@ -1,6 +1,8 @@
 /* Opening and closing. */
 #include "io/stream/file.h"
 
+#include "io/schemes/schemes.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>

@@ -8,8 +8,8 @@
 #ifndef MLEAK_IO_STREAM_FILE_H
 #define MLEAK_IO_STREAM_FILE_H
 
-#include "io/filesystem.h"
-#include "io/stream/buffer.h"
+#include "io/base/buffer.h"
+#include "io/base/filesystem.h"
 #include "io/stream/codec.h"
 
 enum {
@@ -54,6 +54,13 @@ static inline mleak_io_code file_fail_direction(const struct mleak_io_file *file
     if (error)
         error->system_error = EBADF;
     return MLEAK_IO_PERMISSION_DENIED;
+}
+
+static inline bool file_is_seekable(const struct mleak_io_file *file)
+{
+    if (file->codec && (file->flags & MLEAK_IO_WRITE))
+        return false;
+    return !file->filesystem->seekable || file->filesystem->seekable(file->handle);
 }
 
 /* Reads until `input` holds `wanted` bytes or the file ends. What it got stays there after a failure. */

@@ -12,9 +12,7 @@ uint64_t mleak_io_tell(const struct mleak_io_file *file)
 
 bool mleak_io_seekable(struct mleak_io_file *file)
 {
-    if (file->codec && (file->flags & MLEAK_IO_WRITE))
-        return false;
-    return !file->filesystem->seekable || file->filesystem->seekable(file->handle);
+    return file_is_seekable(file);
 }
 
 mleak_io_code mleak_io_size(struct mleak_io_file *file, uint64_t *size, struct mleak_io_error *error)

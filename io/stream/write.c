@@ -94,7 +94,7 @@ mleak_io_code mleak_io_write(struct mleak_io_file *file, const void *data, size_
 
 static mleak_io_code flush(struct mleak_io_file *file, bool durable, struct mleak_io_error *error)
 {
-    if (!file->codec && mleak_io_seekable(file))
+    if (!file->codec && file_is_seekable(file))
         buffer_clear(&file->input);
     if (!(file->flags & MLEAK_IO_WRITE))
         return MLEAK_IO_OK;

@@ -1,6 +1,5 @@
 /* The zlib and gzip formats. */
-#include "io/filesystem.h"
-#include "io/stream/buffer.h"
+#include "io/base/buffer.h"
 #include "io/stream/codec.h"
 
 #include <stdlib.h>

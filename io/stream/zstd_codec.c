@@ -1,5 +1,4 @@
-#include "io/filesystem.h"
-#include "io/stream/buffer.h"
+#include "io/base/buffer.h"
 #include "io/stream/codec.h"
 
 #include <stdlib.h>

@@ -28,7 +28,7 @@ def test_replies_and_credentials_files_survive_fuzzing(tmp_path):
         pytest.skip("needs clang with libFuzzer")
     sources = [
         HERE / "fuzz_remote.c",
-        ROOT / "io/error.c",
+        ROOT / "io/base/error.c",
         *(ROOT / f"io/remote/{name}.c" for name in PARSERS),
     ]
     # The parsers share files with code that makes requests, which stays unresolved.

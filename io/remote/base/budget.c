@@ -1,7 +1,7 @@
 /* The state lock covers the totals, the ring of windows, and every window that is in the ring. */
 #include "io/remote/base/budget.h"
 
-#include "io/filesystem.h"
+#include "io/base/buffer.h"
 #include "io/remote/base/locks.h"
 
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #ifndef MLEAK_IO_REMOTE_SETTINGS_H
 #define MLEAK_IO_REMOTE_SETTINGS_H
 
-#include "io/error.h"
+#include "io/base/error.h"
 
 struct patience {
     int64_t give_up_ms; /* how long a request may go on failing */

@@ -2,7 +2,7 @@
 #ifndef MLEAK_IO_REMOTE_FILES_H
 #define MLEAK_IO_REMOTE_FILES_H
 
-#include "io/filesystem.h"
+#include "io/base/filesystem.h"
 #include "io/remote/store/download.h"
 
 #include <sys/types.h>

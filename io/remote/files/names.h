@@ -5,7 +5,7 @@
 #ifndef MLEAK_IO_REMOTE_NAMES_H
 #define MLEAK_IO_REMOTE_NAMES_H
 
-#include "io/filesystem.h"
+#include "io/base/filesystem.h"
 #include "io/remote/store/download.h"
 
 /* NOT_FOUND if there is neither. `version` is known only for a file. */

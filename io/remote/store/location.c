@@ -1,6 +1,6 @@
 #include "io/remote/store/location.h"
 
-#include "io/filesystem.h"
+#include "io/base/path.h"
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
 #include "io/remote/http/connections.h"

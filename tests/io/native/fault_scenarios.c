@@ -1,5 +1,5 @@
 #include "faults.h"
-#include "io/error.h"
+#include "io/base/error.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,11 @@
-#ifndef MLEAK_IO_STREAM_BUFFER_H
-#define MLEAK_IO_STREAM_BUFFER_H
+#ifndef MLEAK_IO_BASE_BUFFER_H
+#define MLEAK_IO_BASE_BUFFER_H
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Adds to or takes from what mleak_io_memory reports. Count a buffer's capacity, never its content. */
+void io_charge(ptrdiff_t bytes);
 
 /* Holds the bytes from `start` to `end`. It is charged for its whole capacity. All zeros is empty. */
 struct buffer {

@@ -1,6 +1,6 @@
 /* Failing with a code and a message. Each of these returns the code, and accepts a NULL `error`. */
-#ifndef MLEAK_IO_ERROR_H
-#define MLEAK_IO_ERROR_H
+#ifndef MLEAK_IO_BASE_ERROR_H
+#define MLEAK_IO_BASE_ERROR_H
 
 #include <errno.h>
 #include <mleak/io.h>

@@ -2,12 +2,12 @@
  * What a file system provides. Buffering, compression, records, glob and walk are built on it.
  *
  * Every path is whole, as the user gave it, scheme included, and may end in a slash. Every `error` may be
- * NULL; fail through io/error.h. Any call may come from any thread. "Optional" members may be NULL.
+ * NULL; fail through io/base/error.h. Any call may come from any thread. "Optional" members may be NULL.
  */
-#ifndef MLEAK_IO_FILESYSTEM_H
-#define MLEAK_IO_FILESYSTEM_H
+#ifndef MLEAK_IO_BASE_FILESYSTEM_H
+#define MLEAK_IO_BASE_FILESYSTEM_H
 
-#include "io/error.h"
+#include "io/base/error.h"
 
 /* The first member of a file system's own open file. Its `open` fills this in. */
 struct handle {
@@ -82,19 +82,5 @@ struct filesystem {
      */
     mleak_io_code (*copy)(const char *from, const char *to, bool overwrite, struct mleak_io_error *error);
 };
-
-extern const struct filesystem local_filesystem, ram_filesystem;
-#ifdef MLEAK_IO_REMOTE
-extern const struct filesystem object_store_filesystem;
-#endif
-
-mleak_io_code filesystem_of(const char *path, const struct filesystem **filesystem,
-                            struct mleak_io_error *error);
-
-/* The length of "SCHEME://" at the start of `path`, or 0. */
-size_t scheme_length(const char *path);
-
-/* Adds to or takes from what mleak_io_memory reports. Count a buffer's capacity, never its content. */
-void io_charge(ptrdiff_t bytes);
 
 #endif

@@ -1,7 +1,6 @@
-#include "io/stream/buffer.h"
+#include "io/base/buffer.h"
 
-#include "io/filesystem.h"
-
+#include <mleak/io.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>

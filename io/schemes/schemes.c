@@ -1,4 +1,9 @@
-#include "io/filesystem.h"
+#include "io/schemes/schemes.h"
+
+#include "io/base/path.h"
+#include "io/local/local.h"
+#include "io/ram/ram.h"
+#include "io/remote/remote.h"
 
 #include <string.h>
 
@@ -12,26 +17,11 @@ static const struct {
 #endif
 };
 
-enum { SCHEME_COUNT = sizeof schemes / sizeof *schemes, SEPARATOR_LENGTH = sizeof "://" - 1 };
+enum { SCHEME_COUNT = sizeof schemes / sizeof *schemes };
 
 const char *mleak_io_scheme(size_t index)
 {
     return index < SCHEME_COUNT ? schemes[index].name : NULL;
-}
-
-static bool is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-size_t scheme_length(const char *path)
-{
-    if (!is_letter(*path))
-        return 0;
-    const char *end = path;
-    while (is_letter(*end) || (*end >= '0' && *end <= '9') || *end == '.')
-        end++;
-    return strncmp(end, "://", SEPARATOR_LENGTH) == 0 ? (size_t)(end - path) + SEPARATOR_LENGTH : 0;
 }
 
 mleak_io_code filesystem_of(const char *path, const struct filesystem **filesystem,
