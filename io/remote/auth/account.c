@@ -13,7 +13,6 @@ enum {
     LOOK_AGAIN_AFTER = 30,   /* looking for an absent metadata server takes seconds */
     PAUSE_AFTER_FAILURE = 5, /* between renewals, while the old credentials still serve */
     EARLY_RENEWAL_MS = 2000,
-    SHORTEST_SECRET = 6,
 };
 
 static const struct {
@@ -108,18 +107,6 @@ bool account_refused(enum provider provider, uint64_t serial)
     entry->refused |= !renewed && worth_it;
     state_unlock();
     return renewed || worth_it;
-}
-
-void redact(char *words, const char *secret)
-{
-    static const char mark[SHORTEST_SECRET] = "******";
-    size_t length = secret ? strlen(secret) : 0;
-    if (length < sizeof mark)
-        return;
-    for (char *at = words; (at = strstr(at, secret)); at += sizeof mark) {
-        memcpy(at, mark, sizeof mark);
-        memmove(at + sizeof mark, at + length, strlen(at + length) + 1);
-    }
 }
 
 void account_redact(enum provider provider, char *words)

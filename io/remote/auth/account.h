@@ -41,7 +41,6 @@ bool account_refused(enum provider provider, uint64_t serial);
 
 /* Removes the provider's current secrets from words that a server has sent. */
 void account_redact(enum provider provider, char *words);
-void redact(char *words, const char *secret);
 
 /* Each fills in a zeroed account. Finding no credentials is no failure. */
 mleak_io_code aws_find_account(const struct inquiry *inquiry, struct account *account);

@@ -2,6 +2,7 @@
 #include "io/remote/base/budget.h"
 
 #include "io/base/buffer.h"
+#include "io/remote/base/clock.h"
 #include "io/remote/base/locks.h"
 
 #include <stdatomic.h>

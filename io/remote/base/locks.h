@@ -8,22 +8,17 @@
 #ifndef MLEAK_IO_REMOTE_LOCKS_H
 #define MLEAK_IO_REMOTE_LOCKS_H
 
-#include <stdint.h>
-
 void libraries_enter(void); /* may nest */
 void libraries_leave(void);
 unsigned libraries_pause(void); /* lets go for a wait, however deeply it was entered */
 void libraries_resume(unsigned entered);
 
+/* Waits until no thread is inside, and keeps them all out. */
+void libraries_lock_for_fork(void);
+void libraries_unlock_in_parent(void);
+void libraries_unlock_in_child(void);
+
 void state_lock(void);
 void state_unlock(void);
-
-/*
- * Call once. `before` runs with the library lock held. `in_child` runs with the state lock held too, and may
- * only do what a signal handler may.
- */
-void locks_guard_forks(void (*before)(void), void (*in_child)(void));
-
-int64_t now_ms(void); /* monotonic */
 
 #endif

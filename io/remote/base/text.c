@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SHORTEST_SECRET = 6 };
+
 const char *text_string(const struct text *text)
 {
     return text->data ? text->data : "";
@@ -155,6 +157,18 @@ char *trim(char *string)
         length--;
     string[length] = '\0';
     return string;
+}
+
+void redact(char *words, const char *secret)
+{
+    static const char mark[SHORTEST_SECRET] = "******";
+    size_t length = secret ? strlen(secret) : 0;
+    if (length < sizeof mark)
+        return;
+    for (char *at = words; (at = strstr(at, secret)); at += sizeof mark) {
+        memcpy(at, mark, sizeof mark);
+        memmove(at + sizeof mark, at + length, strlen(at + length) + 1);
+    }
 }
 
 const char *make_printable(struct text *text)

@@ -40,6 +40,9 @@ bool consists_of(const char *string,
 bool is_header_value(const char *string);  /* visible ASCII, and not empty */
 char *trim(char *string);
 
+/* Replaces each occurrence of `secret`, which may be NULL, with stars. */
+void redact(char *words, const char *secret);
+
 /* Replaces control characters, so that a server's words cannot command a terminal. Returns the string. */
 const char *make_printable(struct text *text);
 

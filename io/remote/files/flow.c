@@ -1,6 +1,6 @@
 #include "io/remote/files/flow.h"
 
-#include "io/remote/base/locks.h"
+#include "io/remote/base/clock.h"
 
 enum {
     LONGEST_RANGE = 256 << 20,

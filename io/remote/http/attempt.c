@@ -1,6 +1,6 @@
 #include "io/remote/http/attempt.h"
 
-#include "io/remote/base/locks.h"
+#include "io/remote/base/clock.h"
 #include "io/remote/http/certificates.h"
 
 #include <stdio.h>

@@ -29,7 +29,7 @@ CURL *session_lane(struct session *session, int lane);
 /* Waits for the network, then lets libcurl work. False if a signal ended the wait. */
 bool session_advance(struct session *session, int longest_wait_ms);
 
-/* For the child of a fork. */
+/* For the child of a fork, with the state lock held. It does only what a signal handler may. */
 void connections_disown(void);
 
 #endif

@@ -1,6 +1,6 @@
 #include "io/remote/http/retry.h"
 
-#include "io/remote/base/locks.h"
+#include "io/remote/base/clock.h"
 
 #include <stdio.h>
 #include <string.h>

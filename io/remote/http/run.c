@@ -2,10 +2,10 @@
 #include "io/remote/http/run.h"
 
 #include "io/remote/base/budget.h"
+#include "io/remote/base/clock.h"
 #include "io/remote/base/locks.h"
-#include "io/remote/http/standing.h"
-
-#include <pthread.h>
+#include "io/remote/base/pipe_signal.h"
+#include "io/remote/http/paused.h"
 
 enum {
     INTERRUPT_EVERY_MS = 100,
@@ -40,9 +40,9 @@ static mleak_io_code start_attempts(struct run *run)
             lane->attempt.request = run->waiting;
             run->waiting = run->waiting->next;
         }
-        /* At every turn, since another thread's read may come to rest while this one waits. */
+        /* At every turn, since another thread's read may pause while this one waits. */
         if (lane->attempt.request)
-            standing_give_way(lane->attempt.request);
+            paused_disconnect_conflicting(lane->attempt.request);
         if (!lane->attempt.request || lane->attempt.easy || (lane->resume_at && now_ms() < lane->resume_at))
             continue;
         int64_t began = now_ms();
@@ -166,29 +166,6 @@ static mleak_io_code run_in_session(struct run *run, struct request *first)
         budget_return((size_t)(run->lane_count - 1) * LANE_MEMORY);
     session_return(run->session);
     return code;
-}
-
-static sigset_t pipe_signal(void)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, SIGPIPE);
-    return set;
-}
-
-void pipe_signal_block(sigset_t *before)
-{
-    sigset_t set = pipe_signal();
-    pthread_sigmask(SIG_BLOCK, &set, before);
-}
-
-void pipe_signal_restore(const sigset_t *before)
-{
-    if (sigismember(before, SIGPIPE))
-        return;
-    sigset_t set = pipe_signal();
-    sigtimedwait(&set, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 }
 
 mleak_io_code requests_run(struct request *first, struct mleak_io_error *error)

@@ -4,8 +4,6 @@
 
 #include "io/remote/http/retry.h"
 
-#include <signal.h>
-
 enum { LANE_MEMORY = 256 << 10 }; /* libcurl's and OpenSSL's buffers for one transfer */
 
 struct run {
@@ -19,9 +17,5 @@ struct run {
 /* Until all requests are done, one has failed, or the first is full. */
 mleak_io_code run_drive(struct run *run, const struct request *first);
 mleak_io_code run_settle(struct run *run, struct lane *lane, enum verdict verdict);
-
-/* Under older libcurls, OpenSSL raises SIGPIPE when it writes to a connection that was dropped. */
-void pipe_signal_block(sigset_t *before);
-void pipe_signal_restore(const sigset_t *before);
 
 #endif

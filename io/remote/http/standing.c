@@ -1,13 +1,14 @@
 #include "io/remote/http/standing.h"
 
 #include "io/remote/base/budget.h"
+#include "io/remote/base/clock.h"
 #include "io/remote/base/locks.h"
+#include "io/remote/base/pipe_signal.h"
+#include "io/remote/http/paused.h"
 #include "io/remote/http/run.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/queue.h>
 
 /* Each holds a socket, and memory that cannot be evicted. */
 enum { MOST_STANDING = 16, SHARE_OF_BUDGET = 8 };
@@ -15,49 +16,42 @@ enum { MOST_STANDING = 16, SHARE_OF_BUDGET = 8 };
 struct standing {
     struct run run;
     struct request *request;
-    bool rests;
-    LIST_ENTRY(standing) link;
+    struct paused paused; /* listed whenever no call is running the request */
 };
 
-/*
- * Covers the list, and all of each member that rests. It comes between the library lock and the state lock,
- * so a fork never finds it held.
- */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static LIST_HEAD(, standing) all;
-static unsigned count;
+static atomic_uint open_count;
 
-static void hang_up(struct standing *standing)
+static bool take_room(void)
 {
-    struct run *run = &standing->run;
-    if (!run->session)
-        return;
-    sigset_t signals;
-    pipe_signal_block(&signals);
-    if (run->lanes->attempt.request)
-        attempt_stop(&run->lanes->attempt, run->session);
-    session_return(run->session);
-    run->session = NULL;
-    pipe_signal_restore(&signals);
+    unsigned others = open_count++;
+    if (others < MOST_STANDING && others < budget_limit() / SHARE_OF_BUDGET / LANE_MEMORY &&
+        budget_take(LANE_MEMORY))
+        return true;
+    open_count--;
+    return false;
+}
+
+static void return_room(void)
+{
+    budget_return(LANE_MEMORY);
+    open_count--;
 }
 
 struct standing *standing_open(struct request *request)
 {
-    struct standing *standing = NULL;
     libraries_enter();
-    pthread_mutex_lock(&lock);
-    if (count < MOST_STANDING && count < budget_limit() / SHARE_OF_BUDGET / LANE_MEMORY &&
-        budget_take(LANE_MEMORY)) {
-        if ((standing = calloc(1, sizeof *standing))) {
-            standing->request = standing->run.waiting = request;
-            standing->run.lane_count = 1;
-            LIST_INSERT_HEAD(&all, standing, link);
-            count++;
-        } else {
-            budget_return(LANE_MEMORY);
-        }
+    bool has_room = take_room();
+    struct standing *standing = has_room ? calloc(1, sizeof *standing) : NULL;
+    if (standing) {
+        struct run *run = &standing->run;
+        standing->request = run->waiting = request;
+        run->lane_count = 1;
+        standing->paused =
+            (struct paused){.request = request, .attempt = &run->lanes->attempt, .session = &run->session};
+        paused_add(&standing->paused);
+    } else if (has_room) {
+        return_room();
     }
-    pthread_mutex_unlock(&lock);
     libraries_leave();
     return standing;
 }
@@ -65,21 +59,11 @@ struct standing *standing_open(struct request *request)
 void standing_close(struct standing *standing)
 {
     libraries_enter();
-    pthread_mutex_lock(&lock);
-    LIST_REMOVE(standing, link);
-    count--;
-    pthread_mutex_unlock(&lock);
-    hang_up(standing);
+    paused_remove(&standing->paused);
+    paused_disconnect(&standing->paused);
+    return_room();
     libraries_leave();
-    budget_return(LANE_MEMORY);
     free(standing);
-}
-
-static void set_resting(struct standing *standing, bool rests)
-{
-    pthread_mutex_lock(&lock);
-    standing->rests = rests;
-    pthread_mutex_unlock(&lock);
 }
 
 static mleak_io_code go_on(struct standing *standing)
@@ -87,7 +71,7 @@ static mleak_io_code go_on(struct standing *standing)
     struct run *run = &standing->run;
     struct lane *lane = run->lanes;
     if (run->session && run->session->inherited)
-        hang_up(standing);
+        paused_disconnect(&standing->paused);
     if (!run->session && !(run->session = session_take()))
         return io_fail_memory(&run->error, standing->request->path);
     run->session->streams = true;
@@ -106,39 +90,12 @@ mleak_io_code standing_continue(struct standing *standing, struct mleak_io_error
     sigset_t signals;
     pipe_signal_block(&signals);
     libraries_enter();
-    set_resting(standing, false);
+    paused_remove(&standing->paused);
     mleak_io_code code = go_on(standing);
     if (code != MLEAK_IO_OK && error)
         *error = standing->run.error;
-    set_resting(standing, true);
+    paused_add(&standing->paused);
     libraries_leave();
     pipe_signal_restore(&signals);
     return code;
-}
-
-/* A request to the bucket itself may remove any of its objects. */
-static bool is_in_the_way(const struct request *reading, const struct request *change)
-{
-    return strcmp(reading->bucket, change->bucket) == 0 &&
-           (!*change->key || strcmp(reading->key, change->key) == 0);
-}
-
-static void hang_up_resting(const struct request *change)
-{
-    pthread_mutex_lock(&lock);
-    for (struct standing *each = LIST_FIRST(&all); each; each = LIST_NEXT(each, link))
-        if (each->rests && (!change || is_in_the_way(each->request, change)))
-            hang_up(each);
-    pthread_mutex_unlock(&lock);
-}
-
-void standing_give_way(const struct request *change)
-{
-    if (change->bucket && strcmp(change->method, "GET") != 0 && strcmp(change->method, "HEAD") != 0)
-        hang_up_resting(change);
-}
-
-void standing_hang_up_all(void)
-{
-    hang_up_resting(NULL);
 }

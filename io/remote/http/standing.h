@@ -1,6 +1,6 @@
 /*
- * A request that stays open between calls, while its reply is taken a little at a time. Any thread may hang
- * up on one that rests; its owner then just makes another attempt.
+ * A request that stays open between calls, while its reply is taken a little at a time. Between calls it is
+ * paused; see paused.h.
  */
 #ifndef MLEAK_IO_REMOTE_STANDING_H
 #define MLEAK_IO_REMOTE_STANDING_H
@@ -15,11 +15,5 @@ void standing_close(struct standing *standing);
 
 /* Runs the request until it is full or done. After that or a failure, only a full one may go on. */
 mleak_io_code standing_continue(struct standing *standing, struct mleak_io_error *error);
-
-/* MinIO lets nobody change an object while a reply is reading it. Call with the library lock held. */
-void standing_give_way(const struct request *change);
-
-/* For a fork, whose child may write anything while the parent waits for it. Likewise. */
-void standing_hang_up_all(void);
 
 #endif

@@ -2,25 +2,18 @@
 
 #include "io/base/path.h"
 #include "io/remote/base/budget.h"
+#include "io/remote/base/libraries.h"
 #include "io/remote/base/locks.h"
-#include "io/remote/http/connections.h"
-#include "io/remote/http/standing.h"
+#include "io/remote/http/forks.h"
 
-#include <pthread.h>
 #include <string.h>
 #include <strings.h>
 
 enum { REMEMBERED_REGIONS = 32 };
 
-static void guard_forks(void)
-{
-    locks_guard_forks(standing_hang_up_all, connections_disown);
-}
-
 static mleak_io_code start(struct location *at, struct mleak_io_error *error)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, guard_forks);
+    guard_forks();
     libraries_enter();
     const char *problem = load_libraries();
     libraries_leave();
