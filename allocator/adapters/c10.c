@@ -4,7 +4,7 @@
  * build or load. */
 #include "allocator/adapters/c10.h"
 
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The process's own heaps, and their settings. No lock is held while one is made, since that takes the
  * dynamic loader's, and a library's constructor may be allocating meanwhile. */
 #include "allocator/adapters/adapters.h"
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 #include "allocator/core/model.h"
 #include "common/values.h"
 

@@ -1,7 +1,7 @@
 /* One device's memory. */
 #include "allocator/backends/cuda.h"
 
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <stdlib.h>
 

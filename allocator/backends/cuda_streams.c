@@ -1,6 +1,6 @@
 /* Contexts, events and capture. */
 #include "allocator/backends/cuda.h"
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "allocator/backends/driver.h"
 
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <dlfcn.h>
 

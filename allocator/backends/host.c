@@ -1,6 +1,6 @@
 /* Host memory: address space from mmap, in which pages are made accessible when they are needed. */
 #include "allocator/backends/backend.h"
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 /* The calls that concern one block. */
 #include "allocator/core/blocks.h"
 
+#include "allocator/base/errors.h"
 #include "allocator/core/arena.h"
 #include "allocator/core/audit.h"
 #include "allocator/core/bins.h"
-#include "allocator/core/errors.h"
 #include "allocator/core/graphs.h"
 #include "allocator/core/growth.h"
 #include "allocator/core/lanes.h"

@@ -1,5 +1,5 @@
 /* The calls that concern a whole heap. */
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 #include "allocator/core/graphs.h"
 #include "allocator/core/growth.h"
 #include "allocator/core/regions.h"

@@ -1,6 +1,6 @@
 #include "allocator/core/graphs.h"
 
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 #include "allocator/core/growth.h"
 
+#include "allocator/base/errors.h"
 #include "allocator/core/arena.h"
 #include "allocator/core/audit.h"
 #include "allocator/core/bins.h"
-#include "allocator/core/errors.h"
 #include "allocator/core/graphs.h"
 #include "allocator/core/lanes.h"
 #include "allocator/core/regions.h"

@@ -1,6 +1,6 @@
 #include "allocator/core/lanes.h"
 
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 #include "allocator/core/regions.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Making and destroying heaps, and carrying them across fork. */
+#include "allocator/base/errors.h"
 #include "allocator/core/audit.h"
-#include "allocator/core/errors.h"
 #include "allocator/core/regions.h"
 #include "allocator/core/table.h"
 #include "allocator/core/waiting.h"

@@ -14,7 +14,7 @@
 #define MLEAK_ALLOCATOR_MODEL_H
 
 #include "allocator/backends/backend.h"
-#include "allocator/core/lock.h"
+#include "allocator/base/lock.h"
 
 #include <pthread.h>
 

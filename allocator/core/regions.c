@@ -1,8 +1,8 @@
 #include "allocator/core/regions.h"
 
+#include "allocator/base/errors.h"
 #include "allocator/core/audit.h"
 #include "allocator/core/bins.h"
-#include "allocator/core/errors.h"
 #include "allocator/core/table.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "allocator/core/waiting.h"
 
+#include "allocator/base/errors.h"
 #include "allocator/core/arena.h"
-#include "allocator/core/errors.h"
 #include "allocator/core/graphs.h"
 #include "allocator/core/lanes.h"
 

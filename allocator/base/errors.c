@@ -1,4 +1,4 @@
-#include "allocator/core/errors.h"
+#include "allocator/base/errors.h"
 
 #include <stdarg.h>
 #include <stdio.h>

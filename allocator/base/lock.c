@@ -1,4 +1,4 @@
-#include "allocator/core/lock.h"
+#include "allocator/base/lock.h"
 
 #include <errno.h>
 #include <linux/futex.h>
