@@ -6,8 +6,8 @@
 enum { COPY_BUFFER = 1 << 20, STEPS_BETWEEN_INTERRUPT_CHECKS = 16 };
 
 /* The target is opened only once the source has proved readable. */
-static mleak_io_code pour(struct mleak_io_file *source, const char *to, struct buffer *buffer,
-                          struct mleak_io_file **target, struct mleak_io_error *error)
+static mleak_io_code copy_content(struct mleak_io_file *source, const char *to, struct buffer *buffer,
+                                  struct mleak_io_file **target, struct mleak_io_error *error)
 {
     size_t count = buffer->capacity;
     for (unsigned steps = 1; count == buffer->capacity; steps++) {
@@ -32,8 +32,9 @@ static mleak_io_code copy_by_reading(const char *from, const char *to, bool over
     struct mleak_io_file *source, *target = NULL;
     IO_TRY(mleak_io_open(from, MLEAK_IO_READ, NULL, &source, error));
     struct buffer buffer = {0};
-    mleak_io_code code = buffer_resize(&buffer, COPY_BUFFER) ? pour(source, to, &buffer, &target, error)
-                                                             : io_fail_memory(error, from);
+    mleak_io_code code = buffer_resize(&buffer, COPY_BUFFER)
+                             ? copy_content(source, to, &buffer, &target, error)
+                             : io_fail_memory(error, from);
     buffer_release(&buffer);
     mleak_io_discard(source);
     if (!code)

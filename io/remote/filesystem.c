@@ -12,10 +12,10 @@ static struct open_object *object_of(struct handle *handle)
 }
 
 /* Checks what the flags ask of the existing object. */
-static mleak_io_code find_basis(struct open_object *object, struct mleak_io_error *error)
+static mleak_io_code find_base_version(struct open_object *object, struct mleak_io_error *error)
 {
     unsigned flags = object->flags;
-    struct version *old = &object->basis;
+    struct version *old = &object->base_version;
     object->has_changes = true;
     if ((flags & (MLEAK_IO_REPLACE | MLEAK_IO_EXCLUSIVE)) == MLEAK_IO_REPLACE)
         return MLEAK_IO_OK;
@@ -59,7 +59,7 @@ static mleak_io_code open_object(const char *path, unsigned flags, struct handle
                                    .at = at,
                                    .flags = flags,
                                    .owner = flags & MLEAK_IO_WRITE ? getpid() : 0};
-    mleak_io_code code = flags & MLEAK_IO_WRITE ? find_basis(object, error) : MLEAK_IO_OK;
+    mleak_io_code code = flags & MLEAK_IO_WRITE ? find_base_version(object, error) : MLEAK_IO_OK;
     if (code != MLEAK_IO_OK)
         free(object);
     else if ((code = kind->open(object, error)) != MLEAK_IO_OK)
@@ -120,9 +120,9 @@ static mleak_io_code commit(struct open_object *object, struct mleak_io_error *e
     IO_TRY(check_owner(object, error));
     struct version made;
     IO_TRY(object->kind->commit(object, &made, error));
-    if (object->basis.known)
-        readers_follow(&object->at, &object->basis, &made);
-    object->basis = made;
+    if (object->base_version.known)
+        readers_follow(&object->at, &object->base_version, &made);
+    object->base_version = made;
     object->has_changes = false;
     return MLEAK_IO_OK;
 }

@@ -22,7 +22,7 @@ static inline void transfer_advance(struct transfer *transfer, size_t consumed, 
 enum codec_goal { CODEC_CONSUME, CODEC_FLUSH, CODEC_FINISH };
 
 /* Where a decoder stands in its stream. */
-enum codec_place {
+enum codec_position {
     CODEC_BETWEEN_MEMBERS,
     CODEC_AT_FLUSH, /* where a writer that flushed, and is still at work, would have stopped */
     CODEC_INSIDE,
@@ -33,7 +33,7 @@ enum codec_result { CODEC_DONE, CODEC_MORE, CODEC_NO_MEMORY, CODEC_FAULT };
 struct codec {
     const char *name;
     const char *fault; /* static text, after CODEC_FAULT */
-    enum codec_place place;
+    enum codec_position position;
     /* An encoder says CODEC_MORE until it has met the goal. A decoder does so until it needs input. */
     enum codec_result (*run)(struct codec *codec, struct transfer *transfer, enum codec_goal goal);
     /* Decoders only: back to the start of a stream. */

@@ -23,7 +23,7 @@ static enum mleak_io_compression compression_by_suffix(const char *path)
     return MLEAK_IO_PLAIN;
 }
 
-static const char *objection(unsigned flags, const struct mleak_io_options *options)
+static const char *why_invalid(unsigned flags, const struct mleak_io_options *options)
 {
     if (flags >= MLEAK_IO_ATOMIC << 1 || !(flags & (MLEAK_IO_READ | MLEAK_IO_WRITE)))
         return "the flags must include MLEAK_IO_READ or MLEAK_IO_WRITE, and nothing unknown";
@@ -40,8 +40,8 @@ static const char *objection(unsigned flags, const struct mleak_io_options *opti
     return NULL;
 }
 
-static mleak_io_code settle_options(const char *path, unsigned flags, const struct mleak_io_options *given,
-                                    struct mleak_io_options *options, struct mleak_io_error *error)
+static mleak_io_code resolve_options(const char *path, unsigned flags, const struct mleak_io_options *given,
+                                     struct mleak_io_options *options, struct mleak_io_error *error)
 {
     *options = (struct mleak_io_options)MLEAK_IO_OPTIONS_INIT;
     if (given && given->struct_size <= offsetof(struct mleak_io_options, strict))
@@ -54,7 +54,7 @@ static mleak_io_code settle_options(const char *path, unsigned flags, const stru
         options->buffer_size ? smaller(options->buffer_size, LARGEST_BUFFER) : DEFAULT_BUFFER;
     /* No sum of a length and its frame can then overflow. */
     options->limit = smaller(options->limit, PTRDIFF_MAX / 2);
-    const char *reason = objection(flags, options);
+    const char *reason = why_invalid(flags, options);
     return reason ? io_fail(error, MLEAK_IO_INVALID_ARGUMENT, path, "%s", reason) : MLEAK_IO_OK;
 }
 
@@ -64,7 +64,7 @@ static mleak_io_code connect_parts(struct mleak_io_file *file, struct mleak_io_e
     if (file->options.compression) {
         IO_TRY((file->options.compression == MLEAK_IO_ZSTD ? zstd_codec : zlib_codec)(
             file->path, &file->options, file->flags & MLEAK_IO_WRITE, &file->codec, error));
-        if (!buffer_resize(&file->packed, PACKED_BUFFER))
+        if (!buffer_resize(&file->compressed, COMPRESSED_BUFFER))
             return io_fail_memory(error, file->path);
     }
     struct handle *handle;
@@ -79,15 +79,15 @@ mleak_io_code mleak_io_open(const char *path, unsigned flags, const struct mleak
                             struct mleak_io_file **opened, struct mleak_io_error *error)
 {
     *opened = NULL;
-    struct mleak_io_options settled;
-    IO_TRY(settle_options(path, flags, options, &settled, error));
+    struct mleak_io_options resolved;
+    IO_TRY(resolve_options(path, flags, options, &resolved, error));
     const struct filesystem *filesystem;
     IO_TRY(filesystem_of(path, &filesystem, error));
     size_t path_size = strlen(path) + 1;
     struct mleak_io_file *file = malloc(sizeof *file + path_size);
     if (!file)
         return io_fail_memory(error, path);
-    *file = (struct mleak_io_file){.options = settled, .flags = flags, .filesystem = filesystem};
+    *file = (struct mleak_io_file){.options = resolved, .flags = flags, .filesystem = filesystem};
     memcpy(file->path, path, path_size);
     mleak_io_code code = connect_parts(file, error);
     if (code)
@@ -107,7 +107,7 @@ void mleak_io_discard(struct mleak_io_file *file)
         file->codec->destroy(file->codec);
     buffer_release(&file->input);
     buffer_release(&file->output);
-    buffer_release(&file->packed);
+    buffer_release(&file->compressed);
     free(file);
 }
 

@@ -14,8 +14,8 @@
 
 enum {
     FIRST_BUFFER = 16 << 10,
-    PACKED_BUFFER = 64 << 10,
-    WORTH_A_CALL = 32 << 10, /* from this size, a copy costs more than a further call to the file system */
+    COMPRESSED_BUFFER = 64 << 10,
+    UNBUFFERED_SIZE = 32 << 10, /* from this size, a copy costs more than a further call to the file system */
 };
 
 struct mleak_io_file {
@@ -30,9 +30,9 @@ struct mleak_io_file {
     bool is_writing;  /* it has written since it last read or sought */
 
     struct codec *codec;
-    struct buffer packed;   /* compressed bytes */
-    uint64_t packed_offset; /* how many of them were read or written */
-    bool stopped_at_flush;  /* the last read met the end of the file at CODEC_AT_FLUSH */
+    struct buffer compressed;   /* compressed bytes */
+    uint64_t compressed_offset; /* how many of them were read or written */
+    bool stopped_at_flush;      /* the last read met the end of the file at CODEC_AT_FLUSH */
 
     /* Of a write or of the decoder. Every later call that depends on it fails the same way. */
     struct mleak_io_error failure;

@@ -185,7 +185,7 @@ mleak_io_code mleak_io_read_record_into(struct mleak_io_file *file, void *buffer
     if (!found || length != size)
         return io_fail(error, MLEAK_IO_INVALID_ARGUMENT, file->path,
                        "the size must be the one that mleak_io_peek_record gave");
-    if (size >= WORTH_A_CALL && buffer_held(&file->input) < size && can_go_back(file))
+    if (size >= UNBUFFERED_SIZE && buffer_held(&file->input) < size && can_go_back(file))
         return read_past_buffer(file, buffer, size, error);
     const char *data;
     IO_TRY(take_from_buffer(file, size, &data, error));

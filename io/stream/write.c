@@ -10,7 +10,8 @@ static mleak_io_code check_writable(const struct mleak_io_file *file, struct mle
 }
 
 /* Makes a failure final: a file with a hole in it must never look as if it were closed well. */
-static mleak_io_code outcome(struct mleak_io_file *file, mleak_io_code code, struct mleak_io_error *error)
+static mleak_io_code latch_result(struct mleak_io_file *file, mleak_io_code code,
+                                  struct mleak_io_error *error)
 {
     /* Set even on success: a file system may have described a fault that it then overcame. */
     file->failure.code = code;
@@ -30,7 +31,7 @@ static mleak_io_code push(struct mleak_io_file *file, const char *data, size_t s
         code = file_encode(file, data, size, goal, &file->failure);
     else if (size)
         code = file->filesystem->write(file->handle, file->position - size, data, size, &file->failure);
-    return outcome(file, code, error);
+    return latch_result(file, code, error);
 }
 
 mleak_io_code file_drain(struct mleak_io_file *file, enum codec_goal goal, struct mleak_io_error *error)
@@ -50,7 +51,8 @@ static mleak_io_code start_writing(struct mleak_io_file *file, struct mleak_io_e
 {
     buffer_clear(&file->input);
     if ((file->flags & MLEAK_IO_APPEND) && !file->codec)
-        IO_TRY(outcome(file, file->filesystem->size(file->handle, &file->position, &file->failure), error));
+        IO_TRY(
+            latch_result(file, file->filesystem->size(file->handle, &file->position, &file->failure), error));
     file->is_writing = true;
     return MLEAK_IO_OK;
 }
@@ -67,7 +69,7 @@ static mleak_io_code write_slowly(struct mleak_io_file *file, const char *data, 
     size_t most = file->options.buffer_size;
     if (file->handle->buffers_writes && !file->codec)
         most = smaller(most, FIRST_BUFFER);
-    bool goes_direct = size > most || (size >= WORTH_A_CALL && !file->codec);
+    bool goes_direct = size > most || (size >= UNBUFFERED_SIZE && !file->codec);
     if (goes_direct || size > most - output->end)
         IO_TRY(file_drain(file, CODEC_CONSUME, error));
     file->position += size;
@@ -75,7 +77,7 @@ static mleak_io_code write_slowly(struct mleak_io_file *file, const char *data, 
         return push(file, data, size, CODEC_CONSUME, error);
     size_t needed = output->end + size;
     if (needed > output->capacity && !buffer_resize(output, smaller(most, larger(2 * needed, FIRST_BUFFER))))
-        return outcome(file, io_fail_memory(&file->failure, file->path), error);
+        return latch_result(file, io_fail_memory(&file->failure, file->path), error);
     memcpy(output->data + output->end, data, size);
     output->end = needed;
     return MLEAK_IO_OK;
@@ -101,7 +103,7 @@ static mleak_io_code flush(struct mleak_io_file *file, bool durable, struct mlea
     IO_TRY(file_drain(file, file->is_writing ? CODEC_FLUSH : CODEC_CONSUME, error));
     if (!file->filesystem->flush)
         return MLEAK_IO_OK;
-    return outcome(file, file->filesystem->flush(file->handle, durable, &file->failure), error);
+    return latch_result(file, file->filesystem->flush(file->handle, durable, &file->failure), error);
 }
 
 mleak_io_code mleak_io_flush(struct mleak_io_file *file, struct mleak_io_error *error)

@@ -83,7 +83,7 @@ static enum codec_result encode(struct codec *codec, struct transfer *transfer, 
 }
 
 /* A sync flush stops at the end of a block. TensorFlow's partial flush stops a few bits into the next. */
-static enum codec_place place_in_member(struct zlib_codec *self)
+static enum codec_position position_in_member(struct zlib_codec *self)
 {
     const z_stream *stream = &self->stream;
     if (stream->data_type & AT_BLOCK_END) {
@@ -108,14 +108,14 @@ static void reset(struct codec *codec)
     struct zlib_codec *self = (struct zlib_codec *)codec;
     inflateReset(&self->stream);
     self->block_ended = self->after_member = false;
-    codec->place = CODEC_BETWEEN_MEMBERS;
+    codec->position = CODEC_BETWEEN_MEMBERS;
 }
 
 static enum codec_result decode(struct codec *codec, struct transfer *transfer, enum codec_goal goal)
 {
     (void)goal;
     struct zlib_codec *self = (struct zlib_codec *)codec;
-    if (codec->place == CODEC_BETWEEN_MEMBERS) {
+    if (codec->position == CODEC_BETWEEN_MEMBERS) {
         /* Tapes and some archivers pad a file with zeros, which gzip accepts. */
         while (self->after_member && transfer->input_size && !*transfer->input)
             transfer_advance(transfer, 1, 0);
@@ -133,7 +133,7 @@ static enum codec_result decode(struct codec *codec, struct transfer *transfer, 
     }
     if (status != Z_OK && status != Z_BUF_ERROR)
         return fail(self, status);
-    codec->place = place_in_member(self);
+    codec->position = position_in_member(self);
     /* Raw deflate ends without a further byte, one call after its last block. */
     bool ending = (self->stream.data_type & AT_BLOCK_END) && (self->stream.data_type & IN_LAST_BLOCK);
     return status == Z_OK || ending || transfer->input_size ? CODEC_MORE : CODEC_DONE;

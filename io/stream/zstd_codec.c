@@ -71,9 +71,9 @@ static enum codec_result decode(struct codec *codec, struct transfer *transfer, 
     if (input.pos || output.pos)
         self->block_ended = output.pos;
     if (!wanted)
-        codec->place = CODEC_BETWEEN_MEMBERS;
+        codec->position = CODEC_BETWEEN_MEMBERS;
     else
-        codec->place = wanted == BLOCK_HEADER && self->block_ended ? CODEC_AT_FLUSH : CODEC_INSIDE;
+        codec->position = wanted == BLOCK_HEADER && self->block_ended ? CODEC_AT_FLUSH : CODEC_INSIDE;
     return CODEC_MORE;
 }
 
@@ -83,7 +83,7 @@ static void reset(struct codec *codec)
     ZSTD_DCtx_reset(self->decoder, ZSTD_reset_session_only);
     self->wanted = 0;
     self->holds_output = self->block_ended = false;
-    codec->place = CODEC_BETWEEN_MEMBERS;
+    codec->position = CODEC_BETWEEN_MEMBERS;
 }
 
 static void destroy(struct codec *codec)

@@ -6,7 +6,7 @@
 #include "io/remote/auth/aws_profile.h"
 #include "io/remote/auth/google.h"
 #include "io/remote/base/xml.h"
-#include "io/remote/store/complaint.h"
+#include "io/remote/store/error_body.h"
 #include "io/remote/store/pages.h"
 
 #include <string.h>
@@ -29,13 +29,13 @@ static void read_as_xml(const struct text *input)
     }
     page_free(&page);
 
-    struct complaint complaint;
-    read_complaint(input, &complaint);
-    if (complaint.message.data)
-        redact(complaint.message.data, "secret");
-    require(!strchr(make_printable(&complaint.message), '\n'));
-    require(!strstr(text_string(&complaint.message), "secret"));
-    text_free(&complaint.message);
+    struct error_body error_body;
+    error_body_parse(input, &error_body);
+    if (error_body.message.data)
+        redact(error_body.message.data, "secret");
+    require(!strchr(make_printable(&error_body.message), '\n'));
+    require(!strstr(text_string(&error_body.message), "secret"));
+    text_free(&error_body.message);
 
     char id[16];
     require(xml_find(input, "InitiateMultipartUploadResult/UploadId", id, sizeof id) || !id[0]);
@@ -73,7 +73,8 @@ static void read_as_json(const struct text *input)
 
     struct mleak_io_error error;
     struct grant grant;
-    if (google_read_grant(&(struct inquiry){.path = "gs://b", .error = &error}, "file", input, &grant) == 0)
+    if (google_read_grant(&(struct auth_context){.path = "gs://b", .error = &error}, "file", input, &grant) ==
+        0)
         require(url_is_private(grant.url));
     google_free_grant(&grant);
 }

@@ -16,7 +16,7 @@
 #define SERVICES "[services mine]\ns3 =\n  endpoint_url = http://services\n"
 
 static struct mleak_io_error error;
-static const struct inquiry inquiry = {.path = "s3://data/x", .patience = {100, 100}, .error = &error};
+static const struct auth_context auth = {.path = "s3://data/x", .retry_policy = {100, 100}, .error = &error};
 static struct account account;
 static struct metadata_service metadata;
 
@@ -43,11 +43,11 @@ static mleak_io_code read_aws(const char *config_file, const char *name, const c
 {
     prepare("AWS_CONFIG_FILE", config_file, name, value);
     struct aws_config config;
-    mleak_io_code code = aws_read_config(&inquiry, &config);
+    mleak_io_code code = aws_read_config(&auth, &config);
     if (code == MLEAK_IO_OK)
-        code = aws_find_store(&inquiry, &config, &account);
+        code = aws_find_store(&auth, &config, &account);
     if (code == MLEAK_IO_OK)
-        code = aws_find_metadata_service(&inquiry, &config.profile, &metadata);
+        code = aws_find_metadata_service(&auth, &config.profile, &metadata);
     aws_free_config(&config);
     return code;
 }
@@ -65,7 +65,7 @@ static void expect_url(const char *config_file, const char *name, const char *va
     struct text url = {0};
     size_t host_start, path_start;
     assert_int_equal(read_aws(config_file, name, value), MLEAK_IO_OK);
-    assert_int_equal(locate(inquiry.path, &at, NULL), MLEAK_IO_OK);
+    assert_int_equal(locate(auth.path, &at, NULL), MLEAK_IO_OK);
     add_url(&url, &at, at.key, account.endpoint, account.region, account.uses_fips, &host_start, &path_start);
     assert_string_equal(url.data, expected);
     text_free(&url);
@@ -133,7 +133,7 @@ static mleak_io_code read_google(const char *universe, const char *name, const c
     char file[256];
     snprintf(file, sizeof file, "{\"type\": \"authorized_user\", \"universe_domain\": \"%s\"}", universe);
     prepare("GOOGLE_APPLICATION_CREDENTIALS", file, name, value);
-    return google_find_account(&inquiry, &account);
+    return google_find_account(&auth, &account);
 }
 
 /* The file lacks a client_id, so that no token can be asked for. To complain of that is to accept the rest.
@@ -153,7 +153,7 @@ TEST(the_older_name_of_googles_metadata_server)
 {
     char address[ADDRESS_SIZE];
     prepare("GOOGLE_APPLICATION_CREDENTIALS", "", "GCE_METADATA_ROOT", "older");
-    assert_int_equal(google_find_metadata_server(&inquiry, address), MLEAK_IO_OK);
+    assert_int_equal(google_find_metadata_server(&auth, address), MLEAK_IO_OK);
     assert_string_equal(address, "http://older");
 }
 

@@ -63,7 +63,8 @@ TEST(the_signature_matches_the_published_one)
                                {"range", "bytes=0-9"},
                                {"x-amz-content-sha256", empty},
                                {"x-amz-date", "20130524T000000Z"}};
-    struct message message = {"GET", "/test.txt", "", headers, 4, empty, "20130524T000000Z", "us-east-1"};
+    struct canonical_request message = {"GET", "/test.txt",        "",         headers, 4,
+                                        empty, "20130524T000000Z", "us-east-1"};
     struct text authorization = {0};
     assert_true(aws_sign(&account, &message, &authorization));
     assert_string_equal(strstr(authorization.data, "Signature="),

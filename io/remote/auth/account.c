@@ -16,7 +16,7 @@ enum {
 };
 
 static const struct {
-    mleak_io_code (*find)(const struct inquiry *inquiry, struct account *account);
+    mleak_io_code (*find)(const struct auth_context *auth, struct account *account);
     const char *const *variables;
     time_t margin; /* how long before they expire credentials are renewed */
 } providers[PROVIDERS] = {
@@ -54,7 +54,7 @@ static time_t renewal_time(const struct account *account, time_t margin, time_t 
     return half > margin ? account->expires - margin : now + (half > 1 ? half : 1);
 }
 
-mleak_io_code account_get(enum provider provider, struct inquiry inquiry, struct account *account)
+mleak_io_code account_get(enum provider provider, struct auth_context auth, struct account *account)
 {
     struct entry *entry = &cache[provider];
     uint64_t environment = hash_variables(providers[provider].variables);
@@ -64,7 +64,7 @@ mleak_io_code account_get(enum provider provider, struct inquiry inquiry, struct
     bool known = entry->account.serial && entry->environment == environment;
     bool usable = known && !entry->refused && (!entry->account.expires || now < entry->account.expires);
     bool fresh = known && !entry->refused && now < entry->renew_at;
-    inquiry.metadata_known = known && entry->account.from_metadata;
+    auth.metadata_known = known && entry->account.from_metadata;
     if (fresh)
         *account = entry->account;
     else if (usable)
@@ -75,10 +75,10 @@ mleak_io_code account_get(enum provider provider, struct inquiry inquiry, struct
     if (fresh)
         return MLEAK_IO_OK;
 
-    if (usable && inquiry.patience.give_up_ms > EARLY_RENEWAL_MS)
-        inquiry.patience.give_up_ms = EARLY_RENEWAL_MS;
+    if (usable && auth.retry_policy.give_up_ms > EARLY_RENEWAL_MS)
+        auth.retry_policy.give_up_ms = EARLY_RENEWAL_MS;
     memset(account, 0, sizeof *account);
-    mleak_io_code code = providers[provider].find(&inquiry, account);
+    mleak_io_code code = providers[provider].find(&auth, account);
 
     state_lock();
     if (code == MLEAK_IO_OK) {

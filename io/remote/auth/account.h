@@ -21,11 +21,11 @@ struct account {
 };
 
 /* On whose behalf credentials are looked for. */
-struct inquiry {
+struct auth_context {
     const char *path;
-    struct patience patience;
+    struct retry_policy retry_policy;
     bool metadata_known; /* the metadata server has answered before, so its silence is a fault */
-    bool cleans_up;
+    bool is_cleanup;
     struct mleak_io_error *error;
 };
 
@@ -34,7 +34,7 @@ static inline bool account_is_anonymous(const struct account *account)
     return !account->key_id[0] && !account->token[0];
 }
 
-mleak_io_code account_get(enum provider provider, struct inquiry inquiry, struct account *account);
+mleak_io_code account_get(enum provider provider, struct auth_context auth, struct account *account);
 
 /* The store has refused these credentials. True if the next account_get may have others. */
 bool account_refused(enum provider provider, uint64_t serial);
@@ -43,8 +43,8 @@ bool account_refused(enum provider provider, uint64_t serial);
 void account_redact(enum provider provider, char *words);
 
 /* Each fills in a zeroed account. Finding no credentials is no failure. */
-mleak_io_code aws_find_account(const struct inquiry *inquiry, struct account *account);
-mleak_io_code google_find_account(const struct inquiry *inquiry, struct account *account);
+mleak_io_code aws_find_account(const struct auth_context *auth, struct account *account);
+mleak_io_code google_find_account(const struct auth_context *auth, struct account *account);
 
 /* The variables on which each of those depends, until NULL. */
 extern const char *const aws_variables[], *const google_variables[];

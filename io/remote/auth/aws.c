@@ -24,41 +24,41 @@ const char *const aws_variables[] = {
 };
 /* clang-format on */
 
-static mleak_io_code ask_metadata(const struct inquiry *inquiry, const char *address,
-                                  struct question *question, const char *path, const char *last_part)
+static mleak_io_code query_metadata(const struct auth_context *auth, const char *address,
+                                    struct token_exchange *exchange, const char *path, const char *last_part)
 {
     char url[3 * ADDRESS_SIZE];
     snprintf(url, sizeof url, "%s/latest/%s%.*s", address, path, ADDRESS_SIZE, last_part);
-    question->purpose = "getting the instance's role";
-    question->url = url;
-    question->to_metadata = true;
-    mleak_io_code code = ask(inquiry, question);
-    question->url = NULL;
+    exchange->purpose = "getting the instance's role";
+    exchange->url = url;
+    exchange->to_metadata = true;
+    mleak_io_code code = token_exchange_run(auth, exchange);
+    exchange->url = NULL;
     return code;
 }
 
 /* The first line of a good answer, or NULL. */
-static const char *answer_line(struct question *question)
+static const char *answer_line(struct token_exchange *exchange)
 {
-    if (question->status != 200 || !question->answer.data)
+    if (exchange->status != 200 || !exchange->answer.data)
         return NULL;
-    question->answer.data[strcspn(question->answer.data, "\r\n")] = '\0';
-    return is_header_value(question->answer.data) ? question->answer.data : NULL;
+    exchange->answer.data[strcspn(exchange->answer.data, "\r\n")] = '\0';
+    return is_header_value(exchange->answer.data) ? exchange->answer.data : NULL;
 }
 
-static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *address, const char *session,
-                                  struct account *account)
+static mleak_io_code fetch_role(const struct auth_context *auth, const char *address, const char *session,
+                                struct account *account)
 {
     static const char roles[] = "meta-data/iam/security-credentials/";
-    struct question name = {
+    struct token_exchange name = {
         .method = "GET", .header = session ? "X-aws-ec2-metadata-token" : NULL, .header_value = session};
-    struct question keys = name;
-    mleak_io_code code = ask_metadata(inquiry, address, &name, roles, "");
+    struct token_exchange keys = name;
+    mleak_io_code code = query_metadata(auth, address, &name, roles, "");
     const char *role = answer_line(&name);
     if (code == MLEAK_IO_OK && role && consists_of(role, "+=,.@_-")) {
-        struct inquiry certain = *inquiry;
+        struct auth_context certain = *auth;
         certain.metadata_known = account->from_metadata = true;
-        code = ask_metadata(&certain, address, &keys, roles, role);
+        code = query_metadata(&certain, address, &keys, roles, role);
         if (code == MLEAK_IO_OK && !aws_read_role(&keys.answer, account))
             code = REFUSE("the metadata service gave no keys for the role %s", role);
     }
@@ -67,44 +67,44 @@ static mleak_io_code ask_for_role(const struct inquiry *inquiry, const char *add
     return code;
 }
 
-static mleak_io_code ask_in_session(const struct inquiry *inquiry, const char *address, bool needs_session,
-                                    struct account *account)
+static mleak_io_code fetch_role_in_session(const struct auth_context *auth, const char *address,
+                                           bool needs_session, struct account *account)
 {
-    struct inquiry tentative = *inquiry;
+    struct auth_context tentative = *auth;
     tentative.metadata_known &= needs_session;
-    struct question question = {
+    struct token_exchange exchange = {
         .method = "PUT", .header = "X-aws-ec2-metadata-token-ttl-seconds", .header_value = "600"};
-    mleak_io_code code = ask_metadata(&tentative, address, &question, "api/token", "");
-    const char *session = answer_line(&question);
+    mleak_io_code code = query_metadata(&tentative, address, &exchange, "api/token", "");
+    const char *session = answer_line(&exchange);
     if (code == MLEAK_IO_OK && (session || !needs_session))
-        code = ask_for_role(inquiry, address, session, account);
-    text_free(&question.answer);
+        code = fetch_role(auth, address, session, account);
+    text_free(&exchange.answer);
     return code;
 }
 
-static mleak_io_code from_metadata(const struct inquiry *inquiry, const struct profile *profile,
+static mleak_io_code from_metadata(const struct auth_context *auth, const struct profile *profile,
                                    struct account *account)
 {
     struct metadata_service service;
-    IO_TRY(aws_find_metadata_service(inquiry, profile, &service));
+    IO_TRY(aws_find_metadata_service(auth, profile, &service));
     /* Version 1 has no sessions, and their answers do not reach a container that is a hop too far. */
-    mleak_io_code code = ask_in_session(inquiry, service.address, service.needs_session, account);
+    mleak_io_code code = fetch_role_in_session(auth, service.address, service.needs_session, account);
     /* A service that wants a session may have been silent just while one was asked for. */
-    if (code == MLEAK_IO_UNAUTHENTICATED && inquiry->metadata_known && !service.needs_session)
-        code = ask_in_session(inquiry, service.address, true, account);
+    if (code == MLEAK_IO_UNAUTHENTICATED && auth->metadata_known && !service.needs_session)
+        code = fetch_role_in_session(auth, service.address, true, account);
     return code;
 }
 
-static mleak_io_code refuse_variable(const struct inquiry *inquiry, const char *name)
+static mleak_io_code refuse_variable(const struct auth_context *auth, const char *name)
 {
     return variable(name) ? REFUSE("credentials are to come through %s, " EXPORT_ADVICE, name) : MLEAK_IO_OK;
 }
 
-static mleak_io_code refuse_boto_file(const struct inquiry *inquiry, const char *path)
+static mleak_io_code refuse_boto_file(const struct auth_context *auth, const char *path)
 {
     struct text content = {0};
     struct profile section = {0};
-    mleak_io_code code = aws_read_section(inquiry, path, NULL, "Credentials", &content, &section);
+    mleak_io_code code = aws_read_section(auth, path, NULL, "Credentials", &content, &section);
     if (code == MLEAK_IO_OK && section.aws_access_key_id)
         code = REFUSE("%s has AWS keys, " EXPORT_ADVICE, path);
     text_free(&content);
@@ -112,19 +112,19 @@ static mleak_io_code refuse_boto_file(const struct inquiry *inquiry, const char 
 }
 
 /* Those that come between the profile and the instance's role. */
-static mleak_io_code refuse_later_sources(const struct inquiry *inquiry)
+static mleak_io_code refuse_later_sources(const struct auth_context *auth)
 {
-    IO_TRY(refuse_variable(inquiry, "AWS_CREDENTIAL_FILE"));
+    IO_TRY(refuse_variable(auth, "AWS_CREDENTIAL_FILE"));
     const char *boto_file = variable("BOTO_CONFIG");
-    IO_TRY(refuse_boto_file(inquiry, first_of(boto_file, "~/.boto")));
+    IO_TRY(refuse_boto_file(auth, first_of(boto_file, "~/.boto")));
     /* Keys that this user may not read are not meant for this user. */
     if (!boto_file && access(SYSTEM_BOTO_FILE, R_OK) == 0)
-        IO_TRY(refuse_boto_file(inquiry, SYSTEM_BOTO_FILE));
-    IO_TRY(refuse_variable(inquiry, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"));
-    return refuse_variable(inquiry, "AWS_CONTAINER_CREDENTIALS_FULL_URI");
+        IO_TRY(refuse_boto_file(auth, SYSTEM_BOTO_FILE));
+    IO_TRY(refuse_variable(auth, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"));
+    return refuse_variable(auth, "AWS_CONTAINER_CREDENTIALS_FULL_URI");
 }
 
-static mleak_io_code find_keys(const struct inquiry *inquiry, const struct aws_config *config,
+static mleak_io_code find_keys(const struct auth_context *auth, const struct aws_config *config,
                                struct account *account)
 {
     const char *key_id = variable("AWS_ACCESS_KEY_ID"), *secret = variable("AWS_SECRET_ACCESS_KEY");
@@ -138,7 +138,7 @@ static mleak_io_code find_keys(const struct inquiry *inquiry, const struct aws_c
     if (profile->unsupported || logs_in)
         return REFUSE("the AWS profile '%s' has %s, " EXPORT_ADVICE, config->name,
                       first_of(profile->unsupported, "login_session"));
-    IO_TRY(refuse_variable(inquiry, "AWS_WEB_IDENTITY_TOKEN_FILE"));
+    IO_TRY(refuse_variable(auth, "AWS_WEB_IDENTITY_TOKEN_FILE"));
     if (profile->aws_access_key_id || profile->aws_secret_access_key)
         return aws_set_keys(account, profile->aws_access_key_id, profile->aws_secret_access_key,
                             first_of(profile->aws_session_token, profile->aws_security_token))
@@ -147,19 +147,19 @@ static mleak_io_code find_keys(const struct inquiry *inquiry, const struct aws_c
                          "the AWS profile '%s' needs aws_access_key_id and aws_secret_access_key, each one "
                          "word",
                          config->name);
-    IO_TRY(refuse_later_sources(inquiry));
+    IO_TRY(refuse_later_sources(auth));
     return variable_is_true("AWS_EC2_METADATA_DISABLED") ? MLEAK_IO_OK
-                                                         : from_metadata(inquiry, profile, account);
+                                                         : from_metadata(auth, profile, account);
 }
 
-mleak_io_code aws_find_account(const struct inquiry *inquiry, struct account *account)
+mleak_io_code aws_find_account(const struct auth_context *auth, struct account *account)
 {
     struct aws_config config;
-    mleak_io_code code = aws_read_config(inquiry, &config);
+    mleak_io_code code = aws_read_config(auth, &config);
     if (code == MLEAK_IO_OK)
-        code = aws_find_store(inquiry, &config, account);
+        code = aws_find_store(auth, &config, account);
     if (code == MLEAK_IO_OK)
-        code = find_keys(inquiry, &config, account);
+        code = find_keys(auth, &config, account);
     aws_free_config(&config);
     return code;
 }

@@ -14,7 +14,7 @@ struct header {
     const char *name, *value;
 };
 
-struct message {
+struct canonical_request {
     const char *method, *path, *query; /* encoded, and the query sorted */
     const struct header *headers;      /* lower case and sorted; all are signed */
     size_t header_count;
@@ -22,6 +22,7 @@ struct message {
 };
 
 /* Adds the value of the Authorization header, by Signature Version 4. */
-bool aws_sign(const struct account *account, const struct message *message, struct text *authorization);
+bool aws_sign(const struct account *account, const struct canonical_request *request,
+              struct text *authorization);
 
 #endif

@@ -14,15 +14,15 @@ struct aws_config {
 };
 
 /* Free the config in any case. */
-mleak_io_code aws_read_config(const struct inquiry *inquiry, struct aws_config *config);
+mleak_io_code aws_read_config(const struct auth_context *auth, struct aws_config *config);
 void aws_free_config(struct aws_config *config);
 
 /* Reads a section of the file at `path`, which may start with ~/ and may be missing. Free `content`. */
-mleak_io_code aws_read_section(const struct inquiry *inquiry, const char *path, const char *kind,
+mleak_io_code aws_read_section(const struct auth_context *auth, const char *path, const char *kind,
                                const char *name, struct text *content, struct profile *profile);
 
 /* Sets the account's endpoint, region and certificates. */
-mleak_io_code aws_find_store(const struct inquiry *inquiry, const struct aws_config *config,
+mleak_io_code aws_find_store(const struct auth_context *auth, const struct aws_config *config,
                              struct account *account);
 
 struct metadata_service {
@@ -30,7 +30,7 @@ struct metadata_service {
     bool needs_session;
 };
 
-mleak_io_code aws_find_metadata_service(const struct inquiry *inquiry, const struct profile *profile,
+mleak_io_code aws_find_metadata_service(const struct auth_context *auth, const struct profile *profile,
                                         struct metadata_service *service);
 
 #endif

@@ -71,7 +71,7 @@ void aws_complete_profile(struct profile *profile, const struct profile *other)
 }
 
 /* Lines may end in a lone CR, and text pasted from a web page has no-break spaces. */
-static void make_plain(char *content)
+static void normalize_text(char *content)
 {
     for (char *c = content; c && *c; c++) {
         if (*c == '\r' && c[1] != '\n')
@@ -132,7 +132,7 @@ static const char *read_entry(struct profile *profile, struct entry *parent, str
 
 struct bad_line aws_read_profile(char *content, const char *kind, const char *name, struct profile *profile)
 {
-    make_plain(content);
+    normalize_text(content);
     /* As Python's configparser reads these files, every section inherits the values of [DEFAULT]. */
     struct profile inherited = {0}, other = {0}, *target = &other;
     struct entry parent = {.indent = SIZE_MAX};

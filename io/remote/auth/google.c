@@ -23,19 +23,19 @@ const char *const google_variables[] = {
     NULL,
 };
 
-static mleak_io_code ask_for_token(const struct inquiry *inquiry, struct question *question,
-                                   struct account *account)
+static mleak_io_code fetch_token(const struct auth_context *auth, struct token_exchange *exchange,
+                                 struct account *account)
 {
-    mleak_io_code code = ask(inquiry, question);
-    if (code == MLEAK_IO_OK && question->status == 200 && !google_read_token(&question->answer, account))
-        code = io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path,
-                       "%s: the answer holds no access token", question->purpose);
-    text_free(&question->answer);
+    mleak_io_code code = token_exchange_run(auth, exchange);
+    if (code == MLEAK_IO_OK && exchange->status == 200 && !google_read_token(&exchange->answer, account))
+        code = io_fail(auth->error, MLEAK_IO_UNAUTHENTICATED, auth->path,
+                       "%s: the answer holds no access token", exchange->purpose);
+    text_free(&exchange->answer);
     return code;
 }
 
 /* A universe is a cloud apart from Google's public one, with a domain of its own. */
-static mleak_io_code check_universe(const struct inquiry *inquiry, const char *domain, const char *origin,
+static mleak_io_code check_universe(const struct auth_context *auth, const char *domain, const char *origin,
                                     const struct account *account)
 {
     if (!domain || strcmp(domain, "googleapis.com") == 0 || account->endpoint[0])
@@ -43,25 +43,25 @@ static mleak_io_code check_universe(const struct inquiry *inquiry, const char *d
     return REFUSE_SETTING("%s names a universe domain other than googleapis.com, " ENDPOINT_ADVICE, origin);
 }
 
-static mleak_io_code from_file(const struct inquiry *inquiry, const char *name, bool *missing,
+static mleak_io_code from_file(const struct auth_context *auth, const char *name, bool *missing,
                                struct account *account)
 {
     struct text content = {0}, purpose = {0};
     struct grant grant = {0};
-    mleak_io_code code = read_credentials_file(inquiry, name, &content, missing);
+    mleak_io_code code = read_credentials_file(auth, name, &content, missing);
     bool present = !missing || !*missing;
     if (code == MLEAK_IO_OK && present)
-        code = google_read_grant(inquiry, name, &content, &grant);
-    if (grant.file && check_universe(inquiry, json_text(grant.file, "universe_domain"), name, account))
+        code = google_read_grant(auth, name, &content, &grant);
+    if (grant.file && check_universe(auth, json_text(grant.file, "universe_domain"), name, account))
         code = MLEAK_IO_INVALID_ARGUMENT;
     if (code == MLEAK_IO_OK && present) {
         text_format(&purpose, "getting a token for %s", name);
-        struct question question = {.purpose = text_string(&purpose),
-                                    .method = "POST",
-                                    .url = grant.url,
-                                    .form = &grant.form,
-                                    .secrets = {grant.secrets[0], grant.secrets[1]}};
-        code = ask_for_token(inquiry, &question, account);
+        struct token_exchange exchange = {.purpose = text_string(&purpose),
+                                          .method = "POST",
+                                          .url = grant.url,
+                                          .form = &grant.form,
+                                          .secrets = {grant.secrets[0], grant.secrets[1]}};
+        code = fetch_token(auth, &exchange, account);
     }
     google_free_grant(&grant);
     text_free(&content);
@@ -69,7 +69,7 @@ static mleak_io_code from_file(const struct inquiry *inquiry, const char *name, 
     return code;
 }
 
-static mleak_io_code from_gcloud(const struct inquiry *inquiry, bool *missing, struct account *account)
+static mleak_io_code from_gcloud(const struct auth_context *auth, bool *missing, struct account *account)
 {
     struct text name = {0};
     const char *folder = variable("CLOUDSDK_CONFIG");
@@ -77,51 +77,51 @@ static mleak_io_code from_gcloud(const struct inquiry *inquiry, bool *missing, s
     if (*missing)
         return MLEAK_IO_OK;
     text_format(&name, "%s/application_default_credentials.json", folder ? folder : "/.config/gcloud");
-    mleak_io_code code = name.failed ? io_fail_memory(inquiry->error, inquiry->path)
-                                     : from_file(inquiry, name.data, missing, account);
+    mleak_io_code code =
+        name.failed ? io_fail_memory(auth->error, auth->path) : from_file(auth, name.data, missing, account);
     text_free(&name);
     return code;
 }
 
-mleak_io_code google_find_metadata_server(const struct inquiry *inquiry, char address[ADDRESS_SIZE])
+mleak_io_code google_find_metadata_server(const struct auth_context *auth, char address[ADDRESS_SIZE])
 {
     const char *origin = variable("GCE_METADATA_HOST") ? "GCE_METADATA_HOST" : "GCE_METADATA_ROOT";
-    return set_address(inquiry, address, first_of(variable(origin), DEFAULT_METADATA_HOST), origin);
+    return set_address(auth, address, first_of(variable(origin), DEFAULT_METADATA_HOST), origin);
 }
 
-static mleak_io_code from_metadata(const struct inquiry *inquiry, struct account *account)
+static mleak_io_code from_metadata(const struct auth_context *auth, struct account *account)
 {
     char address[ADDRESS_SIZE], url[ADDRESS_SIZE + 64];
-    IO_TRY(google_find_metadata_server(inquiry, address));
+    IO_TRY(google_find_metadata_server(auth, address));
     snprintf(url, sizeof url, "%s/computeMetadata/v1/instance/service-accounts/default/token", address);
-    struct question question = {.purpose = "getting a token from the metadata server",
-                                .method = "GET",
-                                .url = url,
-                                .header = "Metadata-Flavor",
-                                .header_value = "Google",
-                                .to_metadata = true};
-    IO_TRY(ask_for_token(inquiry, &question, account));
-    account->from_metadata = question.status == 200;
+    struct token_exchange exchange = {.purpose = "getting a token from the metadata server",
+                                      .method = "GET",
+                                      .url = url,
+                                      .header = "Metadata-Flavor",
+                                      .header_value = "Google",
+                                      .to_metadata = true};
+    IO_TRY(fetch_token(auth, &exchange, account));
+    account->from_metadata = exchange.status == 200;
     return MLEAK_IO_OK;
 }
 
-static mleak_io_code find_endpoint(const struct inquiry *inquiry, struct account *account)
+static mleak_io_code find_endpoint(const struct auth_context *auth, struct account *account)
 {
     if (variable("GCS_ALLOWED_BUCKET_LOCATIONS"))
         return REFUSE_SETTING(
             "GCS_ALLOWED_BUCKET_LOCATIONS is not supported; unset it to allow every location");
     const char *emulator = variable("STORAGE_EMULATOR_HOST");
     if (emulator)
-        return set_address(inquiry, account->endpoint, emulator, "STORAGE_EMULATOR_HOST");
+        return set_address(auth, account->endpoint, emulator, "STORAGE_EMULATOR_HOST");
     if (variable("API_ENDPOINT_OVERRIDE"))
         return REFUSE_SETTING("API_ENDPOINT_OVERRIDE names another server, " ENDPOINT_ADVICE);
     static const char universe[] = "GOOGLE_CLOUD_UNIVERSE_DOMAIN";
-    return check_universe(inquiry, variable(universe), universe, account);
+    return check_universe(auth, variable(universe), universe, account);
 }
 
-mleak_io_code google_find_account(const struct inquiry *inquiry, struct account *account)
+mleak_io_code google_find_account(const struct auth_context *auth, struct account *account)
 {
-    IO_TRY(find_endpoint(inquiry, account));
+    IO_TRY(find_endpoint(auth, account));
     /* Whoever sees a bearer token can use it. */
     if (account->endpoint[0] && !url_is_private(account->endpoint))
         return MLEAK_IO_OK;
@@ -132,8 +132,8 @@ mleak_io_code google_find_account(const struct inquiry *inquiry, struct account 
                    : REFUSE("GOOGLE_AUTH_TOKEN_FOR_TESTING must be one word");
     const char *named = variable("GOOGLE_APPLICATION_CREDENTIALS");
     if (named)
-        return from_file(inquiry, named, NULL, account);
+        return from_file(auth, named, NULL, account);
     bool missing = false;
-    IO_TRY(from_gcloud(inquiry, &missing, account));
-    return missing && !variable_is_true("NO_GCE_CHECK") ? from_metadata(inquiry, account) : MLEAK_IO_OK;
+    IO_TRY(from_gcloud(auth, &missing, account));
+    return missing && !variable_is_true("NO_GCE_CHECK") ? from_metadata(auth, account) : MLEAK_IO_OK;
 }

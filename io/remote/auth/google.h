@@ -13,12 +13,12 @@ struct grant {
 };
 
 /* `name` is the file's, for messages. Free the grant in any case. */
-mleak_io_code google_read_grant(const struct inquiry *inquiry, const char *name, const struct text *content,
+mleak_io_code google_read_grant(const struct auth_context *auth, const char *name, const struct text *content,
                                 struct grant *grant);
 void google_free_grant(struct grant *grant);
 
 bool google_read_token(const struct text *answer, struct account *account);
 
-mleak_io_code google_find_metadata_server(const struct inquiry *inquiry, char address[ADDRESS_SIZE]);
+mleak_io_code google_find_metadata_server(const struct auth_context *auth, char address[ADDRESS_SIZE]);
 
 #endif

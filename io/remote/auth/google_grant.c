@@ -7,11 +7,11 @@
 #define DEFAULT_TOKEN_URL "https://oauth2.googleapis.com/token"
 #define SCOPE "https://www.googleapis.com/auth/devstorage.read_write"
 #define BAD_FILE(format, ...) \
-    io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path, "%s " format, name, __VA_ARGS__)
+    io_fail(auth->error, MLEAK_IO_UNAUTHENTICATED, auth->path, "%s " format, name, __VA_ARGS__)
 
 enum { ASSERTION_LIFETIME = 3600, LONGEST_CLAIMS = 2048, LONGEST_LIFETIME = 86400 };
 
-static mleak_io_code user_grant(const struct inquiry *inquiry, const char *name, struct grant *grant)
+static mleak_io_code user_grant(const struct auth_context *auth, const char *name, struct grant *grant)
 {
     static const char *const fields[] = {"client_id", "client_secret", "refresh_token"};
     text_add(&grant->form, "grant_type=refresh_token");
@@ -39,7 +39,7 @@ static void add_segment(struct text *token, json_t *value)
     lib.json_delete(value);
 }
 
-static mleak_io_code service_account_grant(const struct inquiry *inquiry, const char *name,
+static mleak_io_code service_account_grant(const struct auth_context *auth, const char *name,
                                            struct grant *grant)
 {
     static const char start[] = "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&assertion=";
@@ -63,7 +63,7 @@ static mleak_io_code service_account_grant(const struct inquiry *inquiry, const 
     return MLEAK_IO_OK;
 }
 
-mleak_io_code google_read_grant(const struct inquiry *inquiry, const char *name, const struct text *content,
+mleak_io_code google_read_grant(const struct auth_context *auth, const char *name, const struct text *content,
                                 struct grant *grant)
 {
     int bad_line;
@@ -77,9 +77,9 @@ mleak_io_code google_read_grant(const struct inquiry *inquiry, const char *name,
         !url_is_private(grant->url))
         return BAD_FILE("has a %s that is not https", "token_uri");
     if (strcmp(type, "authorized_user") == 0)
-        return user_grant(inquiry, name, grant);
+        return user_grant(auth, name, grant);
     if (strcmp(type, "service_account") == 0)
-        return service_account_grant(inquiry, name, grant);
+        return service_account_grant(auth, name, grant);
     return BAD_FILE("is of type %.40s; only authorized_user and service_account are supported", type);
 }
 

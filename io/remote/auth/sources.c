@@ -20,7 +20,7 @@ static int read_all(int fd, struct text *content)
     return 0;
 }
 
-mleak_io_code read_credentials_file(const struct inquiry *inquiry, const char *name, struct text *content,
+mleak_io_code read_credentials_file(const struct auth_context *auth, const char *name, struct text *content,
                                     bool *missing)
 {
     int fd = open(name, O_RDONLY | O_CLOEXEC);
@@ -31,10 +31,10 @@ mleak_io_code read_credentials_file(const struct inquiry *inquiry, const char *n
         return MLEAK_IO_OK;
     char reason[128];
     if (number)
-        return io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path, "cannot read %s: %s", name,
+        return io_fail(auth->error, MLEAK_IO_UNAUTHENTICATED, auth->path, "cannot read %s: %s", name,
                        strerror_r(number, reason, sizeof reason));
     if (strlen(text_string(content)) != content->length)
-        return io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path,
+        return io_fail(auth->error, MLEAK_IO_UNAUTHENTICATED, auth->path,
                        "%s is binary or UTF-16; save it as UTF-8", name);
     static const char mark[] = "\xef\xbb\xbf";
     if (content->data && has_prefix(content->data, mark)) {
@@ -56,7 +56,7 @@ bool add_home(struct text *path)
     return home;
 }
 
-mleak_io_code set_address(const struct inquiry *inquiry, char address[ADDRESS_SIZE], const char *value,
+mleak_io_code set_address(const struct auth_context *auth, char address[ADDRESS_SIZE], const char *value,
                           const char *origin)
 {
     const char *scheme_end = strstr(value, "://"), *host = scheme_end ? scheme_end + 3 : value;
@@ -64,7 +64,7 @@ mleak_io_code set_address(const struct inquiry *inquiry, char address[ADDRESS_SI
     /* The value is left out of the message, since it may hold a password. */
     if (length >= ADDRESS_SIZE || !(has_prefix(address, "http://") || has_prefix(address, "https://")) ||
         !consists_of(host, "-._~:[]/") || *host == '/' || *host == ':')
-        return io_fail(inquiry->error, MLEAK_IO_INVALID_ARGUMENT, inquiry->path,
+        return io_fail(auth->error, MLEAK_IO_INVALID_ARGUMENT, auth->path,
                        "%s must look like https://HOST or http://HOST:PORT", origin);
     while (address[length - 1] == '/')
         address[--length] = '\0';
@@ -87,27 +87,27 @@ const char *json_text(const json_t *object, const char *name)
     return text && *text ? text : NULL;
 }
 
-struct asking {
+struct token_request {
     struct request request;
-    struct question *question;
+    struct token_exchange *exchange;
 };
 
 static mleak_io_code prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error)
 {
     (void)error;
-    const struct question *question = ((struct asking *)request)->question;
-    text_add(&outgoing->url, question->url);
-    outgoing->bypass_proxy = question->to_metadata;
-    if (question->header)
-        outgoing_header(outgoing, question->header, question->header_value);
-    if (question->form)
+    const struct token_exchange *exchange = ((struct token_request *)request)->exchange;
+    text_add(&outgoing->url, exchange->url);
+    outgoing->bypass_proxy = exchange->to_metadata;
+    if (exchange->header)
+        outgoing_header(outgoing, exchange->header, exchange->header_value);
+    if (exchange->form)
         outgoing_header(outgoing, "Content-Type", "application/x-www-form-urlencoded");
     return MLEAK_IO_OK;
 }
 
 static void describe_refusal(struct request *request, mleak_io_code code, struct mleak_io_error *error)
 {
-    const struct question *question = ((struct asking *)request)->question;
+    const struct token_exchange *exchange = ((struct token_request *)request)->exchange;
     json_t *body = json_parse(&request->reply.body, NULL);
     struct text words = {0};
     const char *parts[] = {json_text(body, "error"), json_text(body, "error_description")};
@@ -115,52 +115,52 @@ static void describe_refusal(struct request *request, mleak_io_code code, struct
         if (parts[i])
             text_format(&words, ": %s", parts[i]);
     for (size_t i = 0; i < 2 && words.data; i++)
-        redact(words.data, question->secrets[i]);
-    io_describe(error, code, request->path, "%s: HTTP %d%.300s", question->purpose, request->reply.status,
+        redact(words.data, exchange->secrets[i]);
+    io_describe(error, code, request->path, "%s: HTTP %d%.300s", exchange->purpose, request->reply.status,
                 make_printable(&words));
     text_free(&words);
     lib.json_delete(body);
 }
 
-static enum verdict judge(struct request *request, struct mleak_io_error *error)
+static enum outcome check_reply(struct request *request, struct mleak_io_error *error)
 {
-    struct question *question = ((struct asking *)request)->question;
-    int status = question->status = request->reply.status;
+    struct token_exchange *exchange = ((struct token_request *)request)->exchange;
+    int status = exchange->status = request->reply.status;
     bool transient = status_is_transient(status);
-    if (status == 200 || (request->probes && !transient)) {
-        question->answer = request->reply.body;
+    if (status == 200 || (request->is_probe && !transient)) {
+        exchange->answer = request->reply.body;
         request->reply.body = (struct text){0};
-        return VERDICT_DONE;
+        return OUTCOME_DONE;
     }
     describe_refusal(request, transient ? MLEAK_IO_UNAVAILABLE : MLEAK_IO_UNAUTHENTICATED, error);
-    return transient ? VERDICT_RETRY : VERDICT_FAILED;
+    return transient ? OUTCOME_RETRY_LATER : OUTCOME_FAILED;
 }
 
-mleak_io_code ask(const struct inquiry *inquiry, struct question *question)
+mleak_io_code token_exchange_run(const struct auth_context *auth, struct token_exchange *exchange)
 {
-    bool probes = question->to_metadata && !inquiry->metadata_known;
-    struct asking asking = {.question = question};
-    asking.request = (struct request){
-        .method = question->method,
-        .path = inquiry->path,
-        .purpose = question->purpose,
-        .patience = probes ? (struct patience){PROBE_MS, PROBE_STALL_MS} : inquiry->patience,
-        .probes = probes,
-        .cleans_up = inquiry->cleans_up,
+    bool is_probe = exchange->to_metadata && !auth->metadata_known;
+    struct token_request token_request = {.exchange = exchange};
+    token_request.request = (struct request){
+        .method = exchange->method,
+        .path = auth->path,
+        .purpose = exchange->purpose,
+        .retry_policy = is_probe ? (struct retry_policy){PROBE_MS, PROBE_STALL_MS} : auth->retry_policy,
+        .is_probe = is_probe,
+        .is_cleanup = auth->is_cleanup,
         .prepare = prepare,
-        .judge = judge,
+        .check_reply = check_reply,
     };
-    if (question->form && question->form->failed)
-        return io_fail_memory(inquiry->error, inquiry->path);
-    if (question->form)
-        asking.request.payload =
-            (struct payload){.data = question->form->data, .length = question->form->length};
-    mleak_io_code code = requests_run(&asking.request, inquiry->error);
-    if (!probes || (code != MLEAK_IO_UNAVAILABLE && code != MLEAK_IO_DEADLINE_EXCEEDED))
+    if (exchange->form && exchange->form->failed)
+        return io_fail_memory(auth->error, auth->path);
+    if (exchange->form)
+        token_request.request.payload =
+            (struct payload){.data = exchange->form->data, .length = exchange->form->length};
+    mleak_io_code code = requests_run(&token_request.request, auth->error);
+    if (!is_probe || (code != MLEAK_IO_UNAVAILABLE && code != MLEAK_IO_DEADLINE_EXCEEDED))
         return code;
-    if (!asking.request.answered)
+    if (!token_request.request.answered)
         return MLEAK_IO_OK;
     /* It is there, but busy, as when every rank of a job starts at once. */
-    asking.request.patience = inquiry->patience;
-    return requests_run(&asking.request, inquiry->error);
+    token_request.request.retry_policy = auth->retry_policy;
+    return requests_run(&token_request.request, auth->error);
 }

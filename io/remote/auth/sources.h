@@ -1,29 +1,29 @@
-/* What finding credentials takes, whoever the provider: small files, JSON, and questions to token servers. */
+/* What finding credentials takes, whoever the provider: small files, JSON, and requests to token servers. */
 #ifndef MLEAK_IO_REMOTE_SOURCES_H
 #define MLEAK_IO_REMOTE_SOURCES_H
 
 #include "io/remote/auth/account.h"
 #include "io/remote/base/libraries.h"
 
-/* Both fail on behalf of the caller's `inquiry`: for who signs, and for where requests go. */
-#define REFUSE(...) io_fail(inquiry->error, MLEAK_IO_UNAUTHENTICATED, inquiry->path, __VA_ARGS__)
-#define REFUSE_SETTING(...) io_fail(inquiry->error, MLEAK_IO_INVALID_ARGUMENT, inquiry->path, __VA_ARGS__)
+/* Both fail on behalf of the caller's `auth`: for who signs, and for where requests go. */
+#define REFUSE(...) io_fail(auth->error, MLEAK_IO_UNAUTHENTICATED, auth->path, __VA_ARGS__)
+#define REFUSE_SETTING(...) io_fail(auth->error, MLEAK_IO_INVALID_ARGUMENT, auth->path, __VA_ARGS__)
 
 /* Reads a file as UTF-8 without a byte-order mark. With `missing`, its absence is no failure. */
-mleak_io_code read_credentials_file(const struct inquiry *inquiry, const char *name, struct text *content,
+mleak_io_code read_credentials_file(const struct auth_context *auth, const char *name, struct text *content,
                                     bool *missing);
 
 /* Adds the user's home folder. False if there is none. */
 bool add_home(struct text *path);
 
 /* Checks an address that `origin` gave, and stores it with a scheme and without a final slash. */
-mleak_io_code set_address(const struct inquiry *inquiry, char address[ADDRESS_SIZE], const char *value,
+mleak_io_code set_address(const struct auth_context *auth, char address[ADDRESS_SIZE], const char *value,
                           const char *origin);
 
 json_t *json_parse(const struct text *text, int *bad_line);    /* release it with lib.json_delete */
 const char *json_text(const json_t *object, const char *name); /* NULL if it is missing, empty or no string */
 
-struct question {
+struct token_exchange {
     const char *purpose, *method, *url;
     const char *header, *header_value; /* optional */
     const struct text *form;           /* optional */
@@ -38,6 +38,6 @@ struct question {
  * Fails unless the status is 200. But a metadata server that has never given credentials may be absent or
  * refuse, since the machine may have none, or another provider's. Free `answer` in any case.
  */
-mleak_io_code ask(const struct inquiry *inquiry, struct question *question);
+mleak_io_code token_exchange_run(const struct auth_context *auth, struct token_exchange *exchange);
 
 #endif

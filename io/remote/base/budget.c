@@ -1,4 +1,4 @@
-/* The state lock covers the totals, the ring of windows, and every window that is in the ring. */
+/* The state lock covers the totals, the LRU list of windows, and every window that is in it. */
 #include "io/remote/base/budget.h"
 
 #include "io/base/buffer.h"
@@ -20,7 +20,7 @@ enum {
 
 static _Atomic uint64_t limit;
 static uint64_t charged, charged_for_writes;
-static struct window ring = {.newer = &ring, .older = &ring};
+static struct window lru = {.newer = &lru, .older = &lru};
 
 void budget_set(uint64_t bytes)
 {
@@ -32,7 +32,7 @@ uint64_t budget_limit(void)
     return limit;
 }
 
-static void leave_ring(struct window *window)
+static void leave_lru(struct window *window)
 {
     if (!window->newer)
         return;
@@ -43,12 +43,12 @@ static void leave_ring(struct window *window)
 
 static void become_newest(struct window *window)
 {
-    leave_ring(window);
+    leave_lru(window);
     window->used_at = now_ms();
-    window->older = ring.older;
-    window->newer = &ring;
-    ring.older->newer = window;
-    ring.older = window;
+    window->older = lru.older;
+    window->newer = &lru;
+    lru.older->newer = window;
+    lru.older = window;
 }
 
 static void account(ptrdiff_t bytes, bool for_writes)
@@ -75,14 +75,13 @@ static void forget(struct block *block)
 static void evict_for(size_t bytes, enum eviction eviction)
 {
     int64_t idle_since = now_ms() - IDLE_AFTER_MS;
-    for (struct window *window = ring.newer, *next; window != &ring && charged + bytes > limit;
-         window = next) {
+    for (struct window *window = lru.newer, *next; window != &lru && charged + bytes > limit; window = next) {
         next = window->newer;
         if (eviction == EVICT_IDLE && window->used_at > idle_since)
             return;
-        if (window->copiers)
+        if (window->pins)
             continue;
-        leave_ring(window);
+        leave_lru(window);
         window->length = 0;
         release_memory(&window->block);
         forget(&window->block);
@@ -176,14 +175,14 @@ size_t window_copy(struct window *window, uint64_t offset, void *to, size_t size
         count = size < window->length - skipped ? size : window->length - skipped;
         from = window->block.data + skipped;
         become_newest(window);
-        window->copiers++;
+        window->pins++;
     }
     state_unlock();
     if (!from)
         return 0;
     memcpy(to, from, count);
     state_lock();
-    window->copiers--;
+    window->pins--;
     state_unlock();
     return count;
 }
@@ -191,9 +190,9 @@ size_t window_copy(struct window *window, uint64_t offset, void *to, size_t size
 bool window_take(struct window *window)
 {
     state_lock();
-    bool free_to_take = window->copiers == 0;
+    bool free_to_take = window->pins == 0;
     if (free_to_take) {
-        leave_ring(window);
+        leave_lru(window);
         window->length = 0;
     }
     state_unlock();
@@ -211,9 +210,9 @@ void window_put(struct window *window, uint64_t start, size_t length)
 
 void window_free(struct window *window)
 {
-    /* Whatever `copiers` says: after a fork, it may count a thread that no longer exists. */
+    /* Whatever `pins` says: after a fork, it may count a thread that no longer exists. */
     state_lock();
-    leave_ring(window);
+    leave_lru(window);
     state_unlock();
     block_free(&window->block);
 }

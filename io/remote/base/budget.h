@@ -38,7 +38,7 @@ struct window {
     struct block block;
     uint64_t start;
     size_t length;
-    unsigned copiers;
+    unsigned pins;
     int64_t used_at;
     struct window *newer, *older;
 };

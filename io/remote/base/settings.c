@@ -60,6 +60,6 @@ mleak_io_code read_settings(struct settings *settings, const char *path, struct 
     if (memory && !parse_size(memory, &settings->memory))
         return io_fail(error, MLEAK_IO_INVALID_ARGUMENT, path, "MLEAK_REMOTE_MEMORY is '%s'; it must be %s",
                        memory, SIZE_CHOICES);
-    IO_TRY(read_seconds("MLEAK_REMOTE_TIMEOUT", &settings->patience.give_up_ms, path, error));
-    return read_seconds("MLEAK_REMOTE_STALL", &settings->patience.stall_ms, path, error);
+    IO_TRY(read_seconds("MLEAK_REMOTE_TIMEOUT", &settings->retry_policy.give_up_ms, path, error));
+    return read_seconds("MLEAK_REMOTE_STALL", &settings->retry_policy.stall_ms, path, error);
 }

@@ -4,14 +4,14 @@
 
 #include "io/base/error.h"
 
-struct patience {
+struct retry_policy {
     int64_t give_up_ms; /* how long a request may go on failing */
     int64_t stall_ms;   /* how long a connection may be silent before it is tried again */
 };
 
 struct settings {
     uint64_t memory;
-    struct patience patience;
+    struct retry_policy retry_policy;
 };
 
 mleak_io_code read_settings(struct settings *settings, const char *path, struct mleak_io_error *error);

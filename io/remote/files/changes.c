@@ -5,17 +5,17 @@
 #include <string.h>
 
 /* A path and what is there. */
-struct place {
+struct entry {
     struct location at;
     struct version version;
     bool exists, is_directory;
 };
 
-static mleak_io_code inspect(struct place *place, struct mleak_io_error *error)
+static mleak_io_code inspect(struct entry *entry, struct mleak_io_error *error)
 {
-    mleak_io_code code = look_up(&place->at, &place->version, error);
-    place->exists = code == MLEAK_IO_OK;
-    place->is_directory = place->exists && !place->version.known;
+    mleak_io_code code = look_up(&entry->at, &entry->version, error);
+    entry->exists = code == MLEAK_IO_OK;
+    entry->is_directory = entry->exists && !entry->version.known;
     return code;
 }
 
@@ -39,35 +39,35 @@ static mleak_io_code move_tree(const struct location *from, const struct locatio
     return code;
 }
 
-static mleak_io_code remove_file(struct place *file, struct mleak_io_error *error)
+static mleak_io_code remove_file(struct entry *file, struct mleak_io_error *error)
 {
-    return objects_remove(&file->at, &(struct listed){.key = file->at.key}, 1, error);
+    return objects_remove(&file->at, &(struct page_entry){.key = file->at.key}, 1, error);
 }
 
-static mleak_io_code copy_file(struct place *file, const struct place *to, struct mleak_io_error *error)
+static mleak_io_code copy_file(struct entry *file, const struct entry *to, struct mleak_io_error *error)
 {
-    struct listed object = {file->at.key, file->version.size};
+    struct page_entry object = {file->at.key, file->version.size};
     return objects_copy(&file->at, &object, 1, strlen(object.key), &to->at, to->at.key, error);
 }
 
 mleak_io_code object_remove(const char *path, struct mleak_io_error *error)
 {
-    struct place place;
-    IO_TRY(locate(path, &place.at, error));
-    IO_TRY(inspect(&place, error));
-    return place.is_directory ? io_fail_system(error, path, EISDIR) : remove_file(&place, error);
+    struct entry entry;
+    IO_TRY(locate(path, &entry.at, error));
+    IO_TRY(inspect(&entry, error));
+    return entry.is_directory ? io_fail_system(error, path, EISDIR) : remove_file(&entry, error);
 }
 
 mleak_io_code object_rmtree(const char *path, struct mleak_io_error *error)
 {
-    struct place place;
-    IO_TRY(locate(path, &place.at, error));
-    IO_TRY(inspect(&place, error));
-    return place.is_directory ? move_tree(&place.at, NULL, error) : remove_file(&place, error);
+    struct entry entry;
+    IO_TRY(locate(path, &entry.at, error));
+    IO_TRY(inspect(&entry, error));
+    return entry.is_directory ? move_tree(&entry.at, NULL, error) : remove_file(&entry, error);
 }
 
-static mleak_io_code inspect_both(const char *from, const char *to, bool overwrite, struct place *source,
-                                  struct place *target, struct mleak_io_error *error)
+static mleak_io_code inspect_both(const char *from, const char *to, bool overwrite, struct entry *source,
+                                  struct entry *target, struct mleak_io_error *error)
 {
     IO_TRY(locate(from, &source->at, error));
     IO_TRY(locate(to, &target->at, error));
@@ -83,14 +83,14 @@ static mleak_io_code inspect_both(const char *from, const char *to, bool overwri
     return inspect(source, error);
 }
 
-static bool is_same(const struct place *a, const struct place *b)
+static bool is_same(const struct entry *a, const struct entry *b)
 {
     return same_bucket(&a->at, &b->at) && strcmp(a->at.key, b->at.key) == 0;
 }
 
 mleak_io_code object_copy(const char *from, const char *to, bool overwrite, struct mleak_io_error *error)
 {
-    struct place source, target;
+    struct entry source, target;
     IO_TRY(inspect_both(from, to, overwrite, &source, &target, error));
     if (source.is_directory || target.is_directory || target.at.names_directory)
         return io_fail_system(error, source.is_directory ? from : to, EISDIR);
@@ -98,7 +98,7 @@ mleak_io_code object_copy(const char *from, const char *to, bool overwrite, stru
                                      : copy_file(&source, &target, error);
 }
 
-static mleak_io_code rename_directory(struct place *source, struct place *target,
+static mleak_io_code rename_directory(struct entry *source, struct entry *target,
                                       struct mleak_io_error *error)
 {
     struct prefix inside = prefix_of(&source->at);
@@ -116,7 +116,7 @@ static mleak_io_code rename_directory(struct place *source, struct place *target
 
 mleak_io_code object_rename(const char *from, const char *to, bool overwrite, struct mleak_io_error *error)
 {
-    struct place source, target;
+    struct entry source, target;
     IO_TRY(inspect_both(from, to, overwrite, &source, &target, error));
     if (is_same(&source, &target) && target.exists)
         return MLEAK_IO_OK;

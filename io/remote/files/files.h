@@ -13,8 +13,8 @@ struct open_object {
     struct location at;
     unsigned flags;
     pid_t owner;
-    bool has_changes;     /* that the store does not show yet */
-    struct version basis; /* what they are changes to, unless they replace the object */
+    bool has_changes;            /* that the store does not show yet */
+    struct version base_version; /* what they are changes to, unless they replace the object */
 };
 
 /* What a kind lacks, its flags rule out. */

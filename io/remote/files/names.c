@@ -39,7 +39,7 @@ static mleak_io_code find_directory(const struct location *at, struct mleak_io_e
     return content != NOTHING || !at->key[0] ? MLEAK_IO_OK : io_fail_system(error, at->path, ENOENT);
 }
 
-/* Leave to list and leave to read are given apart, so a refusal of the second question settles nothing. */
+/* Listing and reading are separate permissions, so a refused listing settles nothing. */
 static mleak_io_code find_directory_instead(const struct location *at, mleak_io_code as_file,
                                             struct mleak_io_error *error)
 {

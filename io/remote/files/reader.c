@@ -2,8 +2,8 @@
 #include "io/remote/base/budget.h"
 #include "io/remote/base/locks.h"
 #include "io/remote/files/files.h"
-#include "io/remote/files/flow.h"
 #include "io/remote/files/names.h"
+#include "io/remote/files/stream_policy.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +26,7 @@ struct reader {
     struct window window;
     uint64_t fetched_from, fetched_to; /* the last download for `read` */
     size_t window_size;
-    struct flow flow;
+    struct stream_policy stream_policy;
     bool never_streams;
     LIST_ENTRY(reader) link;
 };
@@ -68,8 +68,8 @@ static bool size_window(struct block *block, size_t size)
 static mleak_io_code fetch(struct reader *reader, struct version *version, uint64_t offset, char *to,
                            size_t size, size_t *count, struct mleak_io_error *error)
 {
-    if (reader->flow.stream)
-        return flow_read(&reader->flow, to, size, count, error);
+    if (reader->stream_policy.stream)
+        return stream_policy_read(&reader->stream_policy, to, size, count, error);
     return object_fetch(&reader->object.at, version, offset, to, size, count, error);
 }
 
@@ -154,8 +154,8 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
         ahead -= (offset + ahead) % STORE_BLOCK;
     ahead = at_most(version.size - offset, ahead);
     if (reader->window_size < STREAMING_WINDOW || size >= PARALLEL_READ || reader->never_streams)
-        flow_stop(&reader->flow);
-    else if (flow_reach(&reader->flow, &object->at, &version, offset))
+        stream_policy_reset(&reader->stream_policy);
+    else if (stream_policy_seek(&reader->stream_policy, &object->at, &version, offset))
         ahead = at_most(ahead, STREAM_STEP);
     if (size < ahead) {
         IO_TRY(fill(reader, &version, offset, ahead, &length, error));
@@ -163,8 +163,8 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
             return MLEAK_IO_OK;
     }
     /* The window may have lost what the stream gave it. */
-    if (reader->flow.stream && !stream_skip_to(reader->flow.stream, &version, offset, 0))
-        flow_stop(&reader->flow);
+    if (reader->stream_policy.stream && !stream_skip_to(reader->stream_policy.stream, &version, offset, 0))
+        stream_policy_reset(&reader->stream_policy);
     IO_TRY(fetch(reader, &version, offset, to, size, count, error));
     reader->fetched_from = reader->fetched_to = offset + *count;
     return MLEAK_IO_OK;
@@ -182,7 +182,7 @@ static void release_reader(struct open_object *object, bool is_inherited)
     state_lock();
     LIST_REMOVE(reader, link);
     state_unlock();
-    flow_stop(&reader->flow);
+    stream_policy_reset(&reader->stream_policy);
     window_free(&reader->window);
 }
 

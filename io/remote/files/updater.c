@@ -25,7 +25,7 @@ static mleak_io_code open_updater(struct open_object *object, struct mleak_io_er
     spool_init(&updater->copy, object->at.path);
     pthread_mutex_init(&updater->lock, NULL);
     updater->only_if_absent = object->flags & MLEAK_IO_EXCLUSIVE;
-    return object->basis.size ? read_whole(object, &object->basis, keep, error) : MLEAK_IO_OK;
+    return object->base_version.size ? read_whole(object, &object->base_version, keep, error) : MLEAK_IO_OK;
 }
 
 static mleak_io_code read_copy(struct open_object *object, uint64_t offset, void *to, size_t size,

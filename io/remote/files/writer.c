@@ -22,7 +22,7 @@ static mleak_io_code open_writer(struct open_object *object, struct mleak_io_err
     spool_init(&writer->spool, object->at.path);
     writer->upload = (struct upload){
         .at = &object->at, .key = object->at.key, .only_if_absent = object->flags & MLEAK_IO_EXCLUSIVE};
-    writer->stored = object->basis;
+    writer->stored = object->base_version;
     return MLEAK_IO_OK;
 }
 

@@ -31,17 +31,17 @@ static size_t body_arrives(char *data, size_t one, size_t size, void *context)
     struct attempt *attempt = context;
     struct request *request = attempt->request;
     attempt->active_at = now_ms();
-    enum intake intake =
-        request->receive ? request->receive(request, attempt->received, data, size) : INTAKE_COLLECT;
-    attempt->paused = intake == INTAKE_LATER;
+    enum body_action action =
+        request->receive ? request->receive(request, attempt->received, data, size) : BODY_COLLECT;
+    attempt->paused = action == BODY_PAUSE;
     if (attempt->paused)
         return CURL_WRITEFUNC_PAUSE;
     attempt->received += size;
-    attempt->had_enough = intake == INTAKE_ENOUGH;
-    attempt->too_long = intake == INTAKE_COLLECT && request->reply.body.length + size >= LONGEST_BODY;
-    if (attempt->had_enough || attempt->too_long)
+    attempt->stopped_early = action == BODY_STOP;
+    attempt->too_long = action == BODY_COLLECT && request->reply.body.length + size >= LONGEST_BODY;
+    if (attempt->stopped_early || attempt->too_long)
         return 0;
-    if (intake == INTAKE_COLLECT)
+    if (action == BODY_COLLECT)
         text_append(&request->reply.body, data, size);
     return size;
 }
@@ -105,14 +105,14 @@ static bool set_transfer(struct attempt *attempt)
     SET(CURLOPT_PATH_AS_IS, 1L); /* ".." means nothing in a key */
     SET(CURLOPT_TCP_KEEPALIVE, 1L);
     SET(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    /* Stores limit the speed of each connection, so lanes must not share one. */
+    /* Stores limit the speed of each connection, so slots must not share one. */
     SET(CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     SET(CURLOPT_ERRORBUFFER, attempt->reason);
     SET(CURLOPT_HEADERFUNCTION, header_arrives);
     SET(CURLOPT_HEADERDATA, attempt);
     SET(CURLOPT_WRITEFUNCTION, body_arrives);
     SET(CURLOPT_WRITEDATA, attempt);
-    if (request->bulky)
+    if (request->is_large)
         SET(CURLOPT_BUFFERSIZE, (long)BULK_BUFFER);
     if (strcmp(request->method, "HEAD") == 0)
         SET(CURLOPT_NOBODY, 1L);
@@ -127,7 +127,7 @@ static bool set_transfer(struct attempt *attempt)
     return SET(CURLOPT_CUSTOMREQUEST, request->method) == CURLE_OK;
 }
 
-mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int lane,
+mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int slot,
                             struct mleak_io_error *error)
 {
     struct request *request = attempt->request;
@@ -136,7 +136,7 @@ mleak_io_code attempt_start(struct attempt *attempt, struct session *session, in
     struct outgoing outgoing = {0};
     mleak_io_code code = request->prepare(request, &outgoing, error);
     if (code == MLEAK_IO_OK) {
-        attempt->easy = session_lane(session, lane);
+        attempt->easy = session_handle(session, slot);
         if (!attempt->easy || !set_destination(attempt, &outgoing) || !set_transfer(attempt) ||
             lib.curl_multi_add_handle(session->multi, attempt->easy) != CURLM_OK)
             code = io_fail_memory(error, request->path);
@@ -161,7 +161,7 @@ static bool is_permanent(const struct request *request, CURLcode result)
     switch (result) {
     case CURLE_COULDNT_CONNECT:
     case CURLE_COULDNT_RESOLVE_HOST:
-        return request->probes;
+        return request->is_probe;
     case CURLE_PEER_FAILED_VERIFICATION:
     case CURLE_SSL_CACERT_BADFILE:
     case CURLE_UNSUPPORTED_PROTOCOL:
@@ -173,19 +173,19 @@ static bool is_permanent(const struct request *request, CURLcode result)
     }
 }
 
-enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mleak_io_error *error)
+enum outcome attempt_outcome(struct attempt *attempt, CURLcode result, struct mleak_io_error *error)
 {
     struct request *request = attempt->request;
     int status = request->reply.status;
     request->answered |= status != 0;
     if (attempt->read_error || request->reply.body.failed) {
         io_fail_system(error, request->path, attempt->read_error ? attempt->read_error : ENOMEM);
-        return VERDICT_FAILED;
+        return OUTCOME_FAILED;
     }
     /* A server that refuses an upload may hang up without waiting for the rest of it. */
     bool refused = status >= 400 && attempt->sent < request->payload.length;
-    if ((result == CURLE_OK && status >= 200) || attempt->had_enough || refused)
-        return request->judge(request, error);
+    if ((result == CURLE_OK && status >= 200) || attempt->stopped_early || refused)
+        return request->check_reply(request, error);
 
     const char *reason = attempt->reason[0] ? attempt->reason : lib.curl_easy_strerror(result);
     if (attempt->too_long || result == CURLE_OK)
@@ -196,7 +196,7 @@ enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mlea
     io_describe(error, result == CURLE_OUT_OF_MEMORY ? MLEAK_IO_RESOURCE_EXHAUSTED : MLEAK_IO_UNAVAILABLE,
                 request->path, "%s%s%s%s", request->purpose ? request->purpose : "",
                 request->purpose ? ": " : "", reason, remedy);
-    return is_permanent(request, result) ? VERDICT_FAILED : VERDICT_RETRY;
+    return is_permanent(request, result) ? OUTCOME_FAILED : OUTCOME_RETRY_LATER;
 }
 
 void attempt_stop(struct attempt *attempt, struct session *session)

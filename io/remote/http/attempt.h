@@ -12,18 +12,18 @@ struct attempt {
     uint64_t sent, received;
     int64_t active_at; /* when a byte last moved */
     int pending_status, read_error;
-    bool paused, had_enough, too_long;
+    bool paused, stopped_early, too_long;
     char reason[CURL_ERROR_SIZE];
 };
 
-mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int lane,
+mleak_io_code attempt_start(struct attempt *attempt, struct session *session, int slot,
                             struct mleak_io_error *error);
 
-/* Offers again what was left for later, if anything. A failure is for `attempt_judge`. */
+/* Offers again what was left for later, if anything. A failure is for `attempt_outcome`. */
 CURLcode attempt_resume(struct attempt *attempt);
 
-/* Judges an attempt that libcurl has ended with `result`. */
-enum verdict attempt_judge(struct attempt *attempt, CURLcode result, struct mleak_io_error *error);
+/* What comes of an attempt that libcurl has ended with `result`. */
+enum outcome attempt_outcome(struct attempt *attempt, CURLcode result, struct mleak_io_error *error);
 
 /* Ends it, finished or not. */
 void attempt_stop(struct attempt *attempt, struct session *session);

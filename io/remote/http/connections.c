@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_IDLE_SESSIONS = 32, PLENTY = 1 << 20, GATHERING_MS = 1 };
+enum { MOST_IDLE_SESSIONS = 32, BATCH_BYTES = 1 << 20, BATCH_MS = 1 };
 
 static struct session *sessions;
 static int *sockets;
@@ -91,7 +91,7 @@ static struct session *create_session(void)
     }
     lib.curl_multi_setopt(session->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     lib.curl_multi_setopt(session->multi, CURLMOPT_SOCKETDATA, session);
-    lib.curl_multi_setopt(session->multi, CURLMOPT_MAXCONNECTS, LANES + 2L);
+    lib.curl_multi_setopt(session->multi, CURLMOPT_MAXCONNECTS, SLOTS + 2L);
     session->busy = true;
     state_lock();
     session->next = sessions;
@@ -134,18 +134,18 @@ void session_return(struct session *session)
     state_unlock();
     if (!surplus)
         return;
-    for (int lane = 0; lane < LANES; lane++)
-        lib.curl_easy_cleanup(session->easy[lane]);
+    for (int slot = 0; slot < SLOTS; slot++)
+        lib.curl_easy_cleanup(session->easy[slot]);
     lib.curl_multi_cleanup(session->multi);
     free(session);
 }
 
-CURL *session_lane(struct session *session, int lane)
+CURL *session_handle(struct session *session, int slot)
 {
-    CURL *easy = session->easy[lane];
+    CURL *easy = session->easy[slot];
     if (easy)
         lib.curl_easy_reset(easy);
-    else if (!(easy = session->easy[lane] = lib.curl_easy_init()))
+    else if (!(easy = session->easy[slot] = lib.curl_easy_init()))
         return NULL;
     lib.curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
     lib.curl_easy_setopt(easy, CURLOPT_CLOSESOCKETFUNCTION, close_socket);
@@ -153,13 +153,13 @@ CURL *session_lane(struct session *session, int lane)
 }
 
 /* Like poll. Waking for each packet of a long reply would cost more than its bytes do, so let some gather. */
-static int wait_for_plenty(struct pollfd *socket, int longest_wait_ms)
+static int poll_for_batch(struct pollfd *socket, int longest_wait_ms)
 {
     int ready = poll(socket, 1, 0);
     if (ready || !longest_wait_ms)
         return ready;
-    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){PLENTY}, sizeof(int));
-    ready = poll(socket, 1, GATHERING_MS);
+    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){BATCH_BYTES}, sizeof(int));
+    ready = poll(socket, 1, BATCH_MS);
     setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){1}, sizeof(int));
     return ready ? ready : poll(socket, 1, longest_wait_ms);
 }
@@ -183,7 +183,7 @@ bool session_advance(struct session *session, int longest_wait_ms)
     for (nfds_t i = 0; i < count; i++)
         polled[i] = session->watched[i];
     unsigned entered = libraries_pause();
-    int ready = session->streams && count == 1 ? wait_for_plenty(polled, longest_wait_ms)
+    int ready = session->streams && count == 1 ? poll_for_batch(polled, longest_wait_ms)
                                                : poll(polled, count, longest_wait_ms);
     bool signalled = ready < 0 && errno == EINTR;
     libraries_resume(entered);

@@ -8,11 +8,11 @@
 #include <poll.h>
 #include <stdbool.h>
 
-enum { LANES = 8, MOST_WATCHED = 4 * LANES };
+enum { SLOTS = 8, MOST_WATCHED = 4 * SLOTS };
 
 struct session {
     CURLM *multi;
-    CURL *easy[LANES];
+    CURL *easy[SLOTS];
     struct pollfd watched[MOST_WATCHED];
     nfds_t watched_count;
     bool busy, inherited;
@@ -23,8 +23,8 @@ struct session {
 struct session *session_take(void); /* NULL without memory */
 void session_return(struct session *session);
 
-/* The handle of a lane, with no options but those of the pool. NULL without memory. */
-CURL *session_lane(struct session *session, int lane);
+/* The handle of a slot, with no options but those of the pool. NULL without memory. */
+CURL *session_handle(struct session *session, int slot);
 
 /* Waits for the network, then lets libcurl work. False if a signal ended the wait. */
 bool session_advance(struct session *session, int longest_wait_ms);

@@ -70,7 +70,7 @@ static void read_field(struct reply *reply, int status, const char *name, char *
         copy_string(reply->region, sizeof reply->region, value);
     else if (strcasecmp(name, "x-amz-meta-mleak-upload") == 0 ||
              strcasecmp(name, "x-goog-meta-mleak-upload") == 0)
-        copy_string(reply->stamp, sizeof reply->stamp, value);
+        copy_string(reply->nonce, sizeof reply->nonce, value);
 }
 
 void reply_read_header(struct reply *reply, int *pending_status, char *line)

@@ -1,7 +1,7 @@
 /*
- * HTTP requests that are tried until they succeed or their patience ends. Only those of standing.h stay open
- * between calls, and there is no thread of ours. Redirects are never followed, so credentials reach one host
- * only.
+ * HTTP requests that are tried until they succeed or their retry policy gives up. Only those of streaming.h
+ * stay open between calls, and there is no thread of ours. Redirects are never followed, so credentials reach
+ * one host only.
  */
 #ifndef MLEAK_IO_REMOTE_REQUEST_H
 #define MLEAK_IO_REMOTE_REQUEST_H
@@ -21,7 +21,7 @@ struct payload {
 struct payload payload_slice(struct payload whole, uint64_t offset, uint64_t length);
 bool payload_read(const struct payload *payload, uint64_t offset, void *to, size_t size); /* sets errno */
 
-enum { ETAG_SIZE = 128, REGION_SIZE = 64, STAMP_SIZE = 40 };
+enum { ETAG_SIZE = 128, REGION_SIZE = 64, NONCE_SIZE = 40 };
 #define UNKNOWN_SIZE UINT64_MAX
 
 struct reply {
@@ -29,7 +29,7 @@ struct reply {
     uint64_t first_byte, total_size; /* from Content-Range, or else 0 and Content-Length */
     time_t modified;
     int64_t retry_after_ms;
-    char etag[ETAG_SIZE], region[REGION_SIZE], stamp[STAMP_SIZE];
+    char etag[ETAG_SIZE], region[REGION_SIZE], nonce[NONCE_SIZE];
     struct text body;
 };
 
@@ -46,18 +46,18 @@ struct outgoing {
 
 void outgoing_header(struct outgoing *outgoing, const char *name, const char *value);
 
-enum verdict {
-    VERDICT_DONE,
-    VERDICT_AGAIN, /* at once, because something has been put right */
-    VERDICT_RETRY, /* after a pause */
-    VERDICT_FAILED,
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_RETRY_NOW,   /* at once, because something has been put right */
+    OUTCOME_RETRY_LATER, /* after a pause */
+    OUTCOME_FAILED,
 };
 
-enum intake {
-    INTAKE_COLLECT, /* into the reply's body */
-    INTAKE_TAKEN,
-    INTAKE_LATER,  /* offer the same bytes again when the request goes on */
-    INTAKE_ENOUGH, /* end the attempt here, and judge it */
+enum body_action {
+    BODY_COLLECT, /* into the reply's body */
+    BODY_CONSUMED,
+    BODY_PAUSE, /* offer the same bytes again when the request goes on */
+    BODY_STOP,  /* end the attempt here, and check its reply */
 };
 
 struct request {
@@ -65,28 +65,28 @@ struct request {
     const char *purpose;       /* optional, for messages: "getting a token" */
     const char *bucket, *key;  /* if it goes to a store */
     struct payload payload;
-    struct patience patience;
-    int64_t thinking_ms; /* how much longer than usual the server may be silent */
-    bool bulky;          /* much data will arrive */
-    bool probes;         /* the server may not exist, so a refused connection is final */
-    bool cleans_up;      /* it ignores Ctrl-C */
+    struct retry_policy retry_policy;
+    int64_t processing_ms; /* how much longer than usual the server may be silent */
+    bool is_large;         /* much data will arrive */
+    bool is_probe;         /* the server may not exist, so a refused connection is final */
+    bool is_cleanup;       /* it ignores Ctrl-C */
 
     /* Before each attempt. */
     mleak_io_code (*prepare)(struct request *request, struct outgoing *outgoing,
                              struct mleak_io_error *error);
     /* Optional. For each piece of a body; `position` counts from the body's start. */
-    enum intake (*receive)(struct request *request, uint64_t position, const char *data, size_t size);
+    enum body_action (*receive)(struct request *request, uint64_t position, const char *data, size_t size);
     /* After each whole reply. Describes the reason in `error` for RETRY and FAILED. */
-    enum verdict (*judge)(struct request *request, struct mleak_io_error *error);
+    enum outcome (*check_reply)(struct request *request, struct mleak_io_error *error);
 
     struct request *next; /* one that may run at the same time */
 
-    struct reply reply; /* its body lasts only until `judge` returns */
+    struct reply reply; /* its body lasts only until `check_reply` returns */
 
-    bool advanced; /* set by `receive` when it keeps something, which renews the patience */
-    bool has_all;  /* set by `receive` when a fault can no longer matter */
-    bool is_full;  /* set by a standing request's `receive` when it has no more room for now */
-    bool answered; /* some attempt got a status */
+    bool made_progress; /* set by `receive` when it keeps something, which restarts the timeout */
+    bool has_all;       /* set by `receive` when a fault can no longer matter */
+    bool is_full;       /* set by a streaming request's `receive` when it has no more room for now */
+    bool answered;      /* some attempt got a status */
 };
 
 /* Runs the list, several at a time, until all are done or one has failed. */

@@ -1,4 +1,4 @@
-/* Runs requests side by side, each in a lane. */
+/* Runs requests side by side, each in a slot. */
 #include "io/remote/http/run.h"
 
 #include "io/remote/base/budget.h"
@@ -9,74 +9,75 @@
 
 enum {
     INTERRUPT_EVERY_MS = 100,
-    WIND_DOWN_MS = 3000,
-    WIND_DOWN_WHEN_INTERRUPTED_MS = 300,
+    DRAIN_MS = 3000,
+    DRAIN_WHEN_INTERRUPTED_MS = 300,
 };
 
-mleak_io_code run_settle(struct run *run, struct lane *lane, enum verdict verdict)
+mleak_io_code run_end_attempt(struct run *run, struct slot *slot, enum outcome outcome)
 {
-    attempt_stop(&lane->attempt, run->session);
-    if (verdict == VERDICT_DONE || (verdict == VERDICT_RETRY && lane->attempt.request->has_all))
-        *lane = (struct lane){0};
-    else if (verdict == VERDICT_FAILED || (verdict == VERDICT_RETRY && !schedule_retry(lane, &run->error)))
+    attempt_stop(&slot->attempt, run->session);
+    if (outcome == OUTCOME_DONE || (outcome == OUTCOME_RETRY_LATER && slot->attempt.request->has_all))
+        *slot = (struct slot){0};
+    else if (outcome == OUTCOME_FAILED ||
+             (outcome == OUTCOME_RETRY_LATER && !schedule_retry(slot, &run->error)))
         return run->error.code;
     return MLEAK_IO_OK;
 }
 
-static mleak_io_code settle_stall(struct run *run, struct lane *lane)
+static mleak_io_code end_stalled_attempt(struct run *run, struct slot *slot)
 {
-    const struct request *request = lane->attempt.request;
+    const struct request *request = slot->attempt.request;
     io_describe(&run->error, MLEAK_IO_DEADLINE_EXCEEDED, request->path, "%s%sthe server does not answer",
                 request->purpose ? request->purpose : "", request->purpose ? ": " : "");
-    lane->stalls = request->advanced ? 0 : lane->stalls + 1;
-    return run_settle(run, lane, VERDICT_RETRY);
+    slot->stalls = request->made_progress ? 0 : slot->stalls + 1;
+    return run_end_attempt(run, slot, OUTCOME_RETRY_LATER);
 }
 
 static mleak_io_code start_attempts(struct run *run)
 {
-    for (int i = 0; i < run->lane_count; i++) {
-        struct lane *lane = &run->lanes[i];
-        if (!lane->attempt.request && run->waiting) {
-            lane->attempt.request = run->waiting;
+    for (int i = 0; i < run->slot_count; i++) {
+        struct slot *slot = &run->slots[i];
+        if (!slot->attempt.request && run->waiting) {
+            slot->attempt.request = run->waiting;
             run->waiting = run->waiting->next;
         }
         /* At every turn, since another thread's read may pause while this one waits. */
-        if (lane->attempt.request)
-            paused_disconnect_conflicting(lane->attempt.request);
-        if (!lane->attempt.request || lane->attempt.easy || (lane->resume_at && now_ms() < lane->resume_at))
+        if (slot->attempt.request)
+            paused_disconnect_conflicting(slot->attempt.request);
+        if (!slot->attempt.request || slot->attempt.easy || (slot->resume_at && now_ms() < slot->resume_at))
             continue;
         int64_t began = now_ms();
-        IO_TRY(attempt_start(&lane->attempt, run->session, i, &run->error));
-        /* Hashing, or getting a token, held up the other lanes. That silence was not the server's. */
-        for (int other = 0; other < run->lane_count; other++)
+        IO_TRY(attempt_start(&slot->attempt, run->session, i, &run->error));
+        /* Hashing, or getting a token, held up the other slots. That silence was not the server's. */
+        for (int other = 0; other < run->slot_count; other++)
             if (other != i)
-                run->lanes[other].attempt.active_at += lane->attempt.active_at - began;
+                run->slots[other].attempt.active_at += slot->attempt.active_at - began;
     }
     return MLEAK_IO_OK;
 }
 
-static struct lane *next_finished(struct run *run, CURLcode *result)
+static struct slot *next_finished(struct run *run, CURLcode *result)
 {
     int left;
     CURLMsg *message = lib.curl_multi_info_read(run->session->multi, &left);
     if (!message)
         return NULL;
-    struct lane *lane = run->lanes;
-    while (lane->attempt.easy != message->easy_handle)
-        lane++;
+    struct slot *slot = run->slots;
+    while (slot->attempt.easy != message->easy_handle)
+        slot++;
     *result = message->data.result;
-    return lane;
+    return slot;
 }
 
-static mleak_io_code settle_attempts(struct run *run)
+static mleak_io_code end_attempts(struct run *run)
 {
     CURLcode result;
-    for (struct lane *lane; (lane = next_finished(run, &result));)
-        IO_TRY(run_settle(run, lane, attempt_judge(&lane->attempt, result, &run->error)));
+    for (struct slot *slot; (slot = next_finished(run, &result));)
+        IO_TRY(run_end_attempt(run, slot, attempt_outcome(&slot->attempt, result, &run->error)));
     int64_t now = now_ms();
-    for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++)
-        if (lane->attempt.easy && now >= stalled_at(lane))
-            IO_TRY(settle_stall(run, lane));
+    for (struct slot *slot = run->slots; slot < run->slots + run->slot_count; slot++)
+        if (slot->attempt.easy && now >= stalled_at(slot))
+            IO_TRY(end_stalled_attempt(run, slot));
     return MLEAK_IO_OK;
 }
 
@@ -85,10 +86,10 @@ static int time_to_wait(const struct run *run)
 {
     int64_t now = now_ms(), until = now + INTERRUPT_EVERY_MS;
     bool busy = false;
-    for (const struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
-        if (lane->attempt.request)
-            until = lesser(until, lane->attempt.easy ? stalled_at(lane) : lane->resume_at);
-        busy |= lane->attempt.request != NULL;
+    for (const struct slot *slot = run->slots; slot < run->slots + run->slot_count; slot++) {
+        if (slot->attempt.request)
+            until = lesser(until, slot->attempt.easy ? stalled_at(slot) : slot->resume_at);
+        busy |= slot->attempt.request != NULL;
     }
     if (!busy)
         return -1;
@@ -106,8 +107,8 @@ static mleak_io_code check_interrupt(struct run *run, const char *path, bool sig
     mleak_io_code code = io_check_interrupt(path, &run->error);
     libraries_resume(entered);
     checked_at = now_ms();
-    for (int i = 0; i < run->lane_count; i++)
-        run->lanes[i].attempt.active_at += checked_at - began;
+    for (int i = 0; i < run->slot_count; i++)
+        run->slots[i].attempt.active_at += checked_at - began;
     if (code == MLEAK_IO_OK && run->session->inherited)
         return io_fail(&run->error, MLEAK_IO_ABORTED, path, "a signal handler forked during the request");
     return code;
@@ -121,9 +122,9 @@ mleak_io_code run_drive(struct run *run, const struct request *first)
         if (wait < 0)
             return MLEAK_IO_OK;
         bool signalled = !session_advance(run->session, wait);
-        IO_TRY(settle_attempts(run));
+        IO_TRY(end_attempts(run));
         /* Work that is finished is not reported as interrupted. */
-        if (!first->cleans_up && (run->waiting || time_to_wait(run) >= 0))
+        if (!first->is_cleanup && (run->waiting || time_to_wait(run) >= 0))
             IO_TRY(check_interrupt(run, first->path, signalled));
     }
     return MLEAK_IO_OK;
@@ -131,14 +132,14 @@ mleak_io_code run_drive(struct run *run, const struct request *first)
 
 /* The server acts on a request that it has in full, and a part that landed after its upload's abort would
  * stay. */
-static void wind_down(struct run *run, int64_t longest_ms)
+static void drain_uploads(struct run *run, int64_t longest_ms)
 {
     for (int64_t until = now_ms() + longest_ms;; session_advance(run->session, INTERRUPT_EVERY_MS)) {
-        for (struct lane *lane; !run->session->inherited && (lane = next_finished(run, &(CURLcode){0}));)
-            attempt_stop(&lane->attempt, run->session);
+        for (struct slot *slot; !run->session->inherited && (slot = next_finished(run, &(CURLcode){0}));)
+            attempt_stop(&slot->attempt, run->session);
         bool waits = false, may_wait = now_ms() < until && !run->session->inherited;
-        for (struct lane *lane = run->lanes; lane < run->lanes + run->lane_count; lane++) {
-            struct attempt *attempt = &lane->attempt;
+        for (struct slot *slot = run->slots; slot < run->slots + run->slot_count; slot++) {
+            struct attempt *attempt = &slot->attempt;
             if (may_wait && attempt->easy && attempt->sent &&
                 attempt->sent == attempt->request->payload.length)
                 waits = true;
@@ -155,15 +156,15 @@ static mleak_io_code run_in_session(struct run *run, struct request *first)
     run->session = session_take();
     if (!run->session)
         return io_fail_memory(&run->error, first->path);
-    run->lane_count = 1;
-    for (struct request *more = first->next; more && run->lane_count < LANES; more = more->next)
-        run->lane_count += budget_take(LANE_MEMORY);
+    run->slot_count = 1;
+    for (struct request *more = first->next; more && run->slot_count < SLOTS; more = more->next)
+        run->slot_count += budget_take(SLOT_MEMORY);
     mleak_io_code code = run_drive(run, first);
     if (code != MLEAK_IO_OK)
-        wind_down(run, code == MLEAK_IO_CANCELLED ? WIND_DOWN_WHEN_INTERRUPTED_MS
-                                                  : lesser(WIND_DOWN_MS, first->patience.stall_ms));
-    if (run->lane_count > 1)
-        budget_return((size_t)(run->lane_count - 1) * LANE_MEMORY);
+        drain_uploads(run, code == MLEAK_IO_CANCELLED ? DRAIN_WHEN_INTERRUPTED_MS
+                                                      : lesser(DRAIN_MS, first->retry_policy.stall_ms));
+    if (run->slot_count > 1)
+        budget_return((size_t)(run->slot_count - 1) * SLOT_MEMORY);
     session_return(run->session);
     return code;
 }

@@ -4,18 +4,18 @@
 
 #include "io/remote/http/retry.h"
 
-enum { LANE_MEMORY = 256 << 10 }; /* libcurl's and OpenSSL's buffers for one transfer */
+enum { SLOT_MEMORY = 256 << 10 }; /* libcurl's and OpenSSL's buffers for one transfer */
 
 struct run {
     struct session *session;
     struct request *waiting;
-    struct lane lanes[LANES];
-    int lane_count;
+    struct slot slots[SLOTS];
+    int slot_count;
     struct mleak_io_error error;
 };
 
 /* Until all requests are done, one has failed, or the first is full. */
 mleak_io_code run_drive(struct run *run, const struct request *first);
-mleak_io_code run_settle(struct run *run, struct lane *lane, enum verdict verdict);
+mleak_io_code run_end_attempt(struct run *run, struct slot *slot, enum outcome outcome);
 
 #endif

@@ -9,12 +9,12 @@
 /* S3 copies no more in one request. Google's store has no such limit, and cannot copy parts. */
 #define LARGEST_SIMPLE_COPY ((uint64_t)5 << 30)
 
-static enum verdict judge_removal(struct request *request, struct mleak_io_error *error)
+static enum outcome check_removal(struct request *request, struct mleak_io_error *error)
 {
-    return request->reply.status == 404 ? VERDICT_DONE : call_judge(request, error);
+    return request->reply.status == 404 ? OUTCOME_DONE : call_check_reply(request, error);
 }
 
-mleak_io_code objects_remove(const struct location *at, const struct listed *objects, size_t count,
+mleak_io_code objects_remove(const struct location *at, const struct page_entry *objects, size_t count,
                              struct mleak_io_error *error)
 {
     if (count == 0)
@@ -28,7 +28,7 @@ mleak_io_code objects_remove(const struct location *at, const struct listed *obj
         if (!objects[i].key[0])
             continue;
         call_init(&calls[i], at, objects[i].key, "DELETE");
-        calls[i].request.judge = judge_removal;
+        calls[i].request.check_reply = check_removal;
         calls[i].request.next = first;
         first = &calls[i].request;
     }
@@ -55,7 +55,7 @@ struct copying {
     struct text key;
 };
 
-static void init_copy(struct call *call, const struct location *from, const struct listed *object,
+static void init_copy(struct call *call, const struct location *from, const struct page_entry *object,
                       const struct location *to, const char *new_key)
 {
     call_init(call, to, new_key, "PUT");
@@ -65,10 +65,10 @@ static void init_copy(struct call *call, const struct location *from, const stru
     call->source.at = from;
     call->source.key = object->key;
     call->answer_path = "CopyObjectResult/ETag";
-    call->request.thinking_ms = thinking_time_for(object->size);
+    call->request.processing_ms = processing_time_for(object->size);
 }
 
-mleak_io_code objects_copy(const struct location *from, const struct listed *objects, size_t count,
+mleak_io_code objects_copy(const struct location *from, const struct page_entry *objects, size_t count,
                            size_t old_prefix_length, const struct location *to, const char *new_prefix,
                            struct mleak_io_error *error)
 {

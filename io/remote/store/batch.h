@@ -6,11 +6,11 @@
 #include "io/remote/store/pages.h"
 
 /* One that is already gone counts as removed. */
-mleak_io_code objects_remove(const struct location *at, const struct listed *objects, size_t count,
+mleak_io_code objects_remove(const struct location *at, const struct page_entry *objects, size_t count,
                              struct mleak_io_error *error);
 
 /* Each copy's key is `new_prefix`, then the source's key without its first `old_prefix_length` bytes. */
-mleak_io_code objects_copy(const struct location *from, const struct listed *objects, size_t count,
+mleak_io_code objects_copy(const struct location *from, const struct page_entry *objects, size_t count,
                            size_t old_prefix_length, const struct location *to, const char *new_prefix,
                            struct mleak_io_error *error);
 

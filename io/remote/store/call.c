@@ -20,9 +20,9 @@ void call_init(struct call *call, const struct location *at, const char *key, co
                                      .path = at->path,
                                      .bucket = at->bucket,
                                      .key = key ? key : "",
-                                     .patience = at->patience,
+                                     .retry_policy = at->retry_policy,
                                      .prepare = call_prepare,
-                                     .judge = call_judge};
+                                     .check_reply = call_check_reply};
 }
 
 void set_range(char range[RANGE_SIZE], uint64_t offset, uint64_t length)
@@ -30,7 +30,7 @@ void set_range(char range[RANGE_SIZE], uint64_t offset, uint64_t length)
     snprintf(range, RANGE_SIZE, "bytes=%" PRIu64 "-%" PRIu64, offset, offset + length - 1);
 }
 
-int64_t thinking_time_for(uint64_t bytes)
+int64_t processing_time_for(uint64_t bytes)
 {
     return (int64_t)(bytes / SLOWEST_COPY_BYTES_PER_MS);
 }
@@ -53,7 +53,7 @@ static void add_dialect(struct headers *headers, const struct call *call, const 
     if (google) {
         add(headers, "x-goog-copy-source", source);
         add(headers, "x-goog-copy-source-if-match", call->source.etag);
-        add(headers, "x-goog-meta-mleak-upload", call->stamp);
+        add(headers, "x-goog-meta-mleak-upload", call->nonce);
         add(headers, "x-goog-if-generation-match", call->only_if_absent && !*call->query ? "0" : NULL);
         /* Otherwise an object stored with Content-Encoding: gzip is sent unpacked, whatever the range. */
         add(headers, "accept-encoding",
@@ -65,7 +65,7 @@ static void add_dialect(struct headers *headers, const struct call *call, const 
         add(headers, "x-amz-copy-source", source);
         add(headers, "x-amz-copy-source-if-match", call->source.etag);
         add(headers, "x-amz-copy-source-range", call->source.range);
-        add(headers, "x-amz-meta-mleak-upload", call->stamp);
+        add(headers, "x-amz-meta-mleak-upload", call->nonce);
         add(headers, "if-none-match", call->only_if_absent ? "*" : NULL);
     }
 }
@@ -94,8 +94,8 @@ static bool add_signature(struct headers *headers, const struct call *call, cons
     add(&all, "x-amz-date", now);
     add(&all, "x-amz-security-token", account->token);
     qsort(all.list, all.count, sizeof *all.list, by_name);
-    struct message message = {call->request.method, path, call->query, all.list, all.count,
-                              call->digest,         now,  call->region};
+    struct canonical_request message = {call->request.method, path, call->query, all.list, all.count,
+                                        call->digest,         now,  call->region};
     struct text authorization = {0};
     bool good = aws_sign(account, &message, &authorization);
     outgoing_header(outgoing, "x-amz-date", now);
@@ -142,10 +142,10 @@ static bool address(struct call *call, const struct account *account, const char
 mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error)
 {
     struct call *call = (struct call *)request;
-    struct inquiry inquiry = {.path = request->path,
-                              .patience = request->patience,
-                              .cleans_up = request->cleans_up,
-                              .error = error};
+    struct auth_context auth = {.path = request->path,
+                                .retry_policy = request->retry_policy,
+                                .is_cleanup = request->is_cleanup,
+                                .error = error};
     /* Too large for the stack of a small thread. */
     struct account *account = malloc(sizeof *account);
     if (!account)
@@ -155,7 +155,7 @@ mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, s
         text_format(&source, "/%s/", call->source.at->bucket);
         text_add_encoded(&source, call->source.key, "/");
     }
-    mleak_io_code code = account_get(call->at->provider, inquiry, account);
+    mleak_io_code code = account_get(call->at->provider, auth, account);
     if (code == MLEAK_IO_OK) {
         call->account_serial = account->serial;
         call->anonymous = account_is_anonymous(account);

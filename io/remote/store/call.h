@@ -13,7 +13,7 @@ struct call {
     const char *key;
     const char *query; /* encoded and sorted, with a = after every name */
     char range[RANGE_SIZE];
-    const char *if_match, *stamp;
+    const char *if_match, *nonce;
     bool only_if_absent;
     struct {
         const struct location *at; /* if set, the call copies */
@@ -35,14 +35,14 @@ struct call {
 /* Sets the request's hooks to the next two, which a caller may wrap in its own. */
 void call_init(struct call *call, const struct location *at, const char *key, const char *method);
 mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error);
-enum verdict call_judge(struct request *request, struct mleak_io_error *error);
+enum outcome call_check_reply(struct request *request, struct mleak_io_error *error);
 
 /* For a reply that claims success but is not what was asked for. */
-enum verdict call_judge_nonsense(struct call *call, const char *what, struct mleak_io_error *error);
+enum outcome call_reject_reply(struct call *call, const char *what, struct mleak_io_error *error);
 
 void set_range(char range[RANGE_SIZE], uint64_t offset, uint64_t length);
 
 /* The time that a store may need to copy or join so many bytes. */
-int64_t thinking_time_for(uint64_t bytes);
+int64_t processing_time_for(uint64_t bytes);
 
 #endif

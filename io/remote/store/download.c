@@ -2,7 +2,7 @@
 #include "io/remote/store/download.h"
 
 #include "io/remote/http/connections.h"
-#include "io/remote/http/standing.h"
+#include "io/remote/http/streaming.h"
 #include "io/remote/store/call.h"
 
 #include <string.h>
@@ -13,7 +13,12 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-enum { SMALLEST_PIECE = 8 << 20, LARGEST_PIECE = 128 << 20, BULKY = 1 << 20, POPULATED_AT_ONCE = 256 << 10 };
+enum {
+    SMALLEST_PIECE = 8 << 20,
+    LARGEST_PIECE = 128 << 20,
+    LARGE_REPLY = 1 << 20,
+    POPULATED_AT_ONCE = 256 << 10
+};
 
 struct piece {
     struct call call;
@@ -27,7 +32,7 @@ struct piece {
 struct stream {
     struct piece piece;
     struct version version;
-    struct standing *standing;
+    struct streaming_request *streaming;
 };
 
 static bool describes_object(const struct reply *reply)
@@ -42,7 +47,7 @@ static bool is_same_version(struct version *version, const struct reply *reply)
     if (!version->known) {
         *version = (struct version){.known = true, .size = reply->total_size, .modified = reply->modified};
         copy_string(version->etag, sizeof version->etag, reply->etag);
-        copy_string(version->stamp, sizeof version->stamp, reply->stamp);
+        copy_string(version->nonce, sizeof version->nonce, reply->nonce);
     }
     return version->size == reply->total_size && strcmp(version->etag, reply->etag) == 0;
 }
@@ -75,41 +80,41 @@ static bool is_complete(const struct piece *piece)
     return piece->received == at_most(piece->version->size - piece->offset, piece->wanted);
 }
 
-static enum intake receive(struct request *request, uint64_t position, const char *data, size_t size)
+static enum body_action receive(struct request *request, uint64_t position, const char *data, size_t size)
 {
     struct piece *piece = (struct piece *)request;
     if (!describes_object(&request->reply))
-        return INTAKE_COLLECT;
+        return BODY_COLLECT;
     /* A server that ignores the range starts at 0. */
     uint64_t first = request->reply.first_byte + position, needed = piece->offset + piece->received;
     if (!is_same_version(piece->version, &request->reply) || first > needed)
-        return INTAKE_ENOUGH;
+        return BODY_STOP;
     size_t skipped = at_most(needed - first, size);
     size_t useful =
         at_most(piece->version->size - needed, at_most(size - skipped, piece->wanted - piece->received));
     size_t kept = at_most(useful, piece->room);
-    if (kept && request->bulky)
+    if (kept && request->is_large)
         populate_ahead(piece);
     memcpy(piece->to, data + skipped, kept);
     piece->to += kept;
     piece->room -= kept;
     piece->received += kept;
-    request->advanced |= kept > 0;
+    request->made_progress |= kept > 0;
     request->has_all = is_complete(piece);
     request->is_full = !piece->room && !request->has_all;
     if (kept < useful)
-        return INTAKE_LATER;
-    return skipped + kept < size ? INTAKE_ENOUGH : INTAKE_TAKEN;
+        return BODY_PAUSE;
+    return skipped + kept < size ? BODY_STOP : BODY_CONSUMED;
 }
 
-static enum verdict replaced(const struct request *request, struct mleak_io_error *error)
+static enum outcome replaced(const struct request *request, struct mleak_io_error *error)
 {
     io_describe(error, MLEAK_IO_ABORTED, request->path, "the object was %s while it was open; open it again",
                 request->reply.status == 404 ? "removed" : "replaced");
-    return VERDICT_FAILED;
+    return OUTCOME_FAILED;
 }
 
-static enum verdict judge_other_reply(struct piece *piece, struct mleak_io_error *error)
+static enum outcome check_other_reply(struct piece *piece, struct mleak_io_error *error)
 {
     struct request *request = &piece->call.request;
     int status = request->reply.status;
@@ -118,32 +123,32 @@ static enum verdict judge_other_reply(struct piece *piece, struct mleak_io_error
     /* Not even the first byte is there. */
     if (status == 416) {
         *piece->version = (struct version){.known = true};
-        return VERDICT_DONE;
+        return OUTCOME_DONE;
     }
     /* A reply to HEAD has no body to give the reason in, so ask for one byte. */
     if (!piece->wanted && status / 100 != 3 && status != 404 && status != 429 && status < 500) {
         request->method = "GET";
         piece->wanted = piece->room = 1;
-        return VERDICT_AGAIN;
+        return OUTCOME_RETRY_NOW;
     }
-    enum verdict verdict = call_judge(request, error);
-    if (verdict == VERDICT_DONE)
-        return call_judge_nonsense(&piece->call, "the reply lacks the object's ETag or size", error);
-    return verdict;
+    enum outcome outcome = call_check_reply(request, error);
+    if (outcome == OUTCOME_DONE)
+        return call_reject_reply(&piece->call, "the reply lacks the object's ETag or size", error);
+    return outcome;
 }
 
-static enum verdict judge(struct request *request, struct mleak_io_error *error)
+static enum outcome check_reply(struct request *request, struct mleak_io_error *error)
 {
     struct piece *piece = (struct piece *)request;
     if (!describes_object(&request->reply))
-        return judge_other_reply(piece, error);
+        return check_other_reply(piece, error);
     if (!is_same_version(piece->version, &request->reply))
         return replaced(request, error);
     if (is_complete(piece))
-        return VERDICT_DONE;
+        return OUTCOME_DONE;
     if (piece->received > piece->received_before)
-        return VERDICT_AGAIN;
-    return call_judge_nonsense(&piece->call, "the reply lacks the bytes that were asked for", error);
+        return OUTCOME_RETRY_NOW;
+    return call_reject_reply(&piece->call, "the reply lacks the bytes that were asked for", error);
 }
 
 static void init_piece(struct piece *piece, const struct location *at, const char *key,
@@ -152,10 +157,10 @@ static void init_piece(struct piece *piece, const struct location *at, const cha
     *piece = (struct piece){.version = version, .offset = offset, .to = to, .room = wanted, .wanted = wanted};
     call_init(&piece->call, at, key, wanted ? "GET" : "HEAD");
     struct request *request = &piece->call.request;
-    request->bulky = wanted >= BULKY;
+    request->is_large = wanted >= LARGE_REPLY;
     request->prepare = prepare;
     request->receive = receive;
-    request->judge = judge;
+    request->check_reply = check_reply;
 }
 
 mleak_io_code object_head(const struct location *at, const char *key, struct version *version,
@@ -174,10 +179,10 @@ mleak_io_code object_fetch(const struct location *at, struct version *version, u
     *count = 0;
     if (version->known)
         size = at_most(offset < version->size ? version->size - offset : 0, size);
-    size = at_most((uint64_t)LANES * LARGEST_PIECE, size);
+    size = at_most((uint64_t)SLOTS * LARGEST_PIECE, size);
     if (size == 0)
         return MLEAK_IO_OK;
-    size_t piece_count = version->known ? at_most((size - 1) / SMALLEST_PIECE + 1, LANES) : 1;
+    size_t piece_count = version->known ? at_most((size - 1) / SMALLEST_PIECE + 1, SLOTS) : 1;
     struct piece *pieces = malloc(piece_count * sizeof *pieces);
     if (!pieces)
         return io_fail_memory(error, at->path);
@@ -205,7 +210,7 @@ struct stream *stream_open(const struct location *at, const struct version *vers
     init_piece(&stream->piece, at, at->key, &stream->version, offset, NULL,
                at_most(version->size - offset, size));
     stream->piece.populated = SIZE_MAX; /* Its callers use the same memory again and again. */
-    if ((stream->standing = standing_open(&stream->piece.call.request)))
+    if ((stream->streaming = streaming_open(&stream->piece.call.request)))
         return stream;
     free(stream);
     return NULL;
@@ -222,12 +227,12 @@ bool stream_skip_to(struct stream *stream, const struct version *version, uint64
     return true;
 }
 
-size_t stream_progress(const struct stream *stream)
+size_t stream_position(const struct stream *stream)
 {
     return stream->piece.received;
 }
 
-bool stream_is_spent(const struct stream *stream)
+bool stream_is_finished(const struct stream *stream)
 {
     return is_complete(&stream->piece);
 }
@@ -239,7 +244,7 @@ mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *
     size_t before = piece->received;
     piece->to = to;
     piece->room = size;
-    mleak_io_code code = standing_continue(stream->standing, error);
+    mleak_io_code code = streaming_resume(stream->streaming, error);
     *count = code == MLEAK_IO_OK ? piece->received - before : 0;
     return code;
 }
@@ -247,6 +252,6 @@ mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *
 void stream_close(struct stream *stream)
 {
     if (stream)
-        standing_close(stream->standing);
+        streaming_close(stream->streaming);
     free(stream);
 }

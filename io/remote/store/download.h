@@ -18,7 +18,7 @@ struct version {
     bool known;
     uint64_t size;
     time_t modified;
-    char etag[ETAG_SIZE], stamp[STAMP_SIZE];
+    char etag[ETAG_SIZE], nonce[NONCE_SIZE];
 };
 
 static inline bool same_content(const struct version *a, const struct version *b)
@@ -44,8 +44,8 @@ struct stream *stream_open(const struct location *at, const struct version *vers
                            size_t size);
 /* False unless `offset` is in the range, and at `most` so far ahead. */
 bool stream_skip_to(struct stream *stream, const struct version *version, uint64_t offset, size_t most);
-size_t stream_progress(const struct stream *stream); /* bytes read or skipped */
-bool stream_is_spent(const struct stream *stream);
+size_t stream_position(const struct stream *stream); /* bytes read or skipped */
+bool stream_is_finished(const struct stream *stream);
 /* `*count` is short at the end of the range. After that or a failure, the stream can only be closed. */
 mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *count,
                           struct mleak_io_error *error);

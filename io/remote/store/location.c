@@ -22,7 +22,7 @@ static mleak_io_code start(struct location *at, struct mleak_io_error *error)
     struct settings settings;
     IO_TRY(read_settings(&settings, at->path, error));
     budget_set(settings.memory);
-    at->patience = settings.patience;
+    at->retry_policy = settings.retry_policy;
     return MLEAK_IO_OK;
 }
 

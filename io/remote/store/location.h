@@ -9,7 +9,7 @@ enum { BUCKET_SIZE = 256, LONGEST_KEY = 1024 };
 struct location {
     const char *path; /* the user's, borrowed */
     enum provider provider;
-    struct patience patience;
+    struct retry_policy retry_policy;
     char bucket[BUCKET_SIZE];
     char key[LONGEST_KEY + 1]; /* without final slashes; empty for the bucket itself */
     bool names_directory;      /* the bucket, or a path that ends in a slash */

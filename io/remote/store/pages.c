@@ -10,7 +10,7 @@
 
 struct reading {
     struct page *page;
-    struct listed entry; /* the one whose element is open */
+    struct page_entry entry; /* the one whose element is open */
     bool is_encoded, is_whole;
 };
 
@@ -30,14 +30,14 @@ static bool keep_entry(struct reading *reading)
         return false;
     if (page->count == page->capacity) {
         size_t capacity = page->capacity ? 2 * page->capacity : 16;
-        struct listed *grown = realloc(page->entries, capacity * sizeof *grown);
+        struct page_entry *grown = realloc(page->entries, capacity * sizeof *grown);
         if (!grown)
             return false;
         page->entries = grown;
         page->capacity = capacity;
     }
     page->entries[page->count++] = reading->entry;
-    reading->entry = (struct listed){0};
+    reading->entry = (struct page_entry){0};
     return true;
 }
 
@@ -82,18 +82,18 @@ struct listing {
     const char *prefix, *token;
 };
 
-static enum verdict judge(struct request *request, struct mleak_io_error *error)
+static enum outcome check_reply(struct request *request, struct mleak_io_error *error)
 {
     struct listing *listing = (struct listing *)request;
     struct page *page = listing->page;
-    enum verdict verdict = call_judge(request, error);
-    if (verdict != VERDICT_DONE)
-        return verdict;
+    enum outcome outcome = call_check_reply(request, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
     if (!page_read(page, &request->reply.body, listing->prefix))
-        return call_judge_nonsense(&listing->call, "the listing cannot be read", error);
+        return call_reject_reply(&listing->call, "the listing cannot be read", error);
     if (page->has_more && strcmp(page->token.data, listing->token) == 0)
-        return call_judge_nonsense(&listing->call, "the listing does not advance", error);
-    return VERDICT_DONE;
+        return call_reject_reply(&listing->call, "the listing does not advance", error);
+    return OUTCOME_DONE;
 }
 
 mleak_io_code page_next(struct page *page, const struct location *at, const char *prefix, enum depth depth,
@@ -115,7 +115,7 @@ mleak_io_code page_next(struct page *page, const struct location *at, const char
     struct listing listing = {.page = page, .prefix = prefix, .token = text_string(&token)};
     call_init(&listing.call, at, "", "GET");
     listing.call.query = query.data;
-    listing.call.request.judge = judge;
+    listing.call.request.check_reply = check_reply;
     mleak_io_code code =
         query.failed ? io_fail_memory(error, at->path) : requests_run(&listing.call.request, error);
     text_free(&token);

@@ -4,14 +4,14 @@
 
 #include "io/remote/store/location.h"
 
-struct listed {
+struct page_entry {
     char *key; /* a common prefix ends in its slash */
     uint64_t size;
 };
 
 /* Start with a zeroed one. */
 struct page {
-    struct listed *entries;
+    struct page_entry *entries;
     size_t count, capacity;
     struct text token;
     bool has_more;

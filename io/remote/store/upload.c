@@ -28,12 +28,12 @@ size_t upload_part_size(const struct upload *upload)
     return (size_t)FIRST_PART_SIZE << parts / PARTS_OF_EACH_SIZE;
 }
 
-static mleak_io_code make_stamp(struct upload *upload, struct mleak_io_error *error)
+static mleak_io_code make_nonce(struct upload *upload, struct mleak_io_error *error)
 {
     unsigned char random[16];
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return io_fail_system(error, upload->at->path, errno);
-    to_hex(random, sizeof random, upload->stamp);
+    to_hex(random, sizeof random, upload->nonce);
     return MLEAK_IO_OK;
 }
 
@@ -41,12 +41,12 @@ static mleak_io_code begin(struct upload *upload, struct mleak_io_error *error)
 {
     if (upload->query.length)
         return MLEAK_IO_OK;
-    IO_TRY(make_stamp(upload, error));
+    IO_TRY(make_nonce(upload, error));
     char id[LONGEST_ID + 1];
     struct call call;
     call_init(&call, upload->at, upload->key, "POST");
     call.query = "uploads=";
-    call.stamp = upload->stamp;
+    call.nonce = upload->nonce;
     call.answer_path = "InitiateMultipartUploadResult/UploadId";
     call.answer = id;
     call.answer_size = sizeof id;
@@ -72,7 +72,7 @@ static mleak_io_code send_run(struct upload *upload, const struct call *model, s
         text_format(&part->query, "partNumber=%u&%s", upload->parts + count + 1, upload->query.data);
         has_memory &= !part->query.failed;
         part->call.query = part->query.data;
-        part->call.request.thinking_ms = thinking_time_for(slice.length);
+        part->call.request.processing_ms = processing_time_for(slice.length);
         if (model->source.at)
             set_range(part->call.source.range, slice.offset, slice.length);
         else
@@ -134,21 +134,21 @@ bool upload_is_simple(const struct upload *upload, uint64_t rest)
 }
 
 /*
- * If the reply to a commit is lost, its repetition finds the upload gone, or the name taken. The stamp in the
+ * If the reply to a commit is lost, its repetition finds the upload gone, or the name taken. The nonce in the
  * object's metadata tells whether that was our own doing.
  */
 static mleak_io_code run_commit(struct upload *upload, struct call *call, struct version *version,
                                 struct mleak_io_error *error)
 {
     call->only_if_absent = upload->only_if_absent;
-    call->request.thinking_ms = thinking_time_for(upload->size);
+    call->request.processing_ms = processing_time_for(upload->size);
     mleak_io_code code = requests_run(&call->request, error);
     if (code == MLEAK_IO_OK) {
         *version = (struct version){.known = true, .size = upload->size};
         copy_string(version->etag, sizeof version->etag, call->request.reply.etag);
-    } else if (upload->stamp[0] && (code == MLEAK_IO_NOT_FOUND || code == MLEAK_IO_ALREADY_EXISTS) &&
+    } else if (upload->nonce[0] && (code == MLEAK_IO_NOT_FOUND || code == MLEAK_IO_ALREADY_EXISTS) &&
                object_head(upload->at, upload->key, version, NULL) == MLEAK_IO_OK &&
-               strcmp(version->stamp, upload->stamp) == 0) {
+               strcmp(version->nonce, upload->nonce) == 0) {
         code = MLEAK_IO_OK;
     }
     if (code == MLEAK_IO_OK) {
@@ -164,10 +164,10 @@ mleak_io_code upload_commit(struct upload *upload, struct payload rest, struct v
     struct call call;
     if (upload_is_simple(upload, rest.length)) {
         if (upload->only_if_absent)
-            IO_TRY(make_stamp(upload, error));
+            IO_TRY(make_nonce(upload, error));
         call_init(&call, upload->at, upload->key, "PUT");
         call.request.payload = rest;
-        call.stamp = upload->stamp;
+        call.nonce = upload->nonce;
         upload->size = rest.length;
         return run_commit(upload, &call, version, error);
     }
@@ -196,9 +196,9 @@ void upload_abort(struct upload *upload)
         call_init(&call, upload->at, upload->key, "DELETE");
         call.query = upload->query.data;
         /* Briefly: the store may be down, or the user waiting after Ctrl-C. */
-        call.request.cleans_up = true;
-        if (call.request.patience.give_up_ms > ABORT_MS)
-            call.request.patience.give_up_ms = ABORT_MS;
+        call.request.is_cleanup = true;
+        if (call.request.retry_policy.give_up_ms > ABORT_MS)
+            call.request.retry_policy.give_up_ms = ABORT_MS;
         requests_run(&call.request, NULL);
     }
     upload_forget(upload);

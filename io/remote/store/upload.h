@@ -16,7 +16,7 @@ struct upload {
     struct text manifest; /* its parts */
     unsigned parts;
     uint64_t size;
-    char stamp[STAMP_SIZE];
+    char nonce[NONCE_SIZE]; /* random, and kept in the object's metadata */
 };
 
 /* It grows with the upload, since there may be only 10,000 parts. */

@@ -4,23 +4,24 @@
  * speed of each: a reader that waits long for its stream, or leaps about, goes back to windows, which are
  * fetched in parallel.
  */
-#ifndef MLEAK_IO_REMOTE_FLOW_H
-#define MLEAK_IO_REMOTE_FLOW_H
+#ifndef MLEAK_IO_REMOTE_STREAM_POLICY_H
+#define MLEAK_IO_REMOTE_STREAM_POLICY_H
 
 #include "io/remote/store/download.h"
 
 /* A zeroed one has not begun. */
-struct flow {
+struct stream_policy {
     struct stream *stream;
-    size_t judged;     /* how far the stream has been found fast enough */
+    size_t measured;   /* how far the stream has been found fast enough */
     int64_t waited_ms; /* since then */
     bool prefers_windows;
 };
 
 /* Whether there is now a stream at `offset`, which must lie within the object. */
-bool flow_reach(struct flow *flow, const struct location *at, const struct version *version, uint64_t offset);
-mleak_io_code flow_read(struct flow *flow, char *to, size_t size, size_t *count,
-                        struct mleak_io_error *error);
-void flow_stop(struct flow *flow);
+bool stream_policy_seek(struct stream_policy *policy, const struct location *at,
+                        const struct version *version, uint64_t offset);
+mleak_io_code stream_policy_read(struct stream_policy *policy, char *to, size_t size, size_t *count,
+                                 struct mleak_io_error *error);
+void stream_policy_reset(struct stream_policy *policy);
 
 #endif

@@ -1,7 +1,7 @@
 /* Decides what a store's reply means: success, a reason to try again, or which error. */
 #include "io/remote/base/xml.h"
 #include "io/remote/store/call.h"
-#include "io/remote/store/complaint.h"
+#include "io/remote/store/error_body.h"
 
 #include <string.h>
 
@@ -24,34 +24,34 @@ static bool is_among(const char *code, const char *const *codes)
 
 static bool note_element(void *context, const char *path, const char *value)
 {
-    struct complaint *complaint = context;
+    struct error_body *error_body = context;
     if (strcmp(path, "Error/Code") == 0 && consists_of(value, "._"))
-        copy_string(complaint->code, sizeof complaint->code, value);
+        copy_string(error_body->code, sizeof error_body->code, value);
     else if (strcmp(path, "Error/Region") == 0)
-        copy_string(complaint->region, sizeof complaint->region, value);
+        copy_string(error_body->region, sizeof error_body->region, value);
     else if (strcmp(path, "Error/Message") == 0 || strcmp(path, "Error/Details") == 0)
-        text_format(&complaint->message, "%s%s", complaint->message.length ? " " : "", value);
+        text_format(&error_body->message, "%s%s", error_body->message.length ? " " : "", value);
     return has_prefix(path, "Error");
 }
 
-bool read_complaint(const struct text *body, struct complaint *complaint)
+bool error_body_parse(const struct text *body, struct error_body *error_body)
 {
-    *complaint = (struct complaint){0};
-    return body->length && xml_read(body, note_element, complaint);
+    *error_body = (struct error_body){0};
+    return body->length && xml_read(body, note_element, error_body);
 }
 
-static mleak_io_code code_of(const struct call *call, const struct complaint *complaint)
+static mleak_io_code code_of(const struct call *call, const struct error_body *error_body)
 {
     int status = call->request.reply.status;
-    if (status_is_transient(status) || is_among(complaint->code, transient_codes))
+    if (status_is_transient(status) || is_among(error_body->code, transient_codes))
         return MLEAK_IO_UNAVAILABLE;
-    if (status == 401 || is_among(complaint->code, credential_codes))
+    if (status == 401 || is_among(error_body->code, credential_codes))
         return MLEAK_IO_UNAUTHENTICATED;
-    if (status == 507 || is_among(complaint->code, exhausted_codes))
+    if (status == 507 || is_among(error_body->code, exhausted_codes))
         return MLEAK_IO_RESOURCE_EXHAUSTED;
-    if (status == 403 || strcmp(complaint->code, "AccessDenied") == 0)
+    if (status == 403 || strcmp(error_body->code, "AccessDenied") == 0)
         return MLEAK_IO_PERMISSION_DENIED;
-    if (status == 404 || has_prefix(complaint->code, "NoSuch"))
+    if (status == 404 || has_prefix(error_body->code, "NoSuch"))
         return MLEAK_IO_NOT_FOUND;
     if (status == 412)
         return call->only_if_absent ? MLEAK_IO_ALREADY_EXISTS : MLEAK_IO_ABORTED;
@@ -62,13 +62,13 @@ static mleak_io_code code_of(const struct call *call, const struct complaint *co
     return status == 400 ? MLEAK_IO_INVALID_ARGUMENT : MLEAK_IO_UNKNOWN;
 }
 
-static void describe(const struct call *call, struct complaint *complaint, mleak_io_code code,
+static void describe(const struct call *call, struct error_body *error_body, mleak_io_code code,
                      struct mleak_io_error *error)
 {
     int status = call->request.reply.status;
-    if (complaint->message.data)
-        account_redact(call->at->provider, complaint->message.data);
-    const char *words = make_printable(&complaint->message), *advice = "";
+    if (error_body->message.data)
+        account_redact(call->at->provider, error_body->message.data);
+    const char *words = make_printable(&error_body->message), *advice = "";
     if (call->anonymous && (code == MLEAK_IO_PERMISSION_DENIED || code == MLEAK_IO_UNAUTHENTICATED))
         advice = " (no credentials were found, so none were sent)";
     else if (status / 100 == 3)
@@ -77,7 +77,7 @@ static void describe(const struct call *call, struct complaint *complaint, mleak
     bool elsewhere = call->key[0] && strcmp(call->key, call->at->key) != 0 &&
                      strcmp(call->key, prefix_of(call->at).text) != 0;
     io_describe(error, code, call->request.path, "%.200s%sHTTP %d%s%s%s%.300s%s", elsewhere ? call->key : "",
-                elsewhere ? ": " : "", status, complaint->code[0] ? " " : "", complaint->code,
+                elsewhere ? ": " : "", status, error_body->code[0] ? " " : "", error_body->code,
                 *words ? ": " : "", words, advice);
     if (error && (code == MLEAK_IO_NOT_FOUND || code == MLEAK_IO_ALREADY_EXISTS))
         error->system_error = code == MLEAK_IO_NOT_FOUND ? ENOENT : EEXIST;
@@ -86,10 +86,10 @@ static void describe(const struct call *call, struct complaint *complaint, mleak
 }
 
 /* The reply names a region, never a host: the request goes only where we would have sent it ourselves. */
-static bool follow_region(struct call *call, const struct complaint *complaint)
+static bool follow_region(struct call *call, const struct error_body *error_body)
 {
     const struct reply *reply = &call->request.reply;
-    const char *region = reply->region[0] ? reply->region : complaint->region;
+    const char *region = reply->region[0] ? reply->region : error_body->region;
     if (call->at->provider != PROVIDER_AWS || call->changed_region ||
         (reply->status / 100 != 3 && reply->status != 400) || !consists_of(region, "-_") ||
         strcmp(region, call->region) == 0)
@@ -106,39 +106,39 @@ static bool renew_account(struct call *call, mleak_io_code code)
     return call->renewed_account = account_refused(call->at->provider, call->account_serial);
 }
 
-static enum verdict judge_complaint(struct call *call, struct complaint *complaint,
-                                    struct mleak_io_error *error)
+static enum outcome handle_failure(struct call *call, struct error_body *error_body,
+                                   struct mleak_io_error *error)
 {
-    mleak_io_code code = code_of(call, complaint);
-    if (follow_region(call, complaint) || renew_account(call, code))
-        return VERDICT_AGAIN;
-    describe(call, complaint, code, error);
-    return code == MLEAK_IO_UNAVAILABLE ? VERDICT_RETRY : VERDICT_FAILED;
+    mleak_io_code code = code_of(call, error_body);
+    if (follow_region(call, error_body) || renew_account(call, code))
+        return OUTCOME_RETRY_NOW;
+    describe(call, error_body, code, error);
+    return code == MLEAK_IO_UNAVAILABLE ? OUTCOME_RETRY_LATER : OUTCOME_FAILED;
 }
 
-enum verdict call_judge_nonsense(struct call *call, const char *what, struct mleak_io_error *error)
+enum outcome call_reject_reply(struct call *call, const char *what, struct mleak_io_error *error)
 {
     io_describe(error, MLEAK_IO_UNAVAILABLE, call->request.path, "HTTP %d, but %s",
                 call->request.reply.status, what);
-    return VERDICT_RETRY;
+    return OUTCOME_RETRY_LATER;
 }
 
-enum verdict call_judge(struct request *request, struct mleak_io_error *error)
+enum outcome call_check_reply(struct request *request, struct mleak_io_error *error)
 {
     struct call *call = (struct call *)request;
     struct reply *reply = &request->reply;
-    struct complaint complaint;
+    struct error_body error_body;
     /* A store that has already sent its 200 can report a failure only in the body. */
-    bool failed = read_complaint(&reply->body, &complaint) || reply->status / 100 != 2;
-    enum verdict verdict = failed ? judge_complaint(call, &complaint, error) : VERDICT_DONE;
-    text_free(&complaint.message);
+    bool failed = error_body_parse(&reply->body, &error_body) || reply->status / 100 != 2;
+    enum outcome outcome = failed ? handle_failure(call, &error_body, error) : OUTCOME_DONE;
+    text_free(&error_body.message);
     if (failed)
-        return verdict;
+        return outcome;
     if (call->answer_path &&
         !xml_find(&reply->body, call->answer_path, call->answer ? call->answer : reply->etag,
                   call->answer ? call->answer_size : sizeof reply->etag))
-        return call_judge_nonsense(call, "the reply is not the result that was asked for", error);
+        return call_reject_reply(call, "the reply is not the result that was asked for", error);
     if (strcmp(request->method, "PUT") == 0 && !reply->etag[0])
-        return call_judge_nonsense(call, "the reply has no ETag", error);
-    return VERDICT_DONE;
+        return call_reject_reply(call, "the reply has no ETag", error);
+    return OUTCOME_DONE;
 }

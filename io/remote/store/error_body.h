@@ -1,15 +1,15 @@
-#ifndef MLEAK_IO_REMOTE_COMPLAINT_H
-#define MLEAK_IO_REMOTE_COMPLAINT_H
+#ifndef MLEAK_IO_REMOTE_ERROR_BODY_H
+#define MLEAK_IO_REMOTE_ERROR_BODY_H
 
 #include "io/remote/http/request.h"
 
 /* What a store's <Error> reply says. */
-struct complaint {
+struct error_body {
     char code[64], region[REGION_SIZE];
     struct text message;
 };
 
 /* False if the body is no such reply. Free the message in any case. */
-bool read_complaint(const struct text *body, struct complaint *complaint);
+bool error_body_parse(const struct text *body, struct error_body *error_body);
 
 #endif
