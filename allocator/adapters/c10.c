@@ -75,7 +75,7 @@ void c10_throw(enum c10_error kind, const char *headline)
     abort();
 }
 
-void complain_of_failure(void)
+void print_failure(void)
 {
     fprintf(stderr, "mleak: %s\n", mleak_alloc_error());
 }

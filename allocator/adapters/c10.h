@@ -12,6 +12,6 @@ void *c10_symbol(const char *name);
 _Noreturn void c10_throw(enum c10_error kind, const char *headline);
 
 /* For where an exception would end the program, as in a destructor. */
-void complain_of_failure(void);
+void print_failure(void);
 
 #endif

@@ -11,14 +11,14 @@
 /* From here on, glibc's calloc always gives untouched pages, and programs count on huge sparse arrays. */
 #define LAZY_ZEROS (32 * MIB)
 
-static const struct numpy_handler *displaced;
+static const struct numpy_handler *previous_handler;
 
 static void *allocate(void *heap, size_t size)
 {
     void *block;
     /* NumPy's MemoryError has no room for what is live and cached. */
     if (mleak_alloc_allocate(heap, size, NULL, &block))
-        complain_of_failure();
+        print_failure();
     return block;
 }
 
@@ -47,9 +47,9 @@ static void release(void *heap, void *block, size_t size)
 {
     mleak_alloc_status status = mleak_alloc_free(heap, block);
     if (status == MLEAK_ALLOC_FOREIGN_POINTER)
-        displaced->free(displaced->context, block, size);
+        previous_handler->free(previous_handler->context, block, size);
     else if (status)
-        complain_of_failure();
+        print_failure();
 }
 
 static void *resize(void *heap, void *block, size_t size)
@@ -59,9 +59,9 @@ static void *resize(void *heap, void *block, size_t size)
     size_t old_size;
     mleak_alloc_status status = mleak_alloc_size(heap, block, &old_size);
     if (status == MLEAK_ALLOC_FOREIGN_POINTER)
-        return displaced->resize(displaced->context, block, size);
+        return previous_handler->resize(previous_handler->context, block, size);
     if (status) {
-        complain_of_failure();
+        print_failure();
         return NULL;
     }
     void *moved = allocate(heap, size);
@@ -78,8 +78,8 @@ const struct numpy_handler *mleak_numpy_handler(const struct numpy_handler *prev
     mleak_heap *heap;
     if (mleak_alloc_shared(MLEAK_ALLOC_HOST, &heap))
         return NULL;
-    if (!displaced) {
-        displaced = previous;
+    if (!previous_handler) {
+        previous_handler = previous;
         handler.context = heap;
     }
     return &handler;

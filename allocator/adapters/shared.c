@@ -62,7 +62,7 @@ static mleak_alloc_status read_settings(bool gpu, uint64_t values[SETTING_COUNT]
 }
 
 /* A refusal is left for the framework to meet, if it ever does reach across. */
-static void introduce(mleak_heap *heap, int device)
+static void connect_peers(mleak_heap *heap, int device)
 {
     for (int other = 0; device != MLEAK_ALLOC_HOST && other < MOST_DEVICES; other++) {
         mleak_heap *peer = mleak_shared_find(other);
@@ -87,10 +87,10 @@ static __attribute__((noinline)) mleak_alloc_status make(int device, mleak_heap 
     mleak_alloc_set_poison(heap, (int)values[POISON]);
     heap->shared = true;
     /* Before anyone can use it, and again for the heaps that appeared meanwhile. */
-    introduce(heap, device);
+    connect_peers(heap, device);
     if (__atomic_compare_exchange_n(&heaps[device + 1], &earlier, heap, false, __ATOMIC_SEQ_CST,
                                     __ATOMIC_SEQ_CST)) {
-        introduce(heap, device);
+        connect_peers(heap, device);
     } else {
         heap->shared = false;
         mleak_alloc_destroy(heap);

@@ -41,5 +41,5 @@ void mleak_torch_free_cpu(void *block)
     if (original)
         original(block);
     else
-        complain_of_failure();
+        print_failure();
 }

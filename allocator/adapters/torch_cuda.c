@@ -29,7 +29,7 @@ void mleak_torch_free(void *block, size_t size, int device, void *stream)
 {
     (void)size, (void)stream;
     if (mleak_alloc_free(mleak_shared_find(device), block))
-        complain_of_failure();
+        print_failure();
 }
 
 /* No device is named. A tensor may also wrap memory that is not ours, or part of a block that another
@@ -80,5 +80,5 @@ void mleak_torch_end_pool(int device, mleak_graph_pool pool)
 void mleak_torch_release_pool(int device, mleak_graph_pool pool)
 {
     if (mleak_alloc_release_graph(mleak_shared_find(device), pool))
-        complain_of_failure();
+        print_failure();
 }

@@ -31,7 +31,7 @@ struct stream_calls {
     mleak_alloc_status (*synchronize)(struct backend *);
     /* Makes the event if it is NULL. The stream may be another device's. */
     mleak_alloc_status (*record)(struct backend *, void **event, void *stream);
-    bool (*has_happened)(struct backend *, void *event, bool wait);
+    bool (*is_complete)(struct backend *, void *event, bool wait);
     void (*destroy_event)(struct backend *, void *event);
     bool (*is_capturing)(struct backend *, void *stream, uint64_t *capture);
     /* Whether pages that are mapped already must now be passed to `grant`. */

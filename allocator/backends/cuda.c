@@ -42,7 +42,7 @@ static mleak_alloc_status map_page(const struct cuda *cuda, uintptr_t start)
 static mleak_alloc_status grant(struct backend *backend, uintptr_t start, size_t size)
 {
     ENTER(backend);
-    return TRY(driver, cuMemSetAccess, start, size, visit.cuda->access, visit.cuda->access_count);
+    return TRY(driver, cuMemSetAccess, start, size, guard.cuda->access, guard.cuda->access_count);
 }
 
 static mleak_alloc_status map(struct backend *backend, uintptr_t start, size_t size)
@@ -50,7 +50,7 @@ static mleak_alloc_status map(struct backend *backend, uintptr_t start, size_t s
     ENTER(backend);
     mleak_alloc_status status = MLEAK_ALLOC_OK;
     size_t done = 0;
-    while (done < size && !(status = map_page(visit.cuda, start + done)))
+    while (done < size && !(status = map_page(guard.cuda, start + done)))
         done += backend->page;
     if (!status)
         status = grant(backend, start, size);
@@ -141,7 +141,7 @@ mleak_alloc_status cuda_open(int ordinal, bool plain, struct backend **opened)
 {
     static const struct memory_calls memory = {reserve, release, map, unmap_page, poison, close_cuda};
     static const struct stream_calls streams = {
-        cuda_synchronize, cuda_record, cuda_has_happened, cuda_destroy_event, cuda_is_capturing,
+        cuda_synchronize, cuda_record, cuda_is_complete, cuda_destroy_event, cuda_is_capturing,
         add_peer,         grant};
     struct cuda *cuda = calloc(1, sizeof *cuda);
     if (!cuda)

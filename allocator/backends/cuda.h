@@ -17,24 +17,25 @@ struct cuda {
     size_t access_count;
 };
 
-struct visit {
+struct context_guard {
     struct cuda *cuda;
     CUstreamCaptureMode mode;
     bool pushed;
 };
 
-struct visit cuda_enter(struct cuda *cuda, CUcontext context);
-void cuda_leave(struct visit *visit);
+struct context_guard cuda_enter(struct cuda *cuda, CUcontext context);
+void cuda_leave(struct context_guard *guard);
 
 /* Each declares `driver`, and is in a context until the function returns. */
-#define ENTER_CONTEXT(backend, context)                                                                      \
-    struct visit visit __attribute__((cleanup(cuda_leave))) = cuda_enter((struct cuda *)(backend), context); \
-    const struct driver *driver = &visit.cuda->driver
+#define ENTER_CONTEXT(backend, context)                               \
+    struct context_guard guard __attribute__((cleanup(cuda_leave))) = \
+        cuda_enter((struct cuda *)(backend), context);                \
+    const struct driver *driver = &guard.cuda->driver
 #define ENTER(backend) ENTER_CONTEXT(backend, ((struct cuda *)(backend))->context)
 
 mleak_alloc_status cuda_synchronize(struct backend *backend);
 mleak_alloc_status cuda_record(struct backend *backend, void **slot, void *stream);
-bool cuda_has_happened(struct backend *backend, void *recorded, bool wait);
+bool cuda_is_complete(struct backend *backend, void *recorded, bool wait);
 void cuda_destroy_event(struct backend *backend, void *recorded);
 bool cuda_is_capturing(struct backend *backend, void *stream, uint64_t *capture);
 

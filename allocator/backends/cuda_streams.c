@@ -12,19 +12,19 @@ struct event {
 
 /* The caller may have any context current, or none. And unless the mode is relaxed, the driver refuses to
  * allocate or to query an event while any thread captures a graph. */
-struct visit cuda_enter(struct cuda *cuda, CUcontext context)
+struct context_guard cuda_enter(struct cuda *cuda, CUcontext context)
 {
-    struct visit visit = {cuda, CAPTURE_RELAXED, cuda->driver.cuCtxPushCurrent_v2(context) == 0};
-    cuda->driver.cuThreadExchangeStreamCaptureMode(&visit.mode);
-    return visit;
+    struct context_guard guard = {cuda, CAPTURE_RELAXED, cuda->driver.cuCtxPushCurrent_v2(context) == 0};
+    cuda->driver.cuThreadExchangeStreamCaptureMode(&guard.mode);
+    return guard;
 }
 
-void cuda_leave(struct visit *visit)
+void cuda_leave(struct context_guard *guard)
 {
     CUcontext ours;
-    visit->cuda->driver.cuThreadExchangeStreamCaptureMode(&visit->mode);
-    if (visit->pushed)
-        visit->cuda->driver.cuCtxPopCurrent_v2(&ours);
+    guard->cuda->driver.cuThreadExchangeStreamCaptureMode(&guard->mode);
+    if (guard->pushed)
+        guard->cuda->driver.cuCtxPopCurrent_v2(&ours);
 }
 
 mleak_alloc_status cuda_synchronize(struct backend *backend)
@@ -73,7 +73,7 @@ mleak_alloc_status cuda_record(struct backend *backend, void **slot, void *strea
     return status ? status : record_in(backend, context, slot, stream);
 }
 
-bool cuda_has_happened(struct backend *backend, void *recorded, bool wait)
+bool cuda_is_complete(struct backend *backend, void *recorded, bool wait)
 {
     const struct event *event = recorded;
     ENTER_CONTEXT(backend, event->context);

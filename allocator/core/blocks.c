@@ -2,12 +2,12 @@
 #include "allocator/core/blocks.h"
 
 #include "allocator/base/errors.h"
+#include "allocator/core/annotate.h"
 #include "allocator/core/arena.h"
-#include "allocator/core/audit.h"
 #include "allocator/core/bins.h"
+#include "allocator/core/caches.h"
 #include "allocator/core/graphs.h"
 #include "allocator/core/growth.h"
-#include "allocator/core/lanes.h"
 #include "allocator/core/regions.h"
 #include "allocator/core/table.h"
 #include "allocator/core/waiting.h"
@@ -16,8 +16,8 @@
 #define FAST_PATH __attribute__((flatten))
 #define SLOW_PATH __attribute__((noinline))
 
-static SLOW_PATH mleak_alloc_status place_with_care(mleak_heap *heap, size_t size, void *stream,
-                                                    bool watching, struct block **block)
+static SLOW_PATH mleak_alloc_status allocate_slow(mleak_heap *heap, size_t size, void *stream, bool watching,
+                                                  struct block **block)
 {
     if (heap->inherited)
         return fail(MLEAK_ALLOC_NO_DEVICE, "CUDA cannot be used after fork; start the process with spawn");
@@ -27,10 +27,10 @@ static SLOW_PATH mleak_alloc_status place_with_care(mleak_heap *heap, size_t siz
         return status;
     if (!heap->open_captures && !pool)
         waiting_poll(heap);
-    struct lane *lane = lane_for(heap, stream_identity(heap, stream), pool);
-    if (!lane)
+    struct stream_cache *cache = cache_for(heap, stream_identity(heap, stream), pool);
+    if (!cache)
         return fail_for_records();
-    status = growth_place(heap, size <= LARGEST_SMALL ? &lane->small : &lane->large, size, block);
+    status = growth_place(heap, size <= LARGEST_SMALL ? &cache->small : &cache->large, size, block);
     if (!status && heap->poison &&
         (status = heap->backend->memory->poison(heap->backend, (*block)->start, size, stream)))
         arena_put_back(heap, *block);
@@ -41,9 +41,9 @@ static inline struct block *take_cached(mleak_heap *heap, size_t size, void *str
 {
     if (heap->open_captures || heap->with_queues || heap->postponed || heap->poison || heap->inherited)
         return NULL;
-    struct lane *lane = lane_for(heap, stream_identity(heap, stream), NULL);
+    struct stream_cache *cache = cache_for(heap, stream_identity(heap, stream), NULL);
     struct block *hole =
-        lane ? bins_best_fit(size <= LARGEST_SMALL ? &lane->small.bins : &lane->large.bins, size) : NULL;
+        cache ? bins_best_fit(size <= LARGEST_SMALL ? &cache->small.bins : &cache->large.bins, size) : NULL;
     if (!hole || !region_is_mapped(heap, hole, size) || !table_has_record(&heap->table))
         return NULL;
     return arena_carve(heap, hole, size);
@@ -60,16 +60,15 @@ static inline mleak_alloc_status allocate(mleak_heap *heap, size_t requested, vo
     size_t size = round_up(requested ? requested : 1, heap->backend->alignment);
     lock_acquire(&heap->lock);
     struct block *block = watching ? NULL : take_cached(heap, size, stream);
-    mleak_alloc_status status =
-        block ? MLEAK_ALLOC_OK : place_with_care(heap, size, stream, watching, &block);
+    mleak_alloc_status status = block ? MLEAK_ALLOC_OK : allocate_slow(heap, size, stream, watching, &block);
     if (!status) {
         block->requested = requested;
-        block->born = heap->epoch;
+        block->allocation_epoch = heap->epoch;
         table_add(&heap->table, block);
         heap->stats.allocations++;
         if ((heap->stats.live += requested) > heap->stats.peak_live)
             heap->stats.peak_live = heap->stats.live;
-        audit_allocated(heap, block);
+        annotate_allocated(heap, block);
         *result = (void *)block->start;
     } else if (status == MLEAK_ALLOC_OUT_OF_MEMORY) {
         growth_explain_refusal(heap, requested);
@@ -92,11 +91,11 @@ mleak_alloc_status allocate_watching_captures(mleak_heap *heap, size_t size, voi
 
 /* A block that is older than a capture, and is freed during it, was probably one of its inputs. The pool's
  * own blocks are there to be reused by it. `watched` is the pool of an unannounced capture, or NULL. */
-static SLOW_PATH void retire_with_care(mleak_heap *heap, struct block *block, const struct pool *watched)
+static SLOW_PATH void free_slow(mleak_heap *heap, struct block *block, const struct pool *watched)
 {
-    const struct pool *pool = lane_of(block)->pool;
+    const struct pool *pool = cache_of(block)->pool;
     bool capturing = heap->open_captures || watched;
-    if (capturing && block->born != heap->epoch && !(pool && (pool->open || pool == watched)))
+    if (capturing && block->allocation_epoch != heap->epoch && !(pool && (pool->open || pool == watched)))
         graphs_mark(heap, block);
     waiting_retire(heap, block, capturing);
 }
@@ -105,11 +104,11 @@ static inline mleak_alloc_status free_locked(mleak_heap *heap, uintptr_t start, 
 {
     struct block *block = table_take(&heap->table, start);
     if (!block)
-        return lanes_diagnose(heap, start, MLEAK_ALLOC_DOUBLE_FREE);
-    audit_freed(heap, block);
+        return caches_diagnose(heap, start, MLEAK_ALLOC_DOUBLE_FREE);
+    annotate_freed(heap, block);
     heap->stats.live -= block->requested;
     if (block->uses || block->first_epoch || heap->open_captures || heap->poison || watched)
-        retire_with_care(heap, block, watched);
+        free_slow(heap, block, watched);
     else
         arena_put_back(heap, block);
     return MLEAK_ALLOC_OK;
@@ -142,13 +141,13 @@ static mleak_alloc_status record_locked(mleak_heap *heap, uintptr_t start, void 
 {
     struct block *block = table_find(&heap->table, start);
     if (!block)
-        return lanes_diagnose(heap, start, MLEAK_ALLOC_USE_AFTER_FREE);
+        return caches_diagnose(heap, start, MLEAK_ALLOC_USE_AFTER_FREE);
     struct pool *pool = NULL;
     mleak_alloc_status status = heap->open_captures ? graphs_pool_of(heap, handle, &pool) : MLEAK_ALLOC_OK;
-    if (pool && pool != lane_of(block)->pool)
+    if (pool && pool != cache_of(block)->pool)
         graphs_mark(heap, block);
     uintptr_t stream = stream_identity(heap, handle);
-    return status || stream == lane_of(block)->stream ? status : waiting_add_use(heap, block, stream);
+    return status || stream == cache_of(block)->stream ? status : waiting_add_use(heap, block, stream);
 }
 
 mleak_alloc_status mleak_alloc_record_stream(mleak_heap *heap, void *block, void *stream)
@@ -171,7 +170,7 @@ mleak_alloc_status mleak_alloc_size(mleak_heap *heap, const void *block, size_t 
     const struct block *found = table_find(&heap->table, (uintptr_t)block);
     *size = found ? found->requested : 0;
     mleak_alloc_status status =
-        found ? MLEAK_ALLOC_OK : lanes_diagnose(heap, (uintptr_t)block, MLEAK_ALLOC_USE_AFTER_FREE);
+        found ? MLEAK_ALLOC_OK : caches_diagnose(heap, (uintptr_t)block, MLEAK_ALLOC_USE_AFTER_FREE);
     lock_release(&heap->lock);
     return status;
 }

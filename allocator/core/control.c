@@ -44,9 +44,9 @@ mleak_alloc_status mleak_alloc_allow_peer(mleak_heap *heap, int device)
         return fail(MLEAK_ALLOC_INVALID_ARGUMENT, "only two GPUs can be peers");
     mleak_alloc_status status = MLEAK_ALLOC_OK;
     if (!heap->inherited && backend->streams->add_peer(backend, device))
-        for (const struct lane *lane = heap->lanes; lane && !status; lane = lane->next)
-            if (!(status = regions_grant(heap, &lane->small)))
-                status = regions_grant(heap, &lane->large);
+        for (const struct stream_cache *cache = heap->caches; cache && !status; cache = cache->next)
+            if (!(status = regions_grant(heap, &cache->small)))
+                status = regions_grant(heap, &cache->large);
     return status;
 }
 

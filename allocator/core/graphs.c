@@ -136,18 +136,18 @@ bool graphs_hold(const mleak_heap *heap, const struct block *block)
     return false;
 }
 
-static bool has_lane(const mleak_heap *heap, const struct pool *pool)
+static bool has_cache(const mleak_heap *heap, const struct pool *pool)
 {
-    const struct lane *lane = heap->lanes;
-    while (lane && lane->pool != pool)
-        lane = lane->next;
-    return lane;
+    const struct stream_cache *cache = heap->caches;
+    while (cache && cache->pool != pool)
+        cache = cache->next;
+    return cache;
 }
 
 void graphs_drop_empty(mleak_heap *heap)
 {
     for (struct pool **link = &heap->pools, *pool; (pool = *link);) {
-        if (pool->graphs || has_lane(heap, pool)) {
+        if (pool->graphs || has_cache(heap, pool)) {
             link = &pool->next;
         } else {
             *link = pool->next;

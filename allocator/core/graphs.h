@@ -17,7 +17,7 @@ void graphs_mark(const mleak_heap *heap, struct block *block);
 /* Whether a marked block's graphs may still be launched. */
 bool graphs_hold(const mleak_heap *heap, const struct block *block);
 
-/* Drops the records of released pools that have no lane left. */
+/* Drops the records of released pools that have no cache left. */
 void graphs_drop_empty(mleak_heap *heap);
 
 #endif

@@ -1,11 +1,11 @@
 #include "allocator/core/growth.h"
 
 #include "allocator/base/errors.h"
+#include "allocator/core/annotate.h"
 #include "allocator/core/arena.h"
-#include "allocator/core/audit.h"
 #include "allocator/core/bins.h"
+#include "allocator/core/caches.h"
 #include "allocator/core/graphs.h"
-#include "allocator/core/lanes.h"
 #include "allocator/core/regions.h"
 #include "allocator/core/table.h"
 #include "allocator/core/waiting.h"
@@ -13,26 +13,26 @@
 #include <stdio.h>
 
 /* How much of the cache an attempt may give back. Pages that go will have to be mapped again. */
-enum sacrifice { NOTHING, ENOUGH, EVERYTHING };
+enum reclaim { RECLAIM_NOTHING, RECLAIM_ENOUGH, RECLAIM_ALL };
 
-static void make_room(mleak_heap *heap, size_t needed, enum sacrifice sacrifice)
+static void make_room(mleak_heap *heap, size_t needed, enum reclaim reclaim)
 {
     size_t ceiling = heap->stats.reserved;
     if (heap->stats.limit && ceiling + needed > heap->stats.limit)
         ceiling = heap->stats.limit;
-    if (sacrifice == EVERYTHING)
-        lanes_shrink(heap, 0);
-    else if (sacrifice == ENOUGH && needed)
-        lanes_shrink(heap, ceiling > needed ? ceiling - needed : 0);
+    if (reclaim == RECLAIM_ALL)
+        caches_shrink(heap, 0);
+    else if (reclaim == RECLAIM_ENOUGH && needed)
+        caches_shrink(heap, ceiling > needed ? ceiling - needed : 0);
 }
 
-static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t size,
-                                  enum sacrifice sacrifice, struct block **placed)
+static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t size, enum reclaim reclaim,
+                                  struct block **placed)
 {
     mleak_alloc_status status;
     struct block *hole = bins_best_fit(&arena->bins, size);
     if (!hole) {
-        make_room(heap, region_cost(heap, size), sacrifice);
+        make_room(heap, region_cost(heap, size), reclaim);
         if ((status = region_add(heap, arena, size)))
             return status;
         hole = bins_best_fit(&arena->bins, size);
@@ -41,7 +41,7 @@ static mleak_alloc_status attempt(mleak_heap *heap, struct arena *arena, size_t 
         return fail_for_records();
     /* Carved first, so that the pages which it has already are not among those given back. */
     struct block *block = arena_carve(heap, hole, size);
-    make_room(heap, region_missing_bytes(heap, block, size), sacrifice);
+    make_room(heap, region_missing_bytes(heap, block, size), reclaim);
     if ((status = region_map(heap, block, size)))
         arena_put_back(heap, block);
     else
@@ -56,19 +56,19 @@ mleak_alloc_status growth_place(mleak_heap *heap, struct arena *arena, size_t si
         return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "that is too little");
     if (heap->stats.limit && size > heap->stats.limit)
         return fail(MLEAK_ALLOC_OUT_OF_MEMORY, "the limit is %s", size_text(heap->stats.limit).text);
-    mleak_alloc_status status = attempt(heap, arena, size, NOTHING, block);
+    mleak_alloc_status status = attempt(heap, arena, size, RECLAIM_NOTHING, block);
     /* Waiting for the device would invalidate a capture. */
-    if (status != MLEAK_ALLOC_OUT_OF_MEMORY || heap->open_captures || arena->lane->pool)
+    if (status != MLEAK_ALLOC_OUT_OF_MEMORY || heap->open_captures || arena->cache->pool)
         return status;
     heap->stats.retries++;
-    if ((status = waiting_settle(heap)))
+    if ((status = waiting_synchronize(heap)))
         return status;
-    status = attempt(heap, arena, size, ENOUGH, block);
+    status = attempt(heap, arena, size, RECLAIM_ENOUGH, block);
     if (status == MLEAK_ALLOC_OUT_OF_MEMORY)
-        status = attempt(heap, arena, size, EVERYTHING, block);
+        status = attempt(heap, arena, size, RECLAIM_ALL, block);
     /* The refused block's own pages and address space. */
     if (status == MLEAK_ALLOC_OUT_OF_MEMORY)
-        lanes_shrink(heap, 0);
+        caches_shrink(heap, 0);
     return status;
 }
 
@@ -83,7 +83,7 @@ void growth_explain_refusal(mleak_heap *heap, size_t requested)
     if (heap->device != MLEAK_ALLOC_HOST)
         snprintf(place, sizeof place, "GPU %d", heap->device);
     heap->stats.failures++;
-    audit_failed(heap, requested);
+    annotate_failed(heap, requested);
     describe_failure(MLEAK_ALLOC_OUT_OF_MEMORY,
                      "%s was asked for on %s, which has %s, and %s. Live: %s in %zu block%s. Cached: %s%s. "
                      "Waiting for streams or graphs: %s.",
@@ -100,11 +100,11 @@ mleak_alloc_status growth_trim(mleak_heap *heap)
         return MLEAK_ALLOC_OK;
     if (heap->open_captures)
         return fail(MLEAK_ALLOC_CAPTURING, "trimming waits for the device, which would invalidate the graph");
-    mleak_alloc_status status = waiting_settle(heap);
+    mleak_alloc_status status = waiting_synchronize(heap);
     if (status)
         return status;
-    lanes_shrink(heap, 0);
-    lanes_drop_empty(heap);
+    caches_shrink(heap, 0);
+    caches_drop_empty(heap);
     graphs_drop_empty(heap);
     return MLEAK_ALLOC_OK;
 }

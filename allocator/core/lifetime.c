@@ -1,6 +1,6 @@
 /* Making and destroying heaps, and carrying them across fork. */
 #include "allocator/base/errors.h"
-#include "allocator/core/audit.h"
+#include "allocator/core/annotate.h"
 #include "allocator/core/regions.h"
 #include "allocator/core/table.h"
 #include "allocator/core/waiting.h"
@@ -28,7 +28,7 @@ static void in_child(void)
 {
     for (mleak_heap *heap = heaps; heap; heap = heap->next) {
         if (heap->device == MLEAK_ALLOC_HOST)
-            audit_reserved(heap, 0);
+            annotate_reserved(heap, 0);
         else
             heap->inherited = true;
     }
@@ -66,7 +66,7 @@ mleak_alloc_status mleak_alloc_create(int device, unsigned flags, mleak_heap **c
     heap->backend = backend;
     heap->device = device;
     heap->page_shift = (unsigned)__builtin_ctzll(backend->page);
-    audit_start(heap);
+    annotate_start(heap);
 
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
@@ -83,7 +83,7 @@ static void abandon_blocks(mleak_heap *heap, const struct arena *arena)
     for (const struct region *region = arena->regions; region; region = region->next) {
         for (struct block *block = region->last; block; block = block->before) {
             if (block->state == BLOCK_LIVE)
-                audit_freed(heap, block);
+                annotate_freed(heap, block);
             waiting_drop_uses(heap, block);
         }
     }
@@ -105,16 +105,16 @@ void mleak_alloc_destroy(mleak_heap *heap)
         return;
     unlist(heap);
     heap->poison = false;
-    waiting_settle(heap);
-    for (const struct lane *lane = heap->lanes; lane; lane = lane->next) {
-        abandon_blocks(heap, &lane->small);
-        abandon_blocks(heap, &lane->large);
+    waiting_synchronize(heap);
+    for (const struct stream_cache *cache = heap->caches; cache; cache = cache->next) {
+        abandon_blocks(heap, &cache->small);
+        abandon_blocks(heap, &cache->large);
     }
     waiting_destroy(heap);
-    for (struct lane *lane; (lane = heap->lanes); free(lane)) {
-        heap->lanes = lane->next;
-        regions_destroy(heap, &lane->small);
-        regions_destroy(heap, &lane->large);
+    for (struct stream_cache *cache; (cache = heap->caches); free(cache)) {
+        heap->caches = cache->next;
+        regions_destroy(heap, &cache->small);
+        regions_destroy(heap, &cache->large);
     }
     for (struct pool *pool; (pool = heap->pools); free(pool))
         heap->pools = pool->next;

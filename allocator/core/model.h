@@ -1,9 +1,9 @@
 /* The data model.
  *
- * A heap has a lane for each stream, and one for each stream in each graph pool. Memory is reused only within
- * its lane, where the stream's own order makes that safe. A lane has two arenas, so that a small block never
- * splits a large hole. An arena has regions of address space, each tiled by blocks, and backed by pages only
- * where a block has been. Free neighbours are always merged.
+ * A heap has a cache for each stream, and one for each stream in each graph pool. Memory is reused only
+ * within its cache, where the stream's own order makes that safe. A cache has two arenas, so that a small
+ * block never splits a large hole. An arena has regions of address space, each tiled by blocks, and backed by
+ * pages only where a block has been. Free neighbours are always merged.
  *
  * Where a block goes depends on the other blocks alone, never on which pages are mapped. A program that
  * repeats itself therefore gets the same addresses again, and needs nothing more from the driver.
@@ -36,14 +36,14 @@ struct block {
     struct block *next;             /* live: its bucket; otherwise the list that it is on */
     struct use *uses;               /* other streams, until it is freed */
     size_t requested;
-    uint32_t born;                    /* the heap's epoch */
+    uint32_t allocation_epoch;        /* the heap's epoch */
     uint32_t first_epoch, last_epoch; /* of captures that may have used it, or 0 */
     uint32_t unfinished;              /* uses whose event has not happened */
     uint16_t bin;
     uint8_t state;
 };
 
-/* A block's use by a stream that is not its own. From the free on, it is in the queue of that stream's lane.
+/* A block's use by a stream that is not its own. From the free on, it is in the queue of that stream's cache.
  */
 struct use {
     struct use *next;
@@ -71,17 +71,17 @@ struct bins {
 };
 
 struct arena {
-    struct lane *lane;
+    struct stream_cache *cache;
     struct region *regions;
     struct bins bins;
 };
 
-struct lane {
-    struct lane *next;
+struct stream_cache {
+    struct stream_cache *next;
     uintptr_t stream;
     struct pool *pool; /* NULL outside graphs */
     struct use *oldest, *newest;
-    struct lane *next_with_queue;
+    struct stream_cache *next_with_queue;
     struct arena small, large;
 };
 
@@ -107,15 +107,15 @@ struct table {
 struct mleak_heap {
     struct lock lock;
     struct backend *backend;
-    struct lane *lanes; /* the latest used first */
+    struct stream_cache *caches; /* the latest used first */
     struct table table;
     struct mleak_alloc_stats stats;
     unsigned page_shift;
-    unsigned audit; /* the shim's pool, or 0 */
+    unsigned shim_pool; /* the shim's pool, or 0 */
     bool poison, shared;
     bool inherited; /* a GPU heap in a forked child */
 
-    struct lane *with_queues;
+    struct stream_cache *with_queues;
     struct use *spare_uses;
     struct block *postponed; /* their events cannot be recorded until no capture is open */
     struct block *held;      /* until their graphs are released and the device has been waited for */
@@ -134,9 +134,9 @@ static inline size_t round_up(size_t size, size_t power_of_two)
     return (size + power_of_two - 1) & -power_of_two;
 }
 
-static inline struct lane *lane_of(const struct block *block)
+static inline struct stream_cache *cache_of(const struct block *block)
 {
-    return block->region->arena->lane;
+    return block->region->arena->cache;
 }
 
 #endif

@@ -1,14 +1,14 @@
 #include "allocator/core/regions.h"
 
 #include "allocator/base/errors.h"
-#include "allocator/core/audit.h"
+#include "allocator/core/annotate.h"
 #include "allocator/core/bins.h"
 #include "allocator/core/table.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define MODEST_REGION (256 * MIB)
+#define SMALL_REGION (256 * MIB)
 #define SHARED_SEGMENT (16 * MIB)
 
 /* Beyond so many, a program with thousands of streams would run out of address space. */
@@ -23,7 +23,7 @@ static void count_reserved(mleak_heap *heap, int64_t change)
     heap->stats.reserved += (uint64_t)change;
     if (heap->stats.reserved > heap->stats.peak_reserved)
         heap->stats.peak_reserved = heap->stats.reserved;
-    audit_reserved(heap, change);
+    annotate_reserved(heap, change);
 }
 
 static mleak_alloc_status check_limit(const mleak_heap *heap, size_t more)
@@ -44,8 +44,8 @@ static size_t preferred_size(const mleak_heap *heap, size_t block_size)
     /* Blocks of a few pages share a segment, or rounding would waste up to half of each. */
     if (backend->plain)
         return block_size > LARGEST_SMALL && block_size <= SHARED_SEGMENT / 2 ? SHARED_SEGMENT : 0;
-    bool modest = block_size <= LARGEST_SMALL || heap->address_space / FULL_REGIONS >= backend->region;
-    return round_up(modest && backend->region > MODEST_REGION ? MODEST_REGION : backend->region,
+    bool is_small = block_size <= LARGEST_SMALL || heap->address_space / FULL_REGIONS >= backend->region;
+    return round_up(is_small && backend->region > SMALL_REGION ? SMALL_REGION : backend->region,
                     backend->page);
 }
 
@@ -54,7 +54,7 @@ static mleak_alloc_status add_of_size(mleak_heap *heap, struct arena *arena, siz
     struct backend *backend = heap->backend;
     mleak_alloc_status status = check_limit(heap, backend->plain ? size : 0);
     uintptr_t start;
-    if (status || (status = backend->memory->reserve(backend, size, arena == &arena->lane->large, &start)))
+    if (status || (status = backend->memory->reserve(backend, size, arena == &arena->cache->large, &start)))
         return status;
     struct region *region = calloc(1, sizeof *region + size / backend->page);
     if (!region || !table_has_record(&heap->table)) {

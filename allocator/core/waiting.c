@@ -2,8 +2,8 @@
 
 #include "allocator/base/errors.h"
 #include "allocator/core/arena.h"
+#include "allocator/core/caches.h"
 #include "allocator/core/graphs.h"
-#include "allocator/core/lanes.h"
 
 #include <stdlib.h>
 
@@ -47,9 +47,9 @@ static void push(struct block **list, struct block *block)
 static void poison_freed(mleak_heap *heap, const struct block *block)
 {
     struct backend *backend = heap->backend;
-    void *stream = stream_handle(lane_of(block)->stream);
+    void *stream = stream_handle(cache_of(block)->stream);
     uint64_t capture;
-    if (!lane_of(block)->pool &&
+    if (!cache_of(block)->pool &&
         !(backend->streams && backend->streams->is_capturing(backend, stream, &capture)))
         backend->memory->poison(backend, block->start, block->size, stream);
 }
@@ -63,18 +63,18 @@ static void put_back(mleak_heap *heap, struct block *block)
     arena_put_back(heap, block);
 }
 
-static void enqueue(mleak_heap *heap, struct lane *lane, struct use *use)
+static void enqueue(mleak_heap *heap, struct stream_cache *cache, struct use *use)
 {
     use->next = NULL;
     use->block->unfinished++;
-    if (lane->oldest) {
-        lane->newest->next = use;
+    if (cache->oldest) {
+        cache->newest->next = use;
     } else {
-        lane->oldest = use;
-        lane->next_with_queue = heap->with_queues;
-        heap->with_queues = lane;
+        cache->oldest = use;
+        cache->next_with_queue = heap->with_queues;
+        heap->with_queues = cache;
     }
-    lane->newest = use;
+    cache->newest = use;
 }
 
 static void hold(mleak_heap *heap, struct block *block)
@@ -88,7 +88,7 @@ static void record_events(mleak_heap *heap, struct block *block)
 {
     struct backend *backend = heap->backend;
     for (struct use *use = block->uses; use; use = use->next) {
-        if (!lane_for(heap, use->stream, NULL) ||
+        if (!cache_for(heap, use->stream, NULL) ||
             backend->streams->record(backend, &use->event, stream_handle(use->stream))) {
             hold(heap, block);
             return;
@@ -96,7 +96,7 @@ static void record_events(mleak_heap *heap, struct block *block)
     }
     for (struct use *use; (use = block->uses);) {
         block->uses = use->next;
-        enqueue(heap, lane_for(heap, use->stream, NULL), use);
+        enqueue(heap, cache_for(heap, use->stream, NULL), use);
     }
 }
 
@@ -118,18 +118,18 @@ void waiting_retire(mleak_heap *heap, struct block *block, bool capturing)
 static void drain_queues(mleak_heap *heap, bool wait)
 {
     struct backend *backend = heap->backend;
-    for (struct lane **link = &heap->with_queues, *lane; (lane = *link);) {
+    for (struct stream_cache **link = &heap->with_queues, *cache; (cache = *link);) {
         for (struct use *use;
-             (use = lane->oldest) && backend->streams->has_happened(backend, use->event, wait);) {
-            lane->oldest = use->next;
+             (use = cache->oldest) && backend->streams->is_complete(backend, use->event, wait);) {
+            cache->oldest = use->next;
             if (--use->block->unfinished == 0)
                 put_back(heap, use->block);
             recycle(heap, use);
         }
-        if (lane->oldest)
-            link = &lane->next_with_queue;
+        if (cache->oldest)
+            link = &cache->next_with_queue;
         else
-            *link = lane->next_with_queue;
+            *link = cache->next_with_queue;
     }
 }
 
@@ -147,7 +147,7 @@ void waiting_poll(mleak_heap *heap)
     drain_queues(heap, false);
 }
 
-mleak_alloc_status waiting_settle(mleak_heap *heap)
+mleak_alloc_status waiting_synchronize(mleak_heap *heap)
 {
     struct backend *backend = heap->backend;
     if (!backend->streams)
@@ -181,7 +181,7 @@ static void destroy_list(mleak_heap *heap, struct use *list)
 
 void waiting_destroy(mleak_heap *heap)
 {
-    for (const struct lane *lane = heap->with_queues; lane; lane = lane->next_with_queue)
-        destroy_list(heap, lane->oldest);
+    for (const struct stream_cache *cache = heap->with_queues; cache; cache = cache->next_with_queue)
+        destroy_list(heap, cache->oldest);
     destroy_list(heap, heap->spare_uses);
 }

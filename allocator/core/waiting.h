@@ -14,7 +14,7 @@ void waiting_retire(mleak_heap *heap, struct block *block, bool capturing);
 void waiting_poll(mleak_heap *heap);
 
 /* Leaves the device idle, and nothing waiting but what graphs hold. Not during a capture. */
-mleak_alloc_status waiting_settle(mleak_heap *heap);
+mleak_alloc_status waiting_synchronize(mleak_heap *heap);
 
 void waiting_drop_uses(mleak_heap *heap, struct block *block);
 

@@ -62,9 +62,9 @@ void check_invariants(mleak_heap *heap)
 {
     struct totals totals = {0};
     lock_acquire(&heap->lock);
-    for (const struct lane *lane = heap->lanes; lane; lane = lane->next) {
-        add_arena(heap, &lane->small, &totals);
-        add_arena(heap, &lane->large, &totals);
+    for (const struct stream_cache *cache = heap->caches; cache; cache = cache->next) {
+        add_arena(heap, &cache->small, &totals);
+        add_arena(heap, &cache->large, &totals);
     }
     CHECK(totals.live == heap->stats.live && totals.live_blocks == heap->table.count);
     CHECK(totals.waiting == heap->stats.waiting);
