@@ -11,5 +11,5 @@ target_link_options(mleak_io PRIVATE -Wl,-z,nodelete)
 
 if(MLEAK_TESTS)
     enable_testing()
-    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/remote ${PROJECT_BINARY_DIR}/tests/remote)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/io/remote ${PROJECT_BINARY_DIR}/tests/io/remote)
 endif()

@@ -32,7 +32,7 @@ def running_store() -> Iterator[tuple[Any, Any]]:
     if Path(sys.prefix) != cache / "tools":
         os.execv(python, [str(python), *sys.argv])
     os.environ["PYTHONPATH"] = f"{os.environ['MLEAK_PREFIX']}/lib/python"
-    sys.path[:0] = [os.environ["PYTHONPATH"], str(ROOT / "tests/remote")]
+    sys.path[:0] = [os.environ["PYTHONPATH"], str(ROOT / "tests/io/remote")]
     servers = importlib.import_module("minio_server")
     with tempfile.TemporaryDirectory() as folder:
         minio = servers.Minio(program, Path(folder))

@@ -13,20 +13,19 @@ DIFFERENCES = {
 }
 
 
-def adopt(path, wanted):
+def adopt(path):
     specification = importlib.util.spec_from_file_location(f"remote_{path.stem}", path)
     module = importlib.util.module_from_spec(specification)
     specification.loader.exec_module(module)
     for name, value in vars(module).items():
         if name in DIFFERENCES:
             value = pytest.mark.xfail(reason=DIFFERENCES[name], strict=True)(value)
-        if not name.startswith("_") and not inspect.ismodule(value) and wanted(name):
+        if not name.startswith("_") and not inspect.ismodule(value):
             globals()[name] = value
 
 
-adopt(ROOT / "tests/io/conftest.py", lambda name: name in ("errors", "put", "get"))
 for tests in sorted(ROOT.glob("tests/io/test_conformance_*.py")):
-    adopt(tests, lambda name: True)
+    adopt(tests)
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import dataclasses
-import importlib
 import itertools
 import os
 import sys
@@ -54,18 +53,6 @@ def only_loopback(monkeypatch, tmp_path, nowhere):
     """Whatever a test forgets to set, no client can address a real store or a real metadata server."""
     replace_variables(monkeypatch, loopback_variables(nowhere.url, tmp_path))
     monkeypatch.setenv("TMPDIR", str(tmp_path))
-
-
-@pytest.fixture(scope="session")
-def package_path(package_folder):
-    return str(package_folder)
-
-
-@pytest.fixture(scope="session")
-def gfile(package_path):
-    if package_path not in sys.path:
-        sys.path.insert(0, package_path)
-    return importlib.import_module("mleak.gfile")
 
 
 @pytest.fixture(scope="session")
@@ -151,13 +138,16 @@ def gs(make_store):
 
 
 @pytest.fixture
-def script(tmp_path, package_path):
+def script(tmp_path, package_folder):
     """Gives the command and the variables for running some code in a process of its own."""
 
     def prepare(code, *arguments):
         path = tmp_path / "job.py"
         path.write_text("import os, sys\nfrom mleak import gfile\n" + textwrap.dedent(code))
         variables = {name: value for name, value in os.environ.items() if is_store_variable(name)}
-        return [sys.executable, path, *arguments], variables | {"PYTHONPATH": package_path, "HOME": tmp_path}
+        return [sys.executable, path, *arguments], variables | {
+            "PYTHONPATH": package_folder,
+            "HOME": tmp_path,
+        }
 
     return prepare
