@@ -5,6 +5,7 @@
 #include "io/remote/auth/aws.h"
 
 #include "io/remote/auth/aws_config.h"
+#include "io/remote/auth/token_exchange.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,6 +2,8 @@
  * then nobody. */
 #include "io/remote/auth/google.h"
 
+#include "io/remote/auth/token_exchange.h"
+
 #include <string.h>
 
 /* The address behind metadata.google.internal. Elsewhere, looking that name up can hang. */

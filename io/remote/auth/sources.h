@@ -1,4 +1,4 @@
-/* What finding credentials takes, whoever the provider: small files, JSON, and requests to token servers. */
+/* What finding credentials takes, whoever the provider: small files, addresses and JSON. */
 #ifndef MLEAK_IO_REMOTE_SOURCES_H
 #define MLEAK_IO_REMOTE_SOURCES_H
 
@@ -22,22 +22,5 @@ mleak_io_code set_address(const struct auth_context *auth, char address[ADDRESS_
 
 json_t *json_parse(const struct text *text, int *bad_line);    /* release it with lib.json_delete */
 const char *json_text(const json_t *object, const char *name); /* NULL if it is missing, empty or no string */
-
-struct token_exchange {
-    const char *purpose, *method, *url;
-    const char *header, *header_value; /* optional */
-    const struct text *form;           /* optional */
-    const char *secrets[2];            /* to keep out of messages */
-    bool to_metadata;
-
-    int status; /* 0 if there is no metadata server */
-    struct text answer;
-};
-
-/*
- * Fails unless the status is 200. But a metadata server that has never given credentials may be absent or
- * refuse, since the machine may have none, or another provider's. Free `answer` in any case.
- */
-mleak_io_code token_exchange_run(const struct auth_context *auth, struct token_exchange *exchange);
 
 #endif

@@ -1,6 +1,7 @@
 /* Removing, copying and renaming. No byte passes through this machine. */
 #include "io/remote/files/names.h"
 #include "io/remote/store/batch.h"
+#include "io/remote/store/list.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Looking names up, listing them and making directories. */
 #include "io/remote/files/names.h"
 
-#include "io/remote/store/pages.h"
+#include "io/remote/store/list.h"
 #include "io/remote/store/upload.h"
 
 #include <string.h>

@@ -1,8 +1,10 @@
-/* Listing keys, a page at a time. */
+/* One page of a listing, and how it is parsed. */
 #ifndef MLEAK_IO_REMOTE_PAGES_H
 #define MLEAK_IO_REMOTE_PAGES_H
 
-#include "io/remote/store/location.h"
+#include "io/remote/base/text.h"
+
+#include <stdint.h>
 
 struct page_entry {
     char *key; /* a common prefix ends in its slash */
@@ -17,15 +19,6 @@ struct page {
     bool has_more;
 };
 
-enum depth {
-    LIST_ONE,      /* just enough to tell whether there is any key */
-    LIST_CHILDREN, /* deeper keys are rolled up into common prefixes */
-    LIST_ALL,
-};
-
-/* Replaces the page with the next, which may be empty though more follow. */
-mleak_io_code page_next(struct page *page, const struct location *at, const char *prefix, enum depth depth,
-                        struct mleak_io_error *error);
 void page_free(struct page *page);
 
 /* False if the reply is malformed, or names a key that does not start with `prefix`. */

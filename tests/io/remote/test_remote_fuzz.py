@@ -9,15 +9,14 @@ import pytest
 from harness import ROOT
 
 HERE = Path(__file__).parent
-PARSERS = ["base/text", "base/xml", "base/libraries", "http/message", "store/pages", "store/judge"]
-PARSERS += [
-    "auth/account",
-    "auth/sources",
-    "auth/crypto",
-    "auth/aws_keys",
-    "auth/aws_profile",
-    "auth/google_grant",
-]
+PARSERS = {
+    "common": ["beside", "values"],
+    "io/base": ["error"],
+    "io/remote/base": ["libraries", "settings", "text", "xml"],
+    "io/remote/http": ["message"],
+    "io/remote/auth": ["aws_keys", "aws_profile", "crypto", "google_grant", "sources"],
+    "io/remote/store": ["error_body", "pages"],
+}
 
 
 def test_replies_and_credentials_files_survive_fuzzing(tmp_path):
@@ -26,15 +25,9 @@ def test_replies_and_credentials_files_survive_fuzzing(tmp_path):
     probe = [clang, *options, "-x", "c", "-", "-o", tmp_path / "probe"]
     if not clang or subprocess.run(probe, input=b"int LLVMFuzzerTestOneInput() {return 0;}").returncode:
         pytest.skip("needs clang with libFuzzer")
-    sources = [
-        HERE / "fuzz_remote.c",
-        ROOT / "io/base/error.c",
-        *(ROOT / f"io/remote/{name}.c" for name in PARSERS),
-    ]
-    # The parsers share files with code that makes requests, which stays unresolved.
-    options += ['-DMLEAK_BUNDLE_PREFIX=""']
-    options += [f"-I{ROOT}", f"-I{ROOT}/io/include", "-no-pie", "-Wl,--unresolved-symbols=ignore-all"]
-    subprocess.run([clang, *options, *sources, "-o", tmp_path / "fuzz"], check=True)
+    sources = [ROOT / folder / f"{name}.c" for folder, names in PARSERS.items() for name in names]
+    options += ['-DMLEAK_BUNDLE_PREFIX=""', f"-I{ROOT}", f"-I{ROOT}/io/include"]
+    subprocess.run([clang, *options, HERE / "fuzz_remote.c", *sources, "-o", tmp_path / "fuzz"], check=True)
 
     runs = os.environ.get("MLEAK_FUZZ_RUNS", "10000")
     (tmp_path / "found").mkdir()
