@@ -4,8 +4,11 @@
 #include "allocator/core/bins.h"
 #include "allocator/core/table.h"
 
+#include <assert.h>
+
 struct block *arena_carve(mleak_heap *heap, struct block *hole, size_t size)
 {
+    assert(hole->state == BLOCK_FREE && hole->size >= size);
     struct bins *bins = &hole->region->arena->bins;
     struct block *block = hole;
     if (hole->size == size) {
@@ -38,6 +41,9 @@ void arena_put_back(mleak_heap *heap, struct block *block)
 {
     struct bins *bins = &block->region->arena->bins;
     struct block *lower = block->before, *upper = block->after;
+    assert(block->state != BLOCK_FREE && !block->uses && !block->unfinished);
+    assert(!lower || lower->start + lower->size == block->start);
+    assert(!upper || block->start + block->size == upper->start);
     block->state = BLOCK_FREE;
     if (lower && lower->state == BLOCK_FREE) {
         bins_remove(bins, lower);

@@ -2,9 +2,11 @@
  * none. Each is a treap, so that a hundred thousand holes of one size cost no more than their logarithm. */
 #include "allocator/core/bins.h"
 
-/* Sizes are 64 or more. */
+#include <assert.h>
+
 static inline unsigned bin_for(size_t size)
 {
+    assert(size >= 64);
     unsigned power = 63 - (unsigned)__builtin_clzll(size);
     return (power - 6) * 8 + (unsigned)(size >> (power - 3) & 7);
 }
@@ -70,6 +72,8 @@ static __attribute__((noinline)) void tree_remove(struct block **link, const str
 void bins_insert(struct bins *bins, struct block *block)
 {
     unsigned bin = bin_for(block->size);
+    assert(block->state == BLOCK_FREE);
+    assert(!bins->roots[bin] == !(bins->in_use[bin / 64] >> bin % 64 & 1));
     block->bin = (uint16_t)bin;
     if (bins->roots[bin]) {
         tree_insert(&bins->roots[bin], block);
@@ -89,6 +93,7 @@ static inline bool is_alone(const struct bins *bins, const struct block *block)
 void bins_remove(struct bins *bins, struct block *block)
 {
     unsigned bin = block->bin;
+    assert(block->state == BLOCK_FREE && bin == bin_for(block->size));
     if (!is_alone(bins, block)) {
         tree_remove(&bins->roots[bin], block);
         return;

@@ -5,6 +5,7 @@
 #include "allocator/core/bins.h"
 #include "allocator/core/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +21,7 @@ struct pages {
 
 static void count_reserved(mleak_heap *heap, int64_t change)
 {
+    assert(change >= 0 || heap->stats.reserved >= (uint64_t)-change);
     heap->stats.reserved += (uint64_t)change;
     if (heap->stats.reserved > heap->stats.peak_reserved)
         heap->stats.peak_reserved = heap->stats.reserved;

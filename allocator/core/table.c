@@ -1,5 +1,6 @@
 #include "allocator/core/table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { FIRST_BITS = 10, SLAB_RECORDS = 128 };
@@ -74,6 +75,7 @@ bool table_has_record(struct table *table)
 struct block *table_new_record(struct table *table)
 {
     struct block *block = table->spare;
+    assert(block);
     table->spare = block->next;
     return block;
 }
@@ -86,6 +88,7 @@ void table_drop_record(struct table *table, struct block *block)
 
 void table_add(struct table *table, struct block *block)
 {
+    assert(block->state == BLOCK_LIVE && !table_find(table, block->start));
     /* If it cannot grow, its chains do. */
     if (++table->count > table->capacity / 2)
         resize(table, 65 - table->shift);
@@ -109,6 +112,7 @@ struct block *table_take(struct table *table, uintptr_t start)
 {
     struct block **link = link_to(table, start), *block = *link;
     if (block) {
+        assert(block->state == BLOCK_LIVE && table->count > 0);
         *link = block->next;
         table->count--;
     }

@@ -5,6 +5,7 @@
 #include "allocator/core/caches.h"
 #include "allocator/core/graphs.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 mleak_alloc_status waiting_add_use(mleak_heap *heap, struct block *block, uintptr_t stream)
@@ -56,6 +57,7 @@ static void poison_freed(mleak_heap *heap, const struct block *block)
 
 static void put_back(mleak_heap *heap, struct block *block)
 {
+    assert(block->state == BLOCK_WAITING && heap->stats.waiting >= block->size);
     if (heap->poison)
         poison_freed(heap, block);
     heap->stats.waiting -= block->size;

@@ -1,5 +1,6 @@
 #include "io/base/buffer.h"
 
+#include <assert.h>
 #include <mleak/io.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ size_t mleak_io_memory(void)
 
 void buffer_compact(struct buffer *buffer)
 {
+    assert(buffer->start <= buffer->end && buffer->end <= buffer->capacity);
     if (!buffer->start)
         return;
     memmove(buffer->data, buffer->data + buffer->start, buffer_held(buffer));
@@ -28,6 +30,7 @@ void buffer_compact(struct buffer *buffer)
 
 bool buffer_resize(struct buffer *buffer, size_t capacity)
 {
+    assert(capacity > 0 && capacity >= buffer->end);
     char *data = realloc(buffer->data, capacity);
     if (!data)
         return false;

@@ -2,6 +2,7 @@
 
 #include "io/base/path.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -48,6 +49,7 @@ struct node *node_new(bool is_directory)
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree, with a small frame
 void node_release(struct node *node)
 {
+    assert(node->references > 0);
     if (--node->references)
         return;
     for (size_t i = 0; node->is_directory && i < node->size; i++) {
@@ -117,6 +119,8 @@ int tree_put(struct place *place, struct node *node)
             free(name);
             return ENOMEM;
         }
+        assert(place->index == 0 || strcmp(directory->children[place->index - 1].name, name) < 0);
+        assert(place->index == directory->size || strcmp(name, directory->children[place->index].name) < 0);
         struct child *slot = directory->children + place->index;
         memmove(slot + 1, slot, (directory->size++ - place->index) * sizeof *slot);
         slot->name = name;
@@ -145,6 +149,7 @@ int tree_create(struct place *place, bool is_directory)
 void tree_remove(struct place *place)
 {
     struct node *directory = place->directory;
+    assert(directory->is_directory && place->index < directory->size);
     struct child *slot = directory->children + place->index, removed = *slot;
     memmove(slot, slot + 1, (--directory->size - place->index) * sizeof *slot);
     if (!directory->size) {

@@ -12,6 +12,8 @@
 #include "io/base/filesystem.h"
 #include "io/stream/codec.h"
 
+#include <assert.h>
+
 enum {
     FIRST_BUFFER = 16 << 10,
     COMPRESSED_BUFFER = 64 << 10,
@@ -68,6 +70,7 @@ mleak_io_code file_fill(struct mleak_io_file *file, size_t wanted, struct mleak_
 
 static inline const char *file_take(struct mleak_io_file *file, size_t size)
 {
+    assert(size <= buffer_held(&file->input) && !buffer_held(&file->output));
     const char *data = file->input.data + file->input.start;
     file->input.start += size;
     file->position += size;

@@ -15,6 +15,7 @@ endfunction()
 function(add_sanitized_library name sanitizers)
     add_library(${name} STATIC ${ALLOCATOR_SOURCES})
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/allocator/include)
+    target_compile_options(${name} PRIVATE -UNDEBUG)
     if(NOT CMAKE_CROSSCOMPILING) # an emulator cannot run them
         target_compile_options(${name} PUBLIC -O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
         target_link_options(${name} PUBLIC -fsanitize=${sanitizers})

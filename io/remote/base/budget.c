@@ -5,6 +5,7 @@
 #include "io/remote/base/clock.h"
 #include "io/remote/base/locks.h"
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +37,7 @@ static void leave_lru(struct window *window)
 {
     if (!window->newer)
         return;
+    assert(window->newer->older == window && window->older->newer == window);
     window->newer->older = window->older;
     window->older->newer = window->newer;
     window->newer = window->older = NULL;
@@ -53,6 +55,8 @@ static void become_newest(struct window *window)
 
 static void account(ptrdiff_t bytes, bool for_writes)
 {
+    assert(bytes >= 0 ||
+           (uint64_t)-bytes <= (for_writes ? charged_for_writes : charged - charged_for_writes));
     charged += (uint64_t)bytes;
     charged_for_writes += for_writes ? (uint64_t)bytes : 0;
     io_charge(bytes);
@@ -202,6 +206,7 @@ bool window_take(struct window *window)
 void window_put(struct window *window, uint64_t start, size_t length)
 {
     state_lock();
+    assert(!window->pins && length <= window->block.capacity);
     window->start = start;
     window->length = length;
     become_newest(window);

@@ -1,5 +1,6 @@
 #include "io/remote/base/locks.h"
 
+#include <assert.h>
 #include <pthread.h>
 
 /* Busy readers must not keep a fork waiting for ever. */
@@ -17,6 +18,7 @@ void libraries_enter(void)
 
 void libraries_leave(void)
 {
+    assert(depth > 0);
     if (--depth == 0)
         pthread_rwlock_unlock(&libraries);
 }

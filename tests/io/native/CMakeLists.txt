@@ -3,14 +3,14 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-# The local parts of the library again, with sanitizers.
+# The local parts of the library again, with sanitizers and assertions.
 if(NOT CMAKE_CROSSCOMPILING) # an emulator cannot run them
     set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
 endif()
 add_library(io_sanitized STATIC ${IO_SOURCES} support.c)
 target_include_directories(io_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/io/include)
 target_compile_options(io_sanitized PUBLIC
-    ${SANITIZERS} -O1 -U_FORTIFY_SOURCE $<$<BOOL:${MLEAK_FUZZ}>:-fsanitize=fuzzer-no-link>)
+    ${SANITIZERS} -O1 -UNDEBUG -U_FORTIFY_SOURCE $<$<BOOL:${MLEAK_FUZZ}>:-fsanitize=fuzzer-no-link>)
 target_link_options(io_sanitized PUBLIC ${SANITIZERS})
 target_link_libraries(io_sanitized PUBLIC PkgConfig::COMPRESSORS pthread)
 
