@@ -84,6 +84,7 @@ mleak_io_code account_get(enum provider provider, struct auth_context auth, stru
     if (code == MLEAK_IO_OK) {
         now = time(NULL);
         account->serial = ++last_serial;
+        account->endpoint_is_s3 = entry->environment == environment && entry->account.endpoint_is_s3;
         entry->account = *account;
         entry->environment = environment;
         entry->found_at = now;
@@ -107,6 +108,16 @@ bool account_refused(enum provider provider, uint64_t serial)
     entry->refused |= !renewed && worth_it;
     state_unlock();
     return renewed || worth_it;
+}
+
+bool account_note_s3_endpoint(uint64_t serial)
+{
+    struct account *account = &cache[PROVIDER_GOOGLE].account;
+    state_lock();
+    account->endpoint_is_s3 |= account->serial == serial && account->endpoint[0];
+    bool is_s3 = account->endpoint_is_s3;
+    state_unlock();
+    return is_s3;
 }
 
 void account_redact(enum provider provider, char *words)

@@ -16,6 +16,7 @@ struct account {
     char token[TOKEN_SIZE]; /* AWS's session token, or Google's bearer token */
     time_t expires;         /* 0 for never */
     bool uses_fips;         /* AWS's own endpoint is the one that is certified for FIPS 140 */
+    bool endpoint_is_s3;    /* the endpoint for gs:// has answered as an S3 server */
     bool from_metadata;
     uint64_t serial; /* differs after each renewal */
 };
@@ -38,6 +39,12 @@ mleak_io_code account_get(enum provider provider, struct auth_context auth, stru
 
 /* The store has refused these credentials. True if the next account_get may have others. */
 bool account_refused(enum provider provider, uint64_t serial);
+
+/*
+ * The endpoint for gs:// has answered as an S3 server, which holds until the variables change. False for
+ * Google's own endpoint, which is never taken for one.
+ */
+bool account_note_s3_endpoint(uint64_t serial);
 
 /* Removes the provider's current secrets from words that a server has sent. */
 void account_redact(enum provider provider, char *words);

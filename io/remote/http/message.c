@@ -66,6 +66,8 @@ static void read_field(struct reply *reply, int status, const char *name, char *
         reply->modified = lib.curl_getdate(value, NULL);
     else if (strcasecmp(name, "retry-after") == 0 && parse_decimal(value, &number))
         reply->retry_after_ms = (int64_t)(number < LONGEST_RETRY_AFTER ? number : LONGEST_RETRY_AFTER) * 1000;
+    else if (strcasecmp(name, "x-amz-request-id") == 0)
+        reply->is_from_s3 = true;
     else if (strcasecmp(name, "x-amz-bucket-region") == 0)
         copy_string(reply->region, sizeof reply->region, value);
     else if (strcasecmp(name, "x-amz-meta-mleak-upload") == 0 ||

@@ -30,6 +30,7 @@ struct reply {
     time_t modified;
     int64_t retry_after_ms;
     char etag[ETAG_SIZE], region[REGION_SIZE], nonce[NONCE_SIZE];
+    bool is_from_s3; /* it has an x-amz-request-id */
     struct text body;
 };
 

@@ -46,28 +46,23 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct header *)a)->name, ((const struct header *)b)->name);
 }
 
-static void add_dialect(struct headers *headers, const struct call *call, const struct account *account,
-                        const char *source)
+static void add_google_headers(struct headers *headers, const struct call *call, const char *source)
 {
-    bool google = call->at->provider == PROVIDER_GOOGLE;
-    if (google) {
-        add(headers, "x-goog-copy-source", source);
-        add(headers, "x-goog-copy-source-if-match", call->source.etag);
-        add(headers, "x-goog-meta-mleak-upload", call->nonce);
-        add(headers, "x-goog-if-generation-match", call->only_if_absent && !*call->query ? "0" : NULL);
-        /* Otherwise an object stored with Content-Encoding: gzip is sent unpacked, whatever the range. */
-        add(headers, "accept-encoding",
-            call->range[0] || !strcmp(call->request.method, "HEAD") ? "gzip" : NULL);
-    }
-    /* What stands in for Google's store is often an S3 server, which would take a copy for an empty upload.
-     */
-    if (!google || account->endpoint[0]) {
-        add(headers, "x-amz-copy-source", source);
-        add(headers, "x-amz-copy-source-if-match", call->source.etag);
-        add(headers, "x-amz-copy-source-range", call->source.range);
-        add(headers, "x-amz-meta-mleak-upload", call->nonce);
-        add(headers, "if-none-match", call->only_if_absent ? "*" : NULL);
-    }
+    add(headers, "x-goog-copy-source", source);
+    add(headers, "x-goog-copy-source-if-match", call->source.etag);
+    add(headers, "x-goog-meta-mleak-upload", call->nonce);
+    add(headers, "x-goog-if-generation-match", call->only_if_absent && !*call->query ? "0" : NULL);
+    /* Otherwise an object stored with Content-Encoding: gzip is sent unpacked, whatever the range. */
+    add(headers, "accept-encoding", call->range[0] || !strcmp(call->request.method, "HEAD") ? "gzip" : NULL);
+}
+
+static void add_s3_headers(struct headers *headers, const struct call *call, const char *source)
+{
+    add(headers, "x-amz-copy-source", source);
+    add(headers, "x-amz-copy-source-if-match", call->source.etag);
+    add(headers, "x-amz-copy-source-range", call->source.range);
+    add(headers, "x-amz-meta-mleak-upload", call->nonce);
+    add(headers, "if-none-match", call->only_if_absent ? "*" : NULL);
 }
 
 /* The store checks either digest, so a payload that was damaged on its way is refused and sent again. */
@@ -121,7 +116,7 @@ static bool address(struct call *call, const struct account *account, const char
     add(&headers, "host", host);
     add(&headers, "range", call->range);
     add(&headers, "if-match", call->if_match);
-    add_dialect(&headers, call, account, source);
+    (call->uses_s3_headers ? add_s3_headers : add_google_headers)(&headers, call, source);
     bool is_signed = account->key_id[0];
     if (!add_digest(&headers, call, is_signed) ||
         (is_signed && !add_signature(&headers, call, account, outgoing->url.data + path_start, outgoing)))
@@ -158,6 +153,7 @@ mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, s
     mleak_io_code code = account_get(call->at->provider, auth, account);
     if (code == MLEAK_IO_OK) {
         call->account_serial = account->serial;
+        call->uses_s3_headers = call->at->provider == PROVIDER_AWS || account->endpoint_is_s3;
         call->anonymous = account_is_anonymous(account);
         copy_string(call->region, sizeof call->region, account->region);
         region_recall(call->at, call->region);

@@ -29,13 +29,17 @@ struct call {
     /* Kept from one attempt to the next. */
     char digest[DIGEST_TEXT_SIZE], region[REGION_SIZE];
     uint64_t account_serial;
-    bool anonymous, renewed_account, changed_region;
+    bool anonymous, uses_s3_headers, renewed_account, changed_region;
+    bool used_wrong_headers; /* the latest reply came from an S3 server, which ignored Google's headers */
 };
 
 /* Sets the request's hooks to the next two, which a caller may wrap in its own. */
 void call_init(struct call *call, const struct location *at, const char *key, const char *method);
 mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error);
 enum outcome call_check_reply(struct request *request, struct mleak_io_error *error);
+
+/* Learns from a reply which headers the server takes. call_check_reply does this too. */
+void call_note_server(struct call *call);
 
 /* For a reply that claims success but is not what was asked for. */
 enum outcome call_reject_reply(struct call *call, const char *what, struct mleak_io_error *error);

@@ -142,6 +142,7 @@ static enum outcome check_reply(struct request *request, struct mleak_io_error *
     struct piece *piece = (struct piece *)request;
     if (!describes_object(&request->reply))
         return check_other_reply(piece, error);
+    call_note_server(&piece->call);
     if (!is_same_version(piece->version, &request->reply))
         return replaced(request, error);
     if (is_complete(piece))

@@ -105,10 +105,18 @@ enum outcome call_reject_reply(struct call *call, const char *what, struct mleak
     return OUTCOME_RETRY_LATER;
 }
 
+/* An S3 server that STORAGE_EMULATOR_HOST names would take Google's request to copy for an empty upload. */
+void call_note_server(struct call *call)
+{
+    call->used_wrong_headers = !call->uses_s3_headers && call->request.reply.is_from_s3 &&
+                               account_note_s3_endpoint(call->account_serial);
+}
+
 enum outcome call_check_reply(struct request *request, struct mleak_io_error *error)
 {
     struct call *call = (struct call *)request;
     struct reply *reply = &request->reply;
+    call_note_server(call);
     struct error_body error_body;
     /* A store that has already sent its 200 can report a failure only in the body. */
     bool failed = error_body_parse(&reply->body, &error_body) || reply->status / 100 != 2;

@@ -37,10 +37,8 @@ static mleak_io_code make_nonce(struct upload *upload, struct mleak_io_error *er
     return MLEAK_IO_OK;
 }
 
-static mleak_io_code begin(struct upload *upload, struct mleak_io_error *error)
+static mleak_io_code initiate(struct upload *upload, bool *has_nonce, struct mleak_io_error *error)
 {
-    if (upload->query.length)
-        return MLEAK_IO_OK;
     IO_TRY(make_nonce(upload, error));
     char id[LONGEST_ID + 1];
     struct call call;
@@ -51,10 +49,23 @@ static mleak_io_code begin(struct upload *upload, struct mleak_io_error *error)
     call.answer = id;
     call.answer_size = sizeof id;
     IO_TRY(requests_run(&call.request, error));
+    *has_nonce = !call.used_wrong_headers;
     text_add(&upload->query, "uploadId=");
     text_add_encoded(&upload->query, id, "");
     text_add(&upload->manifest, "<CompleteMultipartUpload>");
     return upload->query.failed ? io_fail_memory(error, upload->at->path) : MLEAK_IO_OK;
+}
+
+static mleak_io_code begin(struct upload *upload, struct mleak_io_error *error)
+{
+    bool has_nonce = true;
+    if (!upload->query.length)
+        IO_TRY(initiate(upload, &has_nonce, error));
+    if (has_nonce)
+        return MLEAK_IO_OK;
+    /* Only its reply has shown which headers this server takes. */
+    upload_abort(upload);
+    return initiate(upload, &has_nonce, error);
 }
 
 /* Sends the parts of `*rest`, up to PARTS_PER_RUN of them. If `model` copies, `rest` has only a range. */

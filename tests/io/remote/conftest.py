@@ -6,7 +6,7 @@ import textwrap
 
 import pytest
 from minio_server import KEY_ID, SECRET, Minio, is_store_variable, loopback_variables, make_bucket
-from stand_ins import Proxy, Server, error_reply, openssl
+from stand_ins import GoogleProxy, Proxy, Server, error_reply, openssl
 
 bucket_numbers = itertools.count()
 
@@ -112,7 +112,7 @@ class Store:
 @pytest.fixture
 def make_store(minio, serve, monkeypatch):
     def make(scheme):
-        proxy = serve(minio.port, kind=Proxy)
+        proxy = serve(minio.port, kind=GoogleProxy if scheme == "gs" else Proxy)
         store = Store(scheme, f"bucket-{next(bucket_numbers)}", minio, proxy, monkeypatch)
         make_bucket(minio.s3, store.bucket, public=scheme == "gs")
         store.use(proxy.url)

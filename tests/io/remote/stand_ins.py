@@ -1,4 +1,4 @@
-"""Small HTTP servers on loopback: one that answers as a test tells it, and a proxy that injects faults."""
+"""Small HTTP servers on loopback: one that answers as a test tells it, and proxies before MinIO."""
 
 import contextlib
 import dataclasses
@@ -6,6 +6,7 @@ import http.client
 import http.server
 import itertools
 import random
+import re
 import socket
 import struct
 import subprocess
@@ -116,14 +117,32 @@ class Proxy(Server):
 
     def forward(self, request, without=()):
         headers = {name: value for name, value in request.headers.items() if name.lower() not in without}
-        if headers.get("authorization", "").startswith("Bearer "):
-            del headers["authorization"]
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as upstream:
             upstream.request(request.method, request.target, request.body or None, headers)
             response = upstream.getresponse()
             dropped = ("transfer-encoding", "connection")
             kept = {name: value for name, value in response.getheaders() if name.lower() not in dropped}
             return Reply(response.status, response.read(), kept)
+
+
+class GoogleProxy(Proxy):
+    """Makes MinIO speak as Google's store does, with x-goog- headers in place of x-amz- ones."""
+
+    def forward(self, request, without=()):
+        # Google speaks as S3 does to a client that signs with an HMAC key.
+        if request.headers.get("authorization", "").startswith("AWS4-"):
+            return super().forward(request, without)
+        headers = {}
+        for name, value in ((name.lower(), value) for name, value in request.headers.items()):
+            if name.startswith("x-amz-") or name == "if-none-match":
+                return error_reply(400, "InvalidArgument", f"{name} is for S3")
+            if (name, value) == ("x-goog-if-generation-match", "0"):
+                headers["if-none-match"] = "*"
+            elif name != "authorization":  # MinIO knows no bearer tokens
+                headers[name.replace("x-goog-", "x-amz-")] = value
+        reply = super().forward(dataclasses.replace(request, headers=headers), without)
+        reply.headers = {re.sub("(?i)^x-amz-", "x-goog-", name): text for name, text in reply.headers.items()}
+        return reply
 
 
 def first_times(count, rule, when=lambda request: True):

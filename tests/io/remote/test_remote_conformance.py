@@ -30,7 +30,8 @@ for tests in sorted(ROOT.glob("tests/io/test_conformance_*.py")):
 
 @pytest.fixture
 def root(gfile, store):
-    store.use(store.minio.url)
+    if store.scheme == "s3":
+        store.use(store.minio.url)
     gfile.mkdir(store / "root")
     return store / "root"
 

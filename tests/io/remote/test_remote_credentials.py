@@ -428,7 +428,7 @@ def test_redirects_are_not_followed(gfile, gs, google, serve, status):
 def test_certificates_are_verified(gfile, store, serve, keys):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(keys / "cert", keys / "key")
-    secure = serve(store.minio.port, kind=Proxy, tls=tls)
+    secure = serve(store.minio.port, kind=type(store.proxy), tls=tls)
     store.use(secure.url)
     data = bytes(range(256)) * 40_000
     with pytest.raises(gfile.errors.UnavailableError, match="certificate"):

@@ -82,14 +82,15 @@ def test_update_in_place(gfile, store, memory):
     assert store.get("f") == expected.getvalue()
 
 
-@pytest.mark.parametrize("size", [3, 17 * MIB])
-def test_exclusive_creation_loses_a_race(gfile, s3, size):
-    file = gfile.open(s3 / "f", "xb")
+@pytest.mark.parametrize(("scheme", "size"), [("s3", 3), ("s3", 17 * MIB), ("gs", 3)])
+def test_exclusive_creation_loses_a_race(gfile, make_store, scheme, size):
+    store = make_store(scheme)
+    file = gfile.open(store / "f", "xb")
     file.write(DATA[:size])
-    s3.put("f", b"first")
+    store.put("f", b"first")
     with pytest.raises((gfile.errors.AlreadyExistsError, FileExistsError)):
         file.close()
-    assert s3.get("f") == b"first"
+    assert store.get("f") == b"first"
 
 
 def test_zip_files_stream_out_and_seek_in(gfile, s3):
