@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 from mleak import gfile
 from mleak.gfile import errors
@@ -43,16 +44,21 @@ def interrupt():
     output, feed = os.pipe()
     file = gfile.GFile(f"/proc/self/fd/{output}", "rb")
 
-    def soon(handler):
+    def once_blocked(handler):
         signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        reader = os.getpid()
+        if os.fork() == 0:
+            while Path(f"/proc/{reader}/stat").read_text().rpartition(") ")[2][0] != "S":
+                os.sched_yield()
+            os.kill(reader, signal.SIGALRM)
+            os._exit(0)
 
     os.write(feed, b"first ")
     assert file.read(1) == b"f"
     with raises(KeyboardInterrupt):
-        soon(signal.default_int_handler)
+        once_blocked(signal.default_int_handler)
         file.readline()
-    soon(lambda *_: os.write(feed, b"line\n"))
+    once_blocked(lambda *_: os.write(feed, b"line\n"))
     assert file.readline() == b"irst line\n"
 
 

@@ -13,6 +13,8 @@ foreach(name test_remote_parts test_remote_addresses)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# test_remote_fuzz.py links it with libFuzzer. Here it is only kept compiling.
-add_library(fuzz_remote OBJECT fuzz_remote.c)
-use_library_inside(fuzz_remote)
+target_link_options(test_remote_parts PRIVATE -Wl,--wrap=now_ms)
+
+# The Python tests build these themselves. Here they are only kept compiling.
+add_library(remote_test_helpers OBJECT fake_clock.c fuzz_remote.c)
+use_library_inside(remote_test_helpers)

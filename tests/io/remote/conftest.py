@@ -3,11 +3,15 @@ import itertools
 import os
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
+from fake_clock import FakeClock
+from gfile_process import Handle
 from minio_server import KEY_ID, SECRET, Minio, is_store_variable, loopback_variables, make_bucket
 from stand_ins import GoogleProxy, Proxy, Server, error_reply, openssl
 
+HERE = Path(__file__).parent
 bucket_numbers = itertools.count()
 
 
@@ -19,12 +23,37 @@ def replace_variables(monkeypatch, variables):
 
 
 @pytest.fixture
-def serve():
+def clock(tmp_path_factory):
+    return FakeClock(tmp_path_factory.mktemp("clock") / "time")
+
+
+@pytest.fixture
+def clock_variables(build, clock):
+    """A process that has them runs on `clock`."""
+    library = build(HERE / "fake_clock.c", "-shared", "-fPIC", output="fake_clock.so")
+    return {"LD_PRELOAD": library, "TEST_CLOCK_FILE": clock.path}
+
+
+@pytest.fixture
+def on_fake_clock(mleak, package_folder, clock_variables):
+    """Turns gfile into one that runs on `clock`, so no result depends on the machine's speed."""
+
+    def start(gfile):
+        command = [sys.executable, HERE / "gfile_process.py"]
+        handle = Handle(mleak.start(*command, traced=False, PYTHONPATH=package_folder, **clock_variables))
+        handle.errors = gfile.errors
+        return handle
+
+    return start
+
+
+@pytest.fixture
+def serve(clock):
     """Starts a Server or a Proxy for one test."""
     servers = []
 
     def start(*arguments, kind=Server, **options):
-        servers.append(kind(*arguments, **options))
+        servers.append(kind(*arguments, clock=clock, **options))
         return servers[-1]
 
     yield start
@@ -117,6 +146,8 @@ def make_store(minio, serve, monkeypatch):
         make_bucket(minio.s3, store.bucket, public=scheme == "gs")
         store.use(proxy.url)
         store.set(AWS_ACCESS_KEY_ID=KEY_ID, AWS_SECRET_ACCESS_KEY=SECRET)
+        # On the real clock, a busy machine must not pass for a silent server.
+        store.set(MLEAK_REMOTE_STALL=120, MLEAK_REMOTE_TIMEOUT=120)
         return store
 
     return make

@@ -21,6 +21,7 @@ class Request:
     headers: http.client.HTTPMessage
     body: bytes
     connection: int
+    socket: socket.socket
 
     @property
     def query(self):
@@ -59,7 +60,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def serve(self):
         length = int(self.headers.get("Content-Length", 0))
-        request = Request(self.command, self.path, self.headers, self.rfile.read(length), self.number)
+        body = self.rfile.read(length)
+        request = Request(self.command, self.path, self.headers, body, self.number, self.connection)
         if len(request.body) < length:
             self.close_connection = True
             return
@@ -72,7 +74,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
             if self.command != "HEAD":
                 self.wfile.write(memoryview(reply.body)[: reply.sent])
         if reply.fault == "stall":
-            self.rfile.read(1)  # until the client hangs up
+            self.server.clock.keep_silent(self.connection)
         if reply.fault == "reset":
             self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.rfile.close()
@@ -83,12 +85,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class Server(http.server.ThreadingHTTPServer):
-    """Calls `answer` with each Request, and keeps them all in `requests`."""
+    """Calls `answer` with each Request, and keeps them all in `requests`. To stall, it needs a FakeClock."""
 
     request_queue_size = 128
     block_on_close = False
 
-    def __init__(self, answer, tls=None):
+    def __init__(self, answer, tls=None, clock=None):
         super().__init__(("127.0.0.1", 0), Handler, bind_and_activate=False)
         # Not server_bind, which looks up the machine's name.
         self.socket.bind(self.server_address)
@@ -98,6 +100,7 @@ class Server(http.server.ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://{self.host}"
         self.answer = answer
+        self.clock = clock
         self.requests = []
         self.numbers = itertools.count()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -110,10 +113,10 @@ class Server(http.server.ThreadingHTTPServer):
 class Proxy(Server):
     """Stands before MinIO. `rule(request)` may return a Reply, perhaps one that it got from `forward`."""
 
-    def __init__(self, port, tls=None):
+    def __init__(self, port, **options):
         self.port = port
         self.rule = lambda request: None
-        super().__init__(lambda request: self.rule(request) or self.forward(request), tls)
+        super().__init__(lambda request: self.rule(request) or self.forward(request), **options)
 
     def forward(self, request, without=()):
         headers = {name: value for name, value in request.headers.items() if name.lower() not in without}

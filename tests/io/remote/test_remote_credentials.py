@@ -5,10 +5,10 @@ import datetime
 import json
 import socket
 import ssl
-import time
 import urllib.parse
 
 import pytest
+from gfile_process import read
 from minio_server import KEY_ID, SECRET
 from stand_ins import Proxy, Reply, error_reply, first_times, openssl
 
@@ -21,9 +21,9 @@ USER = {
 PROFILE = f"aws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n"
 
 
-def read(gfile, path):
-    with gfile.GFile(path, "rb") as file:
-        return file.read()
+@pytest.fixture
+def gfile(gfile, on_fake_clock):
+    return on_fake_clock(gfile)
 
 
 @pytest.fixture
@@ -121,7 +121,12 @@ def test_a_bad_profile_is_explained(gfile, no_keys, tmp_path, text, encoding, me
     assert "hush" not in str(caught.value) and not no_keys.proxy.requests
 
 
-def instance_metadata(minio, version, lifetime):
+@pytest.fixture
+def start_metadata(minio, serve, clock):
+    return lambda version=2, lifetime=3600: serve(instance_metadata(minio, clock, version, lifetime))
+
+
+def instance_metadata(minio, clock, version, lifetime):
     """Gives out real temporary keys, from MinIO's own token service."""
     import boto3.session
 
@@ -139,7 +144,7 @@ def instance_metadata(minio, version, lifetime):
         role = tokens.assume_role(RoleArn="arn:aws:iam::0:role/trainer", RoleSessionName="test")[
             "Credentials"
         ]
-        end = datetime.datetime.now(datetime.timezone.utc) + datetime.timedelta(seconds=lifetime)
+        end = datetime.datetime.fromtimestamp(clock.now + lifetime, datetime.timezone.utc)
         role |= {"Token": role.pop("SessionToken"), "Expiration": end.strftime("%Y-%m-%dT%H:%M:%SZ")}
         return Reply(body=json.dumps(role).encode())
 
@@ -147,8 +152,8 @@ def instance_metadata(minio, version, lifetime):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_the_instance_role(gfile, no_keys, serve, version):
-    metadata = serve(instance_metadata(no_keys.minio, version, lifetime=3600))
+def test_the_instance_role(gfile, no_keys, start_metadata, version):
+    metadata = start_metadata(version)
     no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url + "/")
     with pytest.raises(gfile.errors.PermissionDeniedError, match="no credentials were found"):
         read(gfile, no_keys / "f")
@@ -188,9 +193,9 @@ LOGIN = "[default]\nlogin_session = arn:aws:iam::0:user/me\n"
     ],
 )
 def test_the_instance_role_never_stands_in_for_another_identity(
-    gfile, no_keys, serve, tmp_path, files, variables, message
+    gfile, no_keys, start_metadata, tmp_path, files, variables, message
 ):
-    metadata = serve(instance_metadata(no_keys.minio, 2, lifetime=3600))
+    metadata = start_metadata()
     no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url, AWS_EC2_METADATA_DISABLED=None, **variables)
     for name, text in files.items():
         save(tmp_path / name, text)
@@ -209,8 +214,10 @@ def test_keys_that_boto3_prefers_to_a_login_still_serve(gfile, no_keys, tmp_path
     assert read(gfile, no_keys / "f") == b"x"
 
 
-def test_a_boto_file_without_aws_keys_leaves_the_instance_role_alone(gfile, no_keys, serve, tmp_path):
-    metadata = serve(instance_metadata(no_keys.minio, 2, lifetime=3600))
+def test_a_boto_file_without_aws_keys_leaves_the_instance_role_alone(
+    gfile, no_keys, start_metadata, tmp_path
+):
+    metadata = start_metadata()
     no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url, AWS_EC2_METADATA_DISABLED=None)
     save(tmp_path / ".boto", "[Credentials]\ngs_service_key_file = k\n#aws_access_key_id = <yours>\n")
     assert read(gfile, no_keys / "f") == b"x"
@@ -228,13 +235,15 @@ def test_the_older_name_of_the_session_token(gfile, no_keys, tmp_path, source):
     assert no_keys.proxy.requests[0].headers["x-amz-security-token"] == "older"
 
 
-def test_a_role_is_renewed(gfile, no_keys, serve):
-    metadata = serve(instance_metadata(no_keys.minio, 2, lifetime=2))
+@pytest.mark.parametrize(("lifetime", "renewed_after"), [(700, 400), (100, 50)])
+def test_a_role_is_renewed(gfile, no_keys, start_metadata, clock, lifetime, renewed_after):
+    metadata = start_metadata(lifetime=lifetime)
     no_keys.set(AWS_EC2_METADATA_SERVICE_ENDPOINT=metadata.url, AWS_EC2_METADATA_DISABLED=None)
-    read(gfile, no_keys / "f")
-    time.sleep(1.1)
-    read(gfile, no_keys / "f")
-    assert len({request.headers["x-amz-security-token"] for request in no_keys.proxy.requests}) == 2
+    for seconds in (0, renewed_after - 1, 1):
+        clock.advance(seconds)
+        read(gfile, no_keys / "f")
+    first, second, third = (request.headers["x-amz-security-token"] for request in no_keys.proxy.requests)
+    assert first == second != third
 
 
 def test_a_bucket_in_another_region_is_found_once(gfile, s3):
@@ -284,7 +293,7 @@ def test_a_users_file(gfile, gs, google, tmp_path, folder):
     assert form_of(request) | {"type": "authorized_user"} == USER | {"grant_type": "refresh_token"}
 
 
-def test_a_service_account(gfile, gs, google, keys, tmp_path):
+def test_a_service_account(gfile, gs, google, keys, clock, tmp_path):
     account = {"type": "service_account", "client_email": "job@example.invalid"}
     google.use_file(account | {"private_key": (keys / "key").read_text()})
     assert read(gfile, gs / "f") == b"x"
@@ -299,7 +308,7 @@ def test_a_service_account(gfile, gs, google, keys, tmp_path):
     claims = json.loads(claims)
     assert json.loads(head)["alg"] == "RS256"
     assert (claims["iss"], claims["aud"]) == (account["client_email"], google.url)
-    assert claims["iat"] <= time.time() < claims["exp"] and "devstorage" in claims["scope"]
+    assert claims["iat"] <= clock.now < claims["exp"] and "devstorage" in claims["scope"]
 
 
 def test_tensorflows_token_variable_comes_first(gfile, gs, google):
@@ -340,22 +349,23 @@ def test_without_a_metadata_server_access_is_anonymous(gfile, gs, serve, closed_
     assert not any(request.headers["Authorization"] for request in gs.proxy.requests)
 
 
-def test_a_token_is_renewed_before_it_expires(gfile, gs, google):
-    google.lifetime = 3
-    read(gfile, gs / "f")
-    time.sleep(1.1)
-    google.lifetime = 3600
-    read(gfile, gs / "f")
-    assert [r.headers["Authorization"][-1] for r in gs.proxy.requests] == ["0", "1"]
+@pytest.mark.parametrize(("lifetime", "renewed_after"), [(3600, 3480), (100, 50)])
+def test_a_token_is_renewed_before_it_expires(gfile, gs, google, clock, lifetime, renewed_after):
+    google.lifetime = lifetime
+    for seconds in (0, renewed_after - 1, 1):
+        clock.advance(seconds)
+        read(gfile, gs / "f")
+    assert [r.headers["Authorization"][-1] for r in gs.proxy.requests] == ["0", "0", "1"]
 
 
-def test_a_token_serves_on_while_renewing_it_fails(gfile, gs, google):
-    google.lifetime = 8
+def test_a_token_serves_until_it_expires_while_renewing_it_fails(gfile, gs, google, clock):
     read(gfile, gs / "f")
     google.answer = lambda request: Reply(400)
-    while len(google.requests) == 1:
-        time.sleep(0.2)
-        assert read(gfile, gs / "f") == b"x"
+    clock.advance(google.lifetime - 1)
+    assert read(gfile, gs / "f") == b"x" and len(google.requests) == 2
+    clock.advance(1)
+    with pytest.raises(gfile.errors.UnauthenticatedError, match="HTTP 400"):
+        read(gfile, gs / "f")
 
 
 def test_a_revoked_token_is_replaced_and_the_token_server_is_retried(gfile, gs, google):
@@ -392,8 +402,8 @@ def test_secrets_that_a_server_repeats_stay_out_of_messages(gfile, gs, google):
     gs.proxy.rule = lambda request: error_reply(403, "AccessDenied", request.headers["Authorization"])
     with pytest.raises(gfile.errors.PermissionDeniedError, match=r"Bearer \*{6}$"):
         read(gfile, gs / "f")
-    complaint = {"error": "invalid_grant", "error_description": f"{USER['refresh_token']} was revoked"}
-    google.answer = lambda request: Reply(400, json.dumps(complaint).encode())
+    refusal = {"error": "invalid_grant", "error_description": f"{USER['refresh_token']} was revoked"}
+    google.answer = lambda request: Reply(400, json.dumps(refusal).encode())
     gs.proxy.rule = lambda request: Reply(401)
     with pytest.raises(gfile.errors.UnauthenticatedError, match=r"json: HTTP 400: invalid_grant: \*{6} was"):
         read(gfile, gs / "f")

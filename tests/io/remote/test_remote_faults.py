@@ -1,20 +1,19 @@
 import dataclasses
 import os
 import random
-import signal
 import threading
-import time
 
 import pytest
+from gfile_process import read
 from stand_ins import Chaos, Reply, error_reply, first_times
 
 MIB = 1 << 20
 DATA = random.Random(2).randbytes(18 * MIB)
 
 
-def read(gfile, path):
-    with gfile.GFile(path, "rb") as file:
-        return file.read()
+@pytest.fixture
+def gfile(gfile, on_fake_clock):
+    return on_fake_clock(gfile)
 
 
 def write(gfile, path, data, mode="wb"):
@@ -52,42 +51,46 @@ def test_every_byte_is_right_with_one_request_in_five_spoiled(gfile, store):
 
 
 @pytest.mark.parametrize("fault", ["close", "stall"])
-def test_a_read_resumes_where_it_stopped(gfile, s3, fault):
-    s3.set(MLEAK_REMOTE_STALL=1)
+def test_a_read_resumes_where_it_stopped(gfile, s3, clock, fault):
+    s3.set(MLEAK_REMOTE_STALL=None)
     s3.proxy.rule = first_times(1, lambda r: dataclasses.replace(s3.proxy.forward(r), fault=fault, sent=1234))
     assert read(gfile, s3.put("f", DATA[:100_000])) == DATA[:100_000]
     assert s3.proxy.requests[-1].headers["Range"].startswith("bytes=1234-")
+    assert int(clock.elapsed) == (10 if fault == "stall" else 0)
 
 
-def test_progress_renews_the_patience(gfile, s3):
-    s3.set(MLEAK_REMOTE_TIMEOUT=1)
+def test_progress_restarts_the_timeout(gfile, s3, clock):
+    s3.set(MLEAK_REMOTE_TIMEOUT=0.1)
     s3.proxy.rule = lambda request: dataclasses.replace(s3.proxy.forward(request), fault="close", sent=100)
     assert read(gfile, s3.put("f", DATA[:1500])) == DATA[:1500]
+    assert clock.elapsed > 0.1
 
 
-def test_giving_up_names_the_object_and_the_reason_after_growing_pauses(gfile, store):
-    store.set(MLEAK_REMOTE_TIMEOUT=1)
-    store.proxy.rule = lambda request: error_reply(503, "SlowDown", "Reduce your request rate.")
-    expected = (
-        rf"{store / 'f'}; HTTP 503 SlowDown: Reduce your request rate. \(gave up after \d+ attempts? in"
-    )
+def test_giving_up_names_the_object_and_the_reason_after_growing_pauses(gfile, store, clock):
+    store.set(MLEAK_REMOTE_TIMEOUT=None)
+    times, refusal = [], error_reply(503, "SlowDown", "Reduce your request rate.")
+    store.proxy.rule = lambda request: times.append(clock.elapsed) or refusal
+    expected = rf"{store / 'f'}; HTTP 503 SlowDown: Reduce your request rate. \(gave up after \d+ attempts in"
     with pytest.raises(gfile.errors.UnavailableError, match=expected):
         read(gfile, store / "f")
-    assert len(store.proxy.requests) <= 8
+    assert 60 - 8 <= clock.elapsed < 60
+    for failures, (earlier, later) in enumerate(zip(times, times[1:])):
+        longest_ms = min(50 << failures, 8000)
+        assert longest_ms // 4 <= round((later - earlier) * 1000) <= longest_ms
 
 
-def test_a_silent_server_is_given_up_on(gfile, s3):
-    s3.set(MLEAK_REMOTE_TIMEOUT=0.5, MLEAK_REMOTE_STALL=0.1)
+def test_a_silent_server_is_given_up_on(gfile, s3, clock):
+    s3.set(MLEAK_REMOTE_TIMEOUT=None, MLEAK_REMOTE_STALL=None)
     s3.proxy.rule = lambda request: Reply(fault="stall")
     with pytest.raises(gfile.errors.DeadlineExceededError, match="/f; the server does not answer"):
         gfile.exists(s3 / "f")
+    assert clock.elapsed == 60 and len(s3.proxy.requests) == 3
 
 
-def test_retry_after_is_heeded(gfile, s3):
-    s3.proxy.rule = first_times(1, lambda request: error_reply(429, "Busy", **{"Retry-After": 1}))
-    path, started = s3.put("f", b"x"), time.monotonic()
-    assert read(gfile, path) == b"x"
-    assert time.monotonic() - started > 0.99
+def test_retry_after_is_heeded(gfile, s3, clock):
+    s3.proxy.rule = first_times(1, lambda request: error_reply(429, "Busy", **{"Retry-After": 30}))
+    assert read(gfile, s3.put("f", b"x")) == b"x"
+    assert clock.elapsed == 30
 
 
 def test_a_refusal_is_not_retried_and_is_never_taken_for_absence(gfile, s3):
@@ -139,14 +142,13 @@ def test_a_failed_upload_is_aborted_and_leaves_the_old_object(gfile, store, step
     assert store.unfinished_uploads("f") == []
 
 
-def test_the_abort_waits_for_parts_that_the_store_already_has(gfile, s3):
+def test_the_abort_waits_for_parts_that_the_store_already_has(gfile, s3, clock):
     arrived, events = threading.Event(), []
 
     def rule(request):
         if request.query.get("partNumber") == "1":
             arrived.set()
-            time.sleep(0.3)
-            events.append("part")
+            events.append("part" if clock.keep_silent(request.socket, 2) else "hung up")
             return Reply(headers={"ETag": "e"})
         if request.query.get("partNumber") == "2" and arrived.wait(60):
             return error_reply(403, "AccessDenied")
@@ -174,13 +176,12 @@ def test_an_upload_that_someone_aborted_is_not_taken_for_committed(gfile, s3):
 
 @pytest.mark.parametrize("reply", [error_reply(200, "InternalError"), Reply(body=b"<html>Sign in</html>")])
 def test_a_200_that_is_no_success_is_an_error(gfile, s3, reply):
-    s3.set(MLEAK_REMOTE_TIMEOUT=0.05)
+    s3.set(MLEAK_REMOTE_TIMEOUT=1)
     path = s3.put("d/f", b"kept")
     s3.proxy.rule = lambda request: None if request.method == "HEAD" else reply
     for call in (lambda: read(gfile, path), lambda: write(gfile, path, b""), lambda: gfile.listdir(s3 / "d")):
-        with pytest.raises((gfile.errors.UnavailableError, gfile.errors.DeadlineExceededError)):
+        with pytest.raises(gfile.errors.UnavailableError):
             call()
-    s3.set(MLEAK_REMOTE_TIMEOUT=1)
     s3.proxy.rule = lambda request: reply if request.method == "PUT" else None
     with pytest.raises(gfile.errors.UnavailableError, match="HTTP 200"):
         gfile.rename(path, s3 / "g")
@@ -221,15 +222,13 @@ def test_no_room_for_a_temporary_file(gfile, s3, tmp_path):
 
 
 @pytest.mark.parametrize("reply", [Reply(fault="stall"), error_reply(503, "Busy", **{"Retry-After": 500})])
-def test_ctrl_c_interrupts_and_aborts_the_upload(s3, script, mleak, reply):
+def test_ctrl_c_interrupts_and_aborts_the_upload(s3, script, mleak, clock, clock_variables, reply):
     s3.set(MLEAK_REMOTE_TIMEOUT=1000, MLEAK_REMOTE_STALL=1000)
-    waiting = threading.Event()
-    s3.proxy.rule = lambda request: (waiting.set() or reply) if "partNumber" in request.query else None
+    s3.proxy.rule = lambda request: reply if "partNumber" in request.query else None
     command, variables = script("with gfile.open(sys.argv[1], 'wb') as f: f.write(bytes(17 << 20))", s3 / "f")
-    process = mleak.start(*command, traced=False, **variables)
-    assert waiting.wait(60)
-    process.send_signal(signal.SIGINT)
-    assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
+    clock.press_ctrl_c_after(5)
+    assert "KeyboardInterrupt" in mleak.untraced(*command, status=None, **variables, **clock_variables).stderr
+    assert 5 <= clock.elapsed < 6
     assert s3.keys() == [] and s3.unfinished_uploads("f") == []
 
 

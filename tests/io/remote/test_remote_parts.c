@@ -9,6 +9,14 @@
 
 enum { MIB = 1 << 20 };
 
+/* The linker gives the library this clock in place of its own. */
+static int64_t test_time_ms = 1;
+int64_t test_now_ms(void) __asm__("__wrap_now_ms");
+int64_t test_now_ms(void)
+{
+    return test_time_ms;
+}
+
 static void expect_url(const char *path, const char *endpoint, const char *region, const char *expected)
 {
     struct location at;
@@ -100,6 +108,21 @@ TEST(a_block_is_charged_its_capacity_and_the_oldest_is_evicted)
     assert_int_equal(mleak_io_memory(), 0);
 }
 
+TEST(read_ahead_is_idle_after_two_seconds)
+{
+    struct window window = {0};
+    struct block block = {0};
+    budget_set(MIB);
+    assert_true(block_resize(&window.block, MIB, 0, EVICT_IDLE));
+    window_put(&window, 0, 1);
+    test_time_ms += 1999;
+    assert_false(block_resize(&block, MIB, 0, EVICT_IDLE));
+    test_time_ms++;
+    assert_true(block_resize(&block, MIB, 0, EVICT_IDLE));
+    block_free(&block);
+    window_free(&window);
+}
+
 TEST(writes_get_half_of_the_budget)
 {
     struct block block = {.holds_writes = true};
@@ -119,6 +142,7 @@ int main(void)
         cmocka_unit_test(the_signature_matches_the_published_one),
         cmocka_unit_test(parts_stay_legal_up_to_the_largest_object),
         cmocka_unit_test(a_block_is_charged_its_capacity_and_the_oldest_is_evicted),
+        cmocka_unit_test(read_ahead_is_idle_after_two_seconds),
         cmocka_unit_test(writes_get_half_of_the_budget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

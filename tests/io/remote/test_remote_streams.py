@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import random
-import time
 
 import pytest
 from stand_ins import error_reply, first_times
@@ -11,6 +10,11 @@ from stand_ins import error_reply, first_times
 MIB = 1 << 20
 DATA = random.Random(4).randbytes(30 * MIB)
 BEGUN = 5 * MIB
+
+
+@pytest.fixture
+def gfile(gfile, on_fake_clock):
+    return on_fake_clock(gfile)
 
 
 def range_of(request):
@@ -62,11 +66,20 @@ def test_a_read_that_failed_can_be_repeated(gfile, s3):
         assert drain(file) == DATA[position:]
 
 
-def test_a_callers_pause_is_not_the_servers_silence(gfile, s3):
-    s3.set(MLEAK_REMOTE_STALL=3, MLEAK_REMOTE_TIMEOUT=3)
+def test_a_callers_pause_is_not_the_servers_silence(gfile, s3, clock):
+    """The server has nothing more to send when the caller comes back, so only the clock can decide."""
+
+    def stop_early(request):
+        return dataclasses.replace(
+            s3.proxy.forward(request), fault="stall", sent=BEGUN - range_of(request)[0]
+        )
+
+    s3.set(MLEAK_REMOTE_STALL=3, MLEAK_REMOTE_TIMEOUT=10)
+    s3.proxy.rule = first_times(1, stop_early, when=is_stream)
     with begin(gfile, s3.put("f", DATA)) as file:
-        time.sleep(3.2)
+        clock.advance(100)
         assert drain(file) == DATA[BEGUN:]
+    assert int(clock.elapsed) == 100 + 3
 
 
 def test_short_skips_stay_in_the_stream_and_seeks_leave_it(gfile, s3):
@@ -78,17 +91,24 @@ def test_short_skips_stay_in_the_stream_and_seeks_leave_it(gfile, s3):
     assert sum(map(is_stream, s3.proxy.requests)) == 1
 
 
-def test_a_slow_stream_gives_way_to_parallel_requests(gfile, s3):
-    s3.proxy.rule = lambda request: time.sleep(0.4) if is_stream(request) else None
+@pytest.mark.parametrize(("delay", "is_slow"), [(0.1, False), (0.4, True)])
+def test_only_a_slow_stream_gives_way_to_parallel_requests(gfile, s3, clock, delay, is_slow):
+    """At 150 MB/s, the first 32 MiB would take 0.22 s."""
+
+    def wait(request):
+        if is_stream(request):
+            clock.keep_silent(request.socket, delay)
+
+    s3.proxy.rule = wait
     with gfile.GFile(s3.put("f", DATA * 2), "rb") as file:
         assert drain(file) == DATA * 2
     later = [request for request in s3.proxy.requests if range_of(request).start > 32 * MIB]
-    assert len({request.connection for request in later}) > 1
+    assert len({request.connection for request in later}) > 1 if is_slow else not later
     assert not any(map(is_stream, later))
 
 
 @pytest.mark.parametrize("change", ["replace", "remove", "append"])
-def test_a_resting_stream_does_not_block_this_processs_changes(gfile, s3, change):
+def test_a_paused_stream_does_not_block_this_processs_changes(gfile, s3, change):
     s3.use(s3.minio.url)
     with begin(gfile, s3.put("f", DATA)) as file:
         if change == "remove":
