@@ -125,10 +125,6 @@ def test_pytorch_fragments_glibc_and_jemalloc_cures_it(mleak, python_of):
 
     cured, kinds = run("jemalloc")
     assert kinds == run("system", "fixed")[1] == []
-    # With or without mleak, about one run in three gets a heap whose holes happen to fit.
-    for _ in range(15):
-        peak, kinds = run("system")
-        assert kinds == ["fragmentation"] * (peak > cured + 200 * MIB)
-        if kinds:
-            return
-    pytest.fail("it never fragmented")
+    peak, kinds = run("system")
+    assert kinds == ["fragmentation"]
+    assert peak > cured + 200 * MIB
