@@ -3,22 +3,27 @@ find_library(IBERTY_LIBRARY NAMES iberty_pic iberty REQUIRED)
 file(RELATIVE_PATH SHIM_FROM_COMMAND ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libmleak.so)
 file(GLOB REPORTS_SOURCES CONFIGURE_DEPENDS */*.c)
 
+add_library(mleak_page STATIC)
 function(embed name)
     list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/render/page/ OUTPUT_VARIABLE files)
     string(REPLACE ";" "," inputs "${files}")
     add_custom_command(OUTPUT ${name}.c DEPENDS ${files} embed.cmake VERBATIM COMMAND ${CMAKE_COMMAND}
         -DNAME=${name} -DOUTPUT=${name}.c -DINPUTS=${inputs} -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake)
-    set(REPORTS_SOURCES ${REPORTS_SOURCES} ${name}.c PARENT_SCOPE)
+    target_sources(mleak_page PRIVATE ${name}.c)
 endfunction()
 embed(page_body body.html)
 embed(page_style style.css)
 embed(page_script words.js charts.js findings.js flame.js processes.js main.js)
 
-add_library(mleak_reports STATIC ${REPORTS_SOURCES})
-target_compile_definitions(mleak_reports PUBLIC
+# What the sources need, apart from common/. The tests compile them a second time.
+add_library(mleak_reports_needs INTERFACE)
+target_compile_definitions(mleak_reports_needs INTERFACE
     MLEAK_VERSION="${PROJECT_VERSION}" MLEAK_SOVERSION="${MLEAK_SOVERSION}"
     MLEAK_SHIM_FROM_COMMAND="${SHIM_FROM_COMMAND}")
-target_link_libraries(mleak_reports PUBLIC mleak_common PkgConfig::REPORTS ${IBERTY_LIBRARY} m)
+target_link_libraries(mleak_reports_needs INTERFACE mleak_page PkgConfig::REPORTS ${IBERTY_LIBRARY} m)
+
+add_library(mleak_reports STATIC ${REPORTS_SOURCES})
+target_link_libraries(mleak_reports PUBLIC mleak_common mleak_reports_needs)
 
 add_executable(command main.c)
 set_target_properties(command PROPERTIES OUTPUT_NAME mleak ENABLE_EXPORTS ON)

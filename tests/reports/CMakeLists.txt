@@ -9,11 +9,4 @@ foreach(source ${UNIT_TESTS})
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
-# With clang and -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link,address this is a libFuzzer program.
-add_executable(fuzz_reports fuzz/fuzz_targets.c)
-target_link_libraries(fuzz_reports PRIVATE mleak_reports)
-if(CMAKE_C_FLAGS MATCHES "fuzzer-no-link")
-    target_link_options(fuzz_reports PRIVATE -fsanitize=fuzzer)
-else()
-    target_sources(fuzz_reports PRIVATE fuzz/fuzz_driver.c)
-endif()
+add_subdirectory(fuzz)

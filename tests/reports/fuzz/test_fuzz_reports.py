@@ -1,26 +1,61 @@
-"""A short seeded run of each fuzz target."""
+"""A short seeded run of each fuzz target, under ASan and UBSan. For a longer one, set MLEAK_FUZZ_RUNS."""
+
+import os
 
 import pytest
+from harness import ROOT
 from reports_support import SAMPLES, tool
 
 RUN = SAMPLES / "pack-2.mleak.zst"
-ROUNDS = 300
+ROUNDS = int(os.environ.get("MLEAK_FUZZ_RUNS", 300))
 
 
-@pytest.mark.parametrize("target", ["capture", "pack", "suppressions", "baseline"])
-def test_damaged_input_is_refused_or_reported(mleak, request, target):
-    seed = mleak.folder / "seed"
-    if target == "baseline":
-        mleak.command("report", RUN, "--format=baseline", "-o", seed)
-    elif target == "suppressions":
-        seed.write_text("# why\r\nleak:^fill_*(int)$\nleak: job.c:13 # why\nleak:a::b\n")
-    else:
-        mleak.untraced(tool("zstd"), "-d", RUN, "-o", seed)
-        # Reading this machine's libc would take all the time, and a checksum would stop nearly all damage.
-        before, magic, capture = seed.read_bytes().replace(b"/libc.so", b"/gone.so").partition(b"MLEAKCAP")
-        seed.write_bytes(
-            (before if target == "pack" else b"") + magic + capture[:16] + bytes(8) + capture[24:]
+@pytest.fixture
+def fuzz(mleak, request):
+    build = request.config.option.build.resolve()
+    if "REPORTS_HAVE_SANITIZERS:INTERNAL=1" not in (build / "CMakeCache.txt").read_text():
+        pytest.skip("this build's compiler has no runtime for ASan and UBSan")
+
+    def feed(target, seed):
+        (mleak.folder / "seed").write_bytes(seed)
+        fuzzer = build / "tests/reports/fuzz/fuzz_reports"
+        # GLib's own allocator would hide its blocks from ASan.
+        done = mleak.untraced(
+            fuzzer, 1, ROUNDS, "seed", FUZZ_TARGET=target, FUZZ_RUN=RUN, G_SLICE="always-malloc"
         )
-    fuzzer = request.config.option.build.resolve() / "tests/reports/fuzz_reports"
-    accepted = int(mleak.untraced(fuzzer, 1, ROUNDS, seed, FUZZ_TARGET=target, FUZZ_RUN=RUN).stdout)
-    assert ROUNDS / 20 < accepted < ROUNDS
+        return int(done.stdout) / ROUNDS
+
+    return feed
+
+
+def is_partly_accepted(share):
+    return 1 / 20 < share < 1
+
+
+def without_libc(data):
+    """Reading this machine's would take all the time."""
+    return data.replace(b"/libc.so", b"/gone.so")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_damaged_capture_is_refused_or_reported(fuzz, version):
+    captures = (ROOT / f"tests/captures/version-{version}").rglob("*.mleak")
+    largest = max((path.read_bytes() for path in captures), key=len)
+    assert is_partly_accepted(fuzz("capture", without_libc(largest)))
+
+
+def test_a_damaged_pack_is_refused_or_reported(mleak, fuzz):
+    mleak.untraced(tool("zstd"), "-d", RUN, "-o", "plain")
+    before, magic, capture = without_libc((mleak.folder / "plain").read_bytes()).partition(b"MLEAKCAP")
+    # The capture's checksum would stop nearly all damage.
+    assert is_partly_accepted(fuzz("pack", before + magic + capture[:16] + bytes(8) + capture[24:]))
+
+
+def test_damaged_suppressions_are_refused_or_applied(fuzz):
+    seed = b"# why\r\nleak:^fill_*(int)$\nleak: job.c:13 # why\nleak:a::b\n"
+    assert is_partly_accepted(fuzz("suppressions", seed))
+
+
+def test_a_damaged_baseline_is_refused_or_applied(mleak, fuzz):
+    seed = mleak.command("report", RUN, "--format=baseline").stdout.encode()
+    assert is_partly_accepted(fuzz("baseline", seed))
