@@ -10,7 +10,7 @@ const struct hidden_pool hidden_pools[] = {
                    "xla_extension", "pjrt_c_api_gpu_plugin", "libjax_common"),
      .variable = "XLA_PYTHON_CLIENT_ALLOCATOR",
      .unpooled = LIST("platform", "cuda_async")},
-    {NULL},
+    {0},
 };
 
 const char *const service_arguments[] = {".resource_tracker import", "multiprocessing.forkserver import",

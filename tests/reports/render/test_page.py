@@ -5,11 +5,11 @@ import sys
 
 import pytest
 from harness import PROGRAMS
+from reports_support import tool
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
-from reports_support import tool
 
 # No name resolves, and whatever the browser would fetch for itself goes to a closed port on loopback.
 OFFLINE = [
