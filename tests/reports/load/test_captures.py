@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import struct
 import sys
 
 import pytest
@@ -77,6 +78,18 @@ def test_random_damage_never_crashes_the_command(mleak, version):
             "report", "--all", "--format", rng.choice(["text", "json"]), "damaged.mleak", status=None
         )
         assert done.returncode in (0, 2), done.stderr
+
+
+def test_sites_that_share_a_long_history_are_refused_before_its_copies_fill_memory(mleak):
+    site_type, history_type, site_size, points = 6, 7, 128, 10000
+    capture = unsealed(max((path.read_bytes() for path in SAMPLE.rglob("*.mleak")), key=len))
+    history = struct.pack("<II", history_type | (8 + 16 * points) << 8, points) + bytes(16 * points)
+    site = struct.pack("<I8xI", site_type | site_size << 8, len(capture)).ljust(site_size, b"\0")
+    for sites, status in (1, 0), (100, 2):
+        data = capture + history + site * sites
+        (mleak.folder / "shared.mleak").write_bytes(data[:16] + struct.pack("<Q", len(data)) + data[24:])
+        done = mleak.command("report", "shared.mleak", status=status)
+    assert "corrupt: the record at byte" in done.stderr
 
 
 def test_a_version_1_run_opens_whole(mleak):
