@@ -58,7 +58,7 @@ void add_shortage(struct reader *reader, const struct mleak_shortage *record)
                               .live = record->live,
                               .cached = record->cached};
     find_stack(reader, record->site, &refusal.stack);
-    refusal.holders = run_allocate(reader->run, (record->holder_count + 1) * sizeof *refusal.holders);
+    refusal.holders = run_allocate(reader->run, record->holder_count * sizeof *refusal.holders);
     for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;
          held++) {
         struct holder holder = {.bytes = held->bytes, .count = held->count};

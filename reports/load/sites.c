@@ -67,7 +67,7 @@ static bool copy_history(struct reader *reader, const struct mleak_history *hist
     size_t size = history->count * sizeof *history->points;
     if ((reader->history_bytes += size) > reader->length)
         return false;
-    site->history = memcpy(run_allocate(reader->run, MAX(size, 1)), history->points, size);
+    site->history = memcpy(run_allocate(reader->run, size), history->points, size);
     site->history_length = history->count;
     return true;
 }

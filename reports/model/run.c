@@ -56,8 +56,7 @@ struct run *run_new(void)
                         .untraced = g_ptr_array_new_with_free_func((GDestroyNotify)untraced_free),
                         .modules = g_hash_table_new(hash_module, equal_modules),
                         .frames = g_hash_table_new(hash_frame, equal_frames),
-                        .strings = g_string_chunk_new(1 << 16),
-                        .allocations = g_ptr_array_new_with_free_func(g_free)};
+                        .strings = g_string_chunk_new(1 << 16)};
     return run;
 }
 
@@ -76,15 +75,13 @@ void run_free(struct run *run)
     g_hash_table_unref(run->modules);
     g_hash_table_unref(run->frames);
     g_string_chunk_free(run->strings);
-    g_ptr_array_unref(run->allocations);
+    arena_clear(&run->arena);
     g_free(run);
 }
 
 void *run_allocate(struct run *run, size_t size)
 {
-    void *memory = g_malloc0(size);
-    g_ptr_array_add(run->allocations, memory);
-    return memory;
+    return arena_allocate(&run->arena, size);
 }
 
 void *run_keep(struct run *run, GPtrArray *list, const void *value, size_t size)

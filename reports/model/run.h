@@ -3,6 +3,7 @@
 #define MLEAK_MODEL_RUN_H
 
 #include "reports/model/image.h"
+#include "reports/support/arena.h"
 
 /* Declares `type *item` as each element of a GPtrArray in turn. The array must not change meanwhile. */
 #define FOR_EACH(type, item, array)                                                              \
@@ -65,7 +66,7 @@ struct run {
     struct names *names; /* those that came in its pack, or NULL */
     GHashTable *modules, *frames;
     GStringChunk *strings;
-    GPtrArray *allocations;
+    struct arena arena;
 };
 
 struct run *run_new(void);
