@@ -45,7 +45,7 @@ add_subdirectory(io)
 add_subdirectory(python)
 if(MLEAK_TESTS)
     add_subdirectory(tests/common)
-    add_subdirectory(tests/unit)
+    add_subdirectory(tests/cuda)
     add_subdirectory(tests/io/native)
 endif()
 

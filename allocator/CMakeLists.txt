@@ -26,6 +26,5 @@ install(TARGETS torch_cpu)
 install(DIRECTORY include/mleak TYPE INCLUDE)
 
 if(MLEAK_TESTS)
-    enable_testing()
     add_subdirectory(${PROJECT_SOURCE_DIR}/tests/allocator ${PROJECT_BINARY_DIR}/tests/allocator)
 endif()

@@ -32,6 +32,5 @@ install(TARGETS command)
 install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mleak)
 
 if(MLEAK_TESTS)
-    enable_testing()
     add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reports ${PROJECT_BINARY_DIR}/tests/reports)
 endif()

@@ -10,6 +10,5 @@ target_link_libraries(mleak_io PRIVATE mleak_common ${CMAKE_DL_LIBS})
 target_link_options(mleak_io PRIVATE -Wl,-z,nodelete)
 
 if(MLEAK_TESTS)
-    enable_testing()
     add_subdirectory(${PROJECT_SOURCE_DIR}/tests/io/remote ${PROJECT_BINARY_DIR}/tests/io/remote)
 endif()

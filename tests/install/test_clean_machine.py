@@ -1,4 +1,4 @@
-"""The wheel where there is no compiler, no root and none of its libraries. gfile is in tests/remote."""
+"""The wheel where there is no compiler, no root and none of its libraries. gfile is in tests/io/remote."""
 
 import json
 import shutil

@@ -4,7 +4,7 @@
 
 #include "tests/cuda/driver/api.h"
 #include "tests/cuda/driver/control.h"
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include <mleak/alloc.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 option(MLEAK_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,5 +1,3 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 function(use_library_inside target)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/io/include ${REMOTE_INCLUDE_DIRS})
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

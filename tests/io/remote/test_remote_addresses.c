@@ -2,7 +2,7 @@
  * Which addresses the settings give. A fault here would lead to a real store or metadata server, so these
  * tests stop at the address: they make no request to it.
  */
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include "io/remote/auth/aws_config.h"
 #include "io/remote/auth/google.h"

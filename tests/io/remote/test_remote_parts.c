@@ -1,5 +1,5 @@
 /* What can be checked without a server. Nothing here opens a connection: the URLs are only strings. */
-#include "tests/unit/unit.h"
+#include "tests/unit.h"
 
 #include "io/remote/auth/aws.h"
 #include "io/remote/base/budget.h"

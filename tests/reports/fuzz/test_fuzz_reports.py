@@ -37,7 +37,7 @@ def without_libc(data):
     return data.replace(b"/libc.so", b"/gone.so")
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_damaged_capture_is_refused_or_reported(fuzz, version):
     captures = (ROOT / f"tests/captures/version-{version}").rglob("*.mleak")
     largest = max((path.read_bytes() for path in captures), key=len)
