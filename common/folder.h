@@ -3,7 +3,7 @@
 #ifndef MLEAK_COMMON_FOLDER_H
 #define MLEAK_COMMON_FOLDER_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
 #ifndef MLEAK_COMMON_OUTCOME_H
 #define MLEAK_COMMON_OUTCOME_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 #include <sys/resource.h>

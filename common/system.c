@@ -1,6 +1,6 @@
 #include "common/system.h"
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <ctype.h>
 #include <errno.h>

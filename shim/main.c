@@ -5,7 +5,6 @@
 #include "shim/base/options.h"
 #include "shim/base/side_stack.h"
 #include "shim/base/symbols.h"
-#include "shim/capture/writer.h"
 #include "shim/gauges/allocator.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
@@ -18,6 +17,7 @@
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
 #include "shim/tracker/tracker.h"
+#include "shim/writer/writer.h"
 
 #include <dlfcn.h>
 #include <errno.h>

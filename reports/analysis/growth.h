@@ -2,7 +2,7 @@
 #ifndef MLEAK_ANALYSIS_GROWTH_H
 #define MLEAK_ANALYSIS_GROWTH_H
 
-#include "shim/capture/codes.h"
+#include "capture/codes.h"
 
 #include <stdbool.h>
 #include <stddef.h>

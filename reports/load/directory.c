@@ -1,9 +1,9 @@
 #include "reports/load/directory.h"
 
+#include "capture/format.h"
 #include "common/folder.h"
 #include "reports/load/capture.h"
 #include "reports/load/processes.h"
-#include "shim/capture/format.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

@@ -3,8 +3,8 @@
 #ifndef MLEAK_LOAD_HEADER_H
 #define MLEAK_LOAD_HEADER_H
 
+#include "capture/format.h"
 #include "reports/model/image.h"
-#include "shim/capture/format.h"
 
 /* What a header says that only the reading of its records needs. */
 struct contents {

@@ -1,5 +1,6 @@
 #include "reports/load/load.h"
 
+#include "capture/format.h"
 #include "common/system.h"
 #include "reports/load/capture.h"
 #include "reports/load/directory.h"
@@ -9,7 +10,6 @@
 #include "reports/load/processes.h"
 #include "reports/load/untraced.h"
 #include "reports/support/progress.h"
-#include "shim/capture/format.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "reports/load/modules.h"
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 _Static_assert((int)LONGEST_BUILD_ID == MLEAK_BUILD_ID_MAX, "build ids are copied whole");
 

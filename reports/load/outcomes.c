@@ -1,6 +1,6 @@
 #include "reports/load/outcomes.h"
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 struct entry {
     uint64_t key;

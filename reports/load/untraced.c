@@ -1,9 +1,9 @@
 #include "reports/load/untraced.h"
 
+#include "capture/format.h"
 #include "common/system.h"
 #include "reports/load/notes.h"
 #include "reports/load/outcomes.h"
-#include "shim/capture/format.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #ifndef MLEAK_MODEL_ALLOCATORS_H
 #define MLEAK_MODEL_ALLOCATORS_H
 
+#include "capture/codes.h"
 #include "reports/model/cause.h"
-#include "shim/capture/codes.h"
 
 struct heap_allocator {
     const char *name;

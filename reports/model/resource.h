@@ -2,7 +2,7 @@
 #ifndef MLEAK_MODEL_RESOURCE_H
 #define MLEAK_MODEL_RESOURCE_H
 
-#include "shim/capture/codes.h"
+#include "capture/codes.h"
 
 struct resource {
     const char *name, *title, *one, *many;

@@ -2,9 +2,9 @@
 #ifndef MLEAK_MODEL_SITE_H
 #define MLEAK_MODEL_SITE_H
 
+#include "capture/codes.h"
+#include "capture/history.h"
 #include "reports/model/stack.h"
-#include "shim/capture/codes.h"
-#include "shim/capture/history.h"
 
 struct pool {
     const char *name;

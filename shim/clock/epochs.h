@@ -3,7 +3,7 @@
 #ifndef MLEAK_CLOCK_EPOCHS_H
 #define MLEAK_CLOCK_EPOCHS_H
 
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 enum { TICK_NS = 8192 }; /* so that even a loop that lasts a millisecond spans many epochs */
 

@@ -2,7 +2,7 @@
 #ifndef MLEAK_GAUGES_ALLOCATOR_H
 #define MLEAK_GAUGES_ALLOCATOR_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

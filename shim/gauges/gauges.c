@@ -6,7 +6,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>

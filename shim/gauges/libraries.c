@@ -5,8 +5,8 @@
 #include "shim/base/lock.h"
 #include "shim/base/maps.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/modules.h"
+#include "shim/writer/writer.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>

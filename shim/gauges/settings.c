@@ -2,8 +2,8 @@
 
 #include "common/cuda_types.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/python.h"
+#include "shim/writer/writer.h"
 
 #include <gnu/libc-version.h>
 #include <sys/utsname.h>

@@ -1,10 +1,10 @@
 /* TensorFlow's BFC allocator, whose virtual functions are exported. One class serves GPU, pinned and host
  * memory, so a block's address says which pool it is from. */
 #include "shim/base/symbols.h"
-#include "shim/capture/writer.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/pool_blocks.h"
 #include "shim/tracker/state.h"
+#include "shim/writer/writer.h"
 
 enum { MOST_CLASSES = 16, MOST_ALLOCATORS = 64 };
 

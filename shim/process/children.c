@@ -4,11 +4,11 @@
 #include "common/program.h"
 #include "common/system.h"
 #include "shim/base/side_stack.h"
-#include "shim/capture/writer.h"
 #include "shim/process/inheritance.h"
 #include "shim/process/tree.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
+#include "shim/writer/writer.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -5,7 +5,6 @@
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
 #include "shim/base/side_stack.h"
-#include "shim/capture/writer.h"
 #include "shim/gauges/settings.h"
 #include "shim/process/children.h"
 #include "shim/process/reporter.h"
@@ -17,6 +16,7 @@
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
 #include "shim/tracker/tracker.h"
+#include "shim/writer/writer.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #ifndef MLEAK_PROCESS_IMAGE_H
 #define MLEAK_PROCESS_IMAGE_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
 #include "shim/process/tree.h"
 
+#include "capture/format.h"
 #include "common/folder.h"
 #include "common/system.h"
 #include "shim/base/notice.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
-#include "shim/capture/format.h"
 
 #include <errno.h>
 #include <limits.h>

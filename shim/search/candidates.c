@@ -1,9 +1,9 @@
 #include "shim/search/candidates.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/search/deadline.h"
 #include "shim/stack/python.h"
+#include "shim/writer/writer.h"
 
 struct candidate {
     uintptr_t hidden_start; /* inverted, as in the live table */

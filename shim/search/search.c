@@ -5,7 +5,6 @@
 #include "shim/base/options.h"
 #include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/gauges/allocator.h"
 #include "shim/search/candidates.h"
 #include "shim/search/deadline.h"
@@ -13,6 +12,7 @@
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 #include "shim/stack/stack.h"
+#include "shim/writer/writer.h"
 
 #include "common/system.h"
 

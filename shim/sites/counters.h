@@ -2,7 +2,7 @@
 #ifndef MLEAK_SITES_COUNTERS_H
 #define MLEAK_SITES_COUNTERS_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

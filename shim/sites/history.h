@@ -2,7 +2,7 @@
 #ifndef MLEAK_SITES_HISTORY_H
 #define MLEAK_SITES_HISTORY_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 /* Before a site's counters change. Saves the epoch in which it was last touched, and those since. */
 void history_catch_up(struct mleak_site *site);

@@ -1,7 +1,7 @@
 #include "shim/sites/names.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 void site_add_name(struct mleak_site *site, const char *name)
 {

@@ -3,7 +3,7 @@
 #ifndef MLEAK_SITES_NAMES_H
 #define MLEAK_SITES_NAMES_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 void site_add_name(struct mleak_site *site, const char *name);
 

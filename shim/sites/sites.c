@@ -1,8 +1,8 @@
 #include "shim/sites/sites.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/clock/epochs.h"
+#include "shim/writer/writer.h"
 
 enum { RECENT_SITES = 4096 };
 

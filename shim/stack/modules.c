@@ -3,8 +3,8 @@
 #include "shim/base/maps.h"
 #include "shim/base/pages.h"
 #include "shim/base/symbols.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/python.h"
+#include "shim/writer/writer.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef MLEAK_STACK_MODULES_H
 #define MLEAK_STACK_MODULES_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <link.h>
 #include <stdbool.h>

@@ -4,10 +4,10 @@
 #include "shim/base/map.h"
 #include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/last_walk.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
+#include "shim/writer/writer.h"
 
 #include <errno.h>
 #include <gnu/libc-version.h>

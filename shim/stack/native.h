@@ -2,8 +2,8 @@
 #ifndef MLEAK_STACK_NATIVE_H
 #define MLEAK_STACK_NATIVE_H
 
+#include "capture/format.h"
 #include "shim/base/arch.h"
-#include "shim/capture/format.h"
 
 #include <stdbool.h>
 

@@ -7,8 +7,8 @@
 #include "shim/base/options.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/python.h"
+#include "shim/writer/writer.h"
 
 #include <limits.h>
 

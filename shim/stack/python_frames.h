@@ -3,7 +3,7 @@
 #ifndef MLEAK_STACK_PYTHON_FRAMES_H
 #define MLEAK_STACK_PYTHON_FRAMES_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

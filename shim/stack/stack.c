@@ -1,10 +1,10 @@
 #include "shim/stack/stack.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
+#include "shim/writer/writer.h"
 
 enum { INTERPRETER_FRAMES = 4 };
 

@@ -2,7 +2,7 @@
 #ifndef MLEAK_STACK_STACK_H
 #define MLEAK_STACK_STACK_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

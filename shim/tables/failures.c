@@ -1,8 +1,8 @@
 #include "shim/tables/failures.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/stack.h"
+#include "shim/writer/writer.h"
 
 /* So that a program that polls a failing call from many places cannot fill its capture. */
 enum { MOST_FAILURES = 256 };

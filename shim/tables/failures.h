@@ -3,8 +3,8 @@
 #ifndef MLEAK_TABLES_FAILURES_H
 #define MLEAK_TABLES_FAILURES_H
 
+#include "capture/format.h"
 #include "shim/base/map.h"
-#include "shim/capture/format.h"
 
 /* All zeros is an empty one. */
 struct failure_table {

@@ -1,7 +1,7 @@
 #include "shim/tables/live.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 #include <assert.h>
 #include <sys/mman.h>

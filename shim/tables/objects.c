@@ -1,7 +1,7 @@
 #include "shim/tables/objects.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 #include "shim/tables/pools.h"
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 enum { NAME_SIZE = 48 };
 

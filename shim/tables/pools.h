@@ -2,7 +2,7 @@
 #ifndef MLEAK_TABLES_POOLS_H
 #define MLEAK_TABLES_POOLS_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 enum { MOST_POOLS = 256 };
 

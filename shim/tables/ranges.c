@@ -3,8 +3,8 @@
 #include "common/system.h"
 #include "shim/base/maps.h"
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
 #include "shim/sites/counters.h"
+#include "shim/writer/writer.h"
 
 #include <assert.h>
 #include <sys/mman.h>

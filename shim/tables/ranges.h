@@ -2,8 +2,8 @@
 #ifndef MLEAK_TABLES_RANGES_H
 #define MLEAK_TABLES_RANGES_H
 
+#include "capture/format.h"
 #include "shim/base/pages.h"
-#include "shim/capture/format.h"
 
 /* All zeros is an empty one. */
 struct range_table {

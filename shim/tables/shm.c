@@ -2,9 +2,9 @@
 
 #include "common/system.h"
 #include "shim/base/side_stack.h"
-#include "shim/capture/writer.h"
 #include "shim/sites/counters.h"
 #include "shim/sites/names.h"
+#include "shim/writer/writer.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -4,8 +4,8 @@
 #ifndef MLEAK_TABLES_SHM_H
 #define MLEAK_TABLES_SHM_H
 
+#include "capture/format.h"
 #include "shim/base/pages.h"
-#include "shim/capture/format.h"
 
 /* All zeros is an empty one. */
 struct shm_table {

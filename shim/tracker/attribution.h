@@ -3,7 +3,7 @@
 #ifndef MLEAK_TRACKER_ATTRIBUTION_H
 #define MLEAK_TRACKER_ATTRIBUTION_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool);
 

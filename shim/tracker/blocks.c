@@ -1,12 +1,12 @@
 #include "shim/tracker/blocks.h"
 
-#include "shim/capture/writer.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/attribution.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
+#include "shim/writer/writer.h"
 
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
 {

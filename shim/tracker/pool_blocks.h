@@ -3,7 +3,7 @@
 #ifndef MLEAK_TRACKER_POOL_BLOCKS_H
 #define MLEAK_TRACKER_POOL_BLOCKS_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 void pool_add_block(unsigned id, uint64_t address, uint64_t size);
 void pool_remove_block(unsigned id, uint64_t address);

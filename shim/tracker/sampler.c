@@ -2,9 +2,9 @@
 
 #include "common/system.h"
 #include "shim/base/options.h"
-#include "shim/capture/writer.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
+#include "shim/writer/writer.h"
 
 enum {
     EXACT_FIRST = 20000,

@@ -1,11 +1,11 @@
 #include "shim/tracker/tracker.h"
 
 #include "shim/base/options.h"
-#include "shim/capture/file.h"
 #include "shim/search/search.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
+#include "shim/writer/file.h"
 
 #include <assert.h>
 

@@ -37,5 +37,5 @@ def test_a_folder_includes_only_lower_layers(folder):
 
 
 def test_only_load_sees_the_layout_of_a_capture():
-    layout = "shim/capture/format.h"
+    layout = "capture/format.h"
     assert [folder for folder in FOLDERS if layout in map(str, included_by(folder))] == ["load"]

@@ -1,10 +1,10 @@
 #include "shim/hooks/cuda/lookup.h"
 
 #include "shim/base/symbols.h"
-#include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
 #include "shim/tracker/gate.h"
+#include "shim/writer/writer.h"
 
 #include <dlfcn.h>
 

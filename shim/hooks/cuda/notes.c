@@ -1,6 +1,5 @@
 #include "shim/hooks/cuda/notes.h"
 
-#include "shim/capture/writer.h"
 #include "shim/hooks/cuda/driver.h"
 #include "shim/hooks/cuda/entries.h"
 #include "shim/tracker/attribution.h"
@@ -8,6 +7,7 @@
 #include "shim/tracker/gate.h"
 #include "shim/tracker/pool_blocks.h"
 #include "shim/tracker/state.h"
+#include "shim/writer/writer.h"
 
 enum { CONTEXTS = SPACE_HANDLE + MLEAK_CUDA_CONTEXT };
 

@@ -1,7 +1,7 @@
 /* The shim's epochs and the analysis's axes together, on jobs whose timing is made up. */
 #include "reports/analysis/axis.h"
-#include "shim/capture/writer.h"
 #include "shim/clock/epochs.h"
+#include "shim/writer/writer.h"
 #include "tests/unit.h"
 
 static const uint64_t MILLISECOND = 1000000, HOUR = 3600000 * (uint64_t)1000000;

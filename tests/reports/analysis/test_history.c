@@ -1,4 +1,4 @@
-#include "shim/capture/history.h"
+#include "capture/history.h"
 #include "tests/unit.h"
 
 enum { EPOCHS = 4, SHIFT = 2 };

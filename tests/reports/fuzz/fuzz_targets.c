@@ -1,12 +1,12 @@
 /* Whatever a parser accepts is judged, written in every format, and packed. */
 #include "tests/reports/fuzz/fuzz_targets.h"
 
+#include "capture/format.h"
 #include "reports/analysis/compare.h"
 #include "reports/commands/reporting.h"
 #include "reports/gate/baseline.h"
 #include "reports/load/load.h"
 #include "reports/pack/pack.h"
-#include "shim/capture/format.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #define MLEAK_TESTS_SHIM_FIXTURE_H
 
 #include "shim/base/thread.h"
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 #include "tests/unit.h"
 
 #define MILLISECOND ((uint64_t)1000000)

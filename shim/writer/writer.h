@@ -1,9 +1,9 @@
 /* Writes this process image's capture: a header of counters, then records that are only ever appended.
  * The file is mapped, so it is complete at every instant. Callers hold the tracker's lock. */
-#ifndef MLEAK_CAPTURE_WRITER_H
-#define MLEAK_CAPTURE_WRITER_H
+#ifndef MLEAK_WRITER_WRITER_H
+#define MLEAK_WRITER_WRITER_H
 
-#include "shim/capture/format.h"
+#include "capture/format.h"
 
 #include <stdbool.h>
 

@@ -1,11 +1,11 @@
-#include "shim/capture/writer.h"
+#include "shim/writer/writer.h"
 
 #include "common/system.h"
 #include "shim/base/map.h"
 #include "shim/base/notice.h"
 #include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
-#include "shim/capture/file.h"
+#include "shim/writer/file.h"
 
 enum { LONGEST_STRING = 4096 };
 

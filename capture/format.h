@@ -3,8 +3,8 @@
 #ifndef MLEAK_CAPTURE_FORMAT_H
 #define MLEAK_CAPTURE_FORMAT_H
 
-#include "shim/capture/codes.h"
-#include "shim/capture/history.h"
+#include "capture/codes.h"
+#include "capture/history.h"
 
 #include <stddef.h>
 #include <stdint.h>

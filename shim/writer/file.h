@@ -1,7 +1,7 @@
 /* The storage beneath a capture: a shared mapping of a file, or, where the file system refuses that, private
  * memory that is written out now and then. No descriptor stays open, and no failure raises a signal. */
-#ifndef MLEAK_CAPTURE_FILE_H
-#define MLEAK_CAPTURE_FILE_H
+#ifndef MLEAK_WRITER_FILE_H
+#define MLEAK_WRITER_FILE_H
 
 #include <stdbool.h>
 #include <stddef.h>

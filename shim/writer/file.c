@@ -1,9 +1,9 @@
-#include "shim/capture/file.h"
+#include "shim/writer/file.h"
 
+#include "capture/format.h"
 #include "common/system.h"
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
-#include "shim/capture/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
