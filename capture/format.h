@@ -28,7 +28,7 @@ enum mleak_record_type {
     MLEAK_RECORD_HISTORY,
     MLEAK_RECORD_NAMES,
     MLEAK_RECORD_POOL,
-    MLEAK_RECORD_SHORTAGE,
+    MLEAK_RECORD_REFUSAL,
     MLEAK_RECORD_FAILURE,
     MLEAK_RECORD_LIBRARY,
     MLEAK_RECORD_SETTING,
@@ -135,10 +135,10 @@ struct mleak_pool {
     int64_t capacity; /* of the device, or 0 */
 };
 
-enum { MLEAK_SHORTAGE_HOLDERS = 512 };
+enum { MLEAK_REFUSAL_HOLDERS = 512 };
 
 /* The latest allocation that a pool refused, and the sites that held most of that memory at the time. */
-struct mleak_shortage {
+struct mleak_refusal {
     uint32_t tag;
     mleak_ref pool, site;
     uint32_t times;
@@ -149,7 +149,7 @@ struct mleak_shortage {
         mleak_ref site;
         uint32_t count;
         int64_t bytes;
-    } holders[MLEAK_SHORTAGE_HOLDERS];
+    } holders[MLEAK_REFUSAL_HOLDERS];
 };
 
 /* A driver call that failed. */

@@ -1,5 +1,6 @@
 #include "common/folder.h"
 
+#include "capture/format.h"
 #include "common/system.h"
 
 #include <errno.h>

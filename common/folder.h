@@ -3,10 +3,12 @@
 #ifndef MLEAK_COMMON_FOLDER_H
 #define MLEAK_COMMON_FOLDER_H
 
-#include "capture/format.h"
-
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Not their layout, which the command keeps to its loader. */
+struct mleak_start;
+struct mleak_outcome;
 
 /* Tells a tree's processes their root and folder: "PID@HOST:FOLDER". An empty FOLDER means "do not record".
  */

@@ -24,15 +24,16 @@ static bool is_repeated_by_a_pool(const struct image *image, const struct refusa
     return false;
 }
 
-static void list_holders(const struct refusal *refusal, struct symbols *symbols, struct shortage *shortage)
+static void list_holders(const struct refusal *refusal, struct symbols *symbols,
+                         struct failed_allocation *failed)
 {
     g_autoptr(GHashTable) by_line = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < refusal->holder_count; i++) {
         const struct frame *line = line_of_stack(symbols, refusal->holders[i].stack);
         struct holding *holding = g_hash_table_lookup(by_line, line);
         if (!holding) {
-            holding = add_holding(shortage->holders, (struct holding){.resource = refusal->pool->resource,
-                                                                      .process = shortage->process});
+            holding = add_holding(failed->holders, (struct holding){.resource = refusal->pool->resource,
+                                                                    .process = failed->process});
             if (line)
                 symbols_add_frame(symbols, line, holding->stack);
             g_hash_table_insert(by_line, (void *)line, holding);
@@ -40,16 +41,16 @@ static void list_holders(const struct refusal *refusal, struct symbols *symbols,
         holding->bytes += (double)refusal->holders[i].bytes;
         holding->count += refusal->holders[i].count;
     }
-    keep_largest(shortage->holders, HOLDERS_SHOWN);
+    keep_largest(failed->holders, HOLDERS_SHOWN);
 }
 
-static void add_shortage(const struct image *image, const struct refusal *refusal, bool notable,
-                         struct symbols *symbols, struct report *report)
+static void add_failed_allocation(const struct image *image, const struct refusal *refusal, bool notable,
+                                  struct symbols *symbols, struct report *report)
 {
-    struct shortage *shortage = shortage_new(refusal, image->process, notable);
-    trace_stack(symbols, image, refusal->stack, &shortage->trace);
-    list_holders(refusal, symbols, shortage);
-    g_ptr_array_add(report->shortages, shortage);
+    struct failed_allocation *failed = failed_allocation_new(refusal, image->process, notable);
+    trace_stack(symbols, image, refusal->stack, &failed->trace);
+    list_holders(refusal, symbols, failed);
+    g_ptr_array_add(report->failed_allocations, failed);
 }
 
 void list_failures(const struct image *image, struct symbols *symbols, bool only_notable,
@@ -58,7 +59,7 @@ void list_failures(const struct image *image, struct symbols *symbols, bool only
     FOR_EACH (const struct refusal, refusal, image->refusals) {
         bool notable = !refusal->recovered && !is_repeated_by_a_pool(image, refusal);
         if (notable || !only_notable)
-            add_shortage(image, refusal, notable, symbols, report);
+            add_failed_allocation(image, refusal, notable, symbols, report);
     }
     FOR_EACH (const struct failed_call, call, image->failures) {
         bool notable = ended_badly(image) && call->result != DRIVER_OUT_OF_MEMORY;

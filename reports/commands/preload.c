@@ -1,7 +1,7 @@
 #include "reports/commands/preload.h"
 
+#include "common/folder.h"
 #include "reports/commands/commands.h"
-#include "reports/support/variables.h"
 
 #include <unistd.h>
 
@@ -92,7 +92,7 @@ char *preload_list(const char *allocator)
     if (!shim)
         return NULL;
     GString *list = g_string_new(shim);
-    g_autofree char *rest = g_strconcat(library, ":", nonempty_variable("LD_PRELOAD"), NULL);
+    g_autofree char *rest = g_strconcat(library, ":", variable("LD_PRELOAD"), NULL);
     g_auto(GStrv) entries = g_strsplit_set(rest, " :", -1);
     for (char **entry = entries; *entry; entry++)
         if (**entry && !g_str_has_suffix(*entry, "libmleak.so")) /* two copies would count everything twice */

@@ -1,10 +1,10 @@
 #include "reports/commands/reporting.h"
 
+#include "common/folder.h"
 #include "reports/load/directory.h"
 #include "reports/load/load.h"
 #include "reports/support/files.h"
 #include "reports/support/progress.h"
-#include "reports/support/variables.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -50,8 +50,7 @@ bool check_all_readable(const struct run *run)
 
 bool wants_colour(FILE *stream)
 {
-    return isatty(fileno(stream)) && !nonempty_variable("NO_COLOR") &&
-           g_strcmp0(nonempty_variable("TERM"), "dumb") != 0;
+    return isatty(fileno(stream)) && !variable("NO_COLOR") && g_strcmp0(variable("TERM"), "dumb") != 0;
 }
 
 bool emit(const GString *bytes, const char *file, FILE *stream)

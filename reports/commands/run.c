@@ -1,4 +1,5 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
+#include "common/folder.h"
 #include "common/values.h"
 #include "reports/analysis/roles.h"
 #include "reports/commands/preload.h"
@@ -7,7 +8,6 @@
 #include "reports/load/launch.h"
 #include "reports/load/processes.h"
 #include "reports/support/progress.h"
-#include "reports/support/variables.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -163,8 +163,8 @@ static int run_and_report(char **command, const struct request *request, bool ch
 static uint64_t floor_to_record(const struct analysis_settings *settings)
 {
     uint64_t usual = DEFAULT_FLOOR_BYTES, budget = (uint64_t)settings->budgets[BUDGET_GROWTH];
-    if (nonempty_variable("MLEAK_FLOOR"))
-        parse_size(nonempty_variable("MLEAK_FLOOR"), &usual);
+    if (variable("MLEAK_FLOOR"))
+        parse_size(variable("MLEAK_FLOOR"), &usual);
     return settings->floor_bytes ? settings->floor_bytes : budget < usual ? budget : 0;
 }
 

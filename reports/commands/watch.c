@@ -1,8 +1,8 @@
 /* mleak watch. It changes no mode of the terminal between screens, so there is nothing to restore on Ctrl-C.
  */
+#include "common/folder.h"
 #include "reports/commands/reporting.h"
 #include "reports/support/progress.h"
-#include "reports/support/variables.h"
 
 #include <math.h>
 #include <sys/ioctl.h>
@@ -34,7 +34,7 @@ static guint fit_to_terminal(GString *screen, guint last_height, bool is_last)
 
 static int watch(const char *path, const struct analysis_settings *settings, double seconds, bool once)
 {
-    bool redraws = isatty(STDOUT_FILENO) && g_strcmp0(nonempty_variable("TERM"), "dumb") != 0;
+    bool redraws = isatty(STDOUT_FILENO) && g_strcmp0(variable("TERM"), "dumb") != 0;
     progress_start();
     for (guint height = 0, screens = 0;; screens++) {
         gint64 started = g_get_monotonic_time();

@@ -1,9 +1,9 @@
 #include "reports/doctor/diagnosis.h"
 
 #include "common/cuda_types.h"
+#include "common/folder.h"
 #include "reports/doctor/loader.h"
 #include "reports/model/run.h"
-#include "reports/support/variables.h"
 
 #include <stdlib.h>
 
@@ -207,11 +207,10 @@ static void check_selection(GPtrArray *problems, const char *selection, int pres
 static void check_ordinals(GPtrArray *problems, const struct machine *machine)
 {
     static const char *const sources[] = {"LOCAL_RANK", "LOCAL_WORLD_SIZE"};
-    if (nonempty_variable("CUDA_VISIBLE_DEVICES") && machine->all->count)
-        check_selection(problems, nonempty_variable("CUDA_VISIBLE_DEVICES"), machine->all->count);
+    if (variable("CUDA_VISIBLE_DEVICES") && machine->all->count)
+        check_selection(problems, variable("CUDA_VISIBLE_DEVICES"), machine->all->count);
     for (size_t i = 0; i < G_N_ELEMENTS(sources) && machine->all->count; i++) {
-        long last =
-            nonempty_variable(sources[i]) ? strtol(nonempty_variable(sources[i]), NULL, 10) - (long)i : -1;
+        long last = variable(sources[i]) ? strtol(variable(sources[i]), NULL, 10) - (long)i : -1;
         if (last < machine->visible->count)
             continue;
         add_problem(
@@ -219,7 +218,7 @@ static void check_ordinals(GPtrArray *problems, const struct machine *machine)
             g_strdup("Start no more ranks on a host than it has visible GPUs, and number the visible ones "
                      "from 0."),
             "%s=%s asks for GPU %ld, but the count of visible GPUs is %d: \"invalid device ordinal\".",
-            sources[i], nonempty_variable(sources[i]), last, machine->visible->count);
+            sources[i], variable(sources[i]), last, machine->visible->count);
         return;
     }
 }

@@ -1,6 +1,6 @@
 #include "reports/doctor/loader.h"
 
-#include "reports/support/variables.h"
+#include "common/folder.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -71,7 +71,7 @@ static GHashTable *read_listing(char **command, char **variables)
 GHashTable *libraries_on_path(void)
 {
     GHashTable *table = new_library_table();
-    g_auto(GStrv) folders = g_strsplit_set(nonempty_variable("LD_LIBRARY_PATH") ?: "", ":;", -1);
+    g_auto(GStrv) folders = g_strsplit_set(variable("LD_LIBRARY_PATH") ?: "", ":;", -1);
     for (char **folder = folders; *folder; folder++)
         add_libraries_in(table, **folder ? *folder : ".");
     g_autoptr(GHashTable) cache = read_listing((char *[]){"/sbin/ldconfig", "-p", NULL}, NULL);
@@ -93,9 +93,9 @@ static void add_toolkit(GHashTable *table, const char *home)
 GHashTable *libraries_elsewhere(GHashTable *found)
 {
     GHashTable *table = new_library_table();
-    add_toolkit(table, nonempty_variable("CUDA_HOME"));
-    add_toolkit(table, nonempty_variable("CUDA_PATH"));
-    add_toolkit(table, nonempty_variable("CONDA_PREFIX"));
+    add_toolkit(table, variable("CUDA_HOME"));
+    add_toolkit(table, variable("CUDA_PATH"));
+    add_toolkit(table, variable("CONDA_PREFIX"));
     g_autoptr(GList) names = sorted_names(found);
     for (GList *name = names; name; name = name->next) {
         g_autofree char *folder = g_path_get_dirname(g_hash_table_lookup(found, name->data));

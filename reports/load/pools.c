@@ -33,12 +33,11 @@ const void *read_failure(struct reader *reader, const struct mleak_failure *reco
     return run_keep(reader->run, reader->image->failures, &call, sizeof call);
 }
 
-bool shortage_is_valid(const struct reader *reader, const struct mleak_shortage *record)
+bool refusal_is_valid(const struct reader *reader, const struct mleak_refusal *record)
 {
     const int64_t amounts[] = {record->requested, record->live, record->cached};
     return object_at(reader, record->pool, MLEAK_RECORD_POOL) &&
-           record->holder_count <= MLEAK_SHORTAGE_HOLDERS &&
-           amounts_are_valid(amounts, G_N_ELEMENTS(amounts));
+           record->holder_count <= MLEAK_REFUSAL_HOLDERS && amounts_are_valid(amounts, G_N_ELEMENTS(amounts));
 }
 
 /* Returns false for a site that a running process added while it was being read. */
@@ -49,7 +48,7 @@ static bool find_stack(const struct reader *reader, mleak_ref ref, const struct 
     return site != NULL;
 }
 
-void add_shortage(struct reader *reader, const struct mleak_shortage *record)
+void add_refusal(struct reader *reader, const struct mleak_refusal *record)
 {
     struct refusal refusal = {.pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
                               .times = record->times,

@@ -8,9 +8,9 @@
 const void *read_pool(struct reader *reader, const struct mleak_pool *record);
 const void *read_failure(struct reader *reader, const struct mleak_failure *record);
 
-/* A shortage is rewritten in place, so it may refer to sites that come after it. It is checked in its turn,
+/* A refusal is rewritten in place, so it may refer to sites that come after it. It is checked in its turn,
  * and added to the image once all records have been read. */
-bool shortage_is_valid(const struct reader *reader, const struct mleak_shortage *record);
-void add_shortage(struct reader *reader, const struct mleak_shortage *record);
+bool refusal_is_valid(const struct reader *reader, const struct mleak_refusal *record);
+void add_refusal(struct reader *reader, const struct mleak_refusal *record);
 
 #endif

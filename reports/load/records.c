@@ -63,8 +63,8 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
         return read_site(reader, record);
     case MLEAK_RECORD_POOL:
         return read_pool(reader, record);
-    case MLEAK_RECORD_SHORTAGE:
-        return shortage_is_valid(reader, record) ? record : NULL;
+    case MLEAK_RECORD_REFUSAL:
+        return refusal_is_valid(reader, record) ? record : NULL;
     case MLEAK_RECORD_FAILURE:
         return read_failure(reader, record);
     case MLEAK_RECORD_LIBRARY:
@@ -96,7 +96,7 @@ static bool is_new_pool(const struct reader *reader, mleak_ref ref)
 static bool skip_if_new(struct reader *reader, mleak_ref ref, unsigned type)
 {
     const struct mleak_site *site = (const void *)(reader->bytes + ref);
-    const struct mleak_shortage *shortage = (const void *)site;
+    const struct mleak_refusal *refusal = (const void *)site;
     switch (type) {
     case MLEAK_RECORD_SITE:
         if (!is_new_resource(reader, site->resource))
@@ -105,8 +105,8 @@ static bool skip_if_new(struct reader *reader, mleak_ref ref, unsigned type)
         return true;
     case MLEAK_RECORD_POOL:
         return is_new_pool(reader, ref);
-    case MLEAK_RECORD_SHORTAGE:
-        return is_new_pool(reader, shortage->pool);
+    case MLEAK_RECORD_REFUSAL:
+        return is_new_pool(reader, refusal->pool);
     default:
         return type >= MLEAK_RECORD_TYPE_END;
     }
@@ -135,7 +135,7 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
                    const struct contents *contents)
 {
     g_autofree const void **objects = g_new0(const void *, length / 8 + 1);
-    g_autoptr(GPtrArray) shortages = g_ptr_array_new();
+    g_autoptr(GPtrArray) refusals = g_ptr_array_new();
     struct reader reader = {run, image, bytes, length, contents, .objects = objects};
     if (!read_identity(&reader))
         return g_strdup("corrupt: its command is unreadable");
@@ -151,10 +151,10 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
             continue;
         if (!tag || !(objects[ref / 8] = read_record(&reader, ref, type)))
             return g_strdup_printf("corrupt: the record at byte %u makes no sense", ref);
-        if (type == MLEAK_RECORD_SHORTAGE)
-            g_ptr_array_add(shortages, (void *)objects[ref / 8]);
+        if (type == MLEAK_RECORD_REFUSAL)
+            g_ptr_array_add(refusals, (void *)objects[ref / 8]);
     }
-    FOR_EACH (const struct mleak_shortage, shortage, shortages)
-        add_shortage(&reader, shortage);
+    FOR_EACH (const struct mleak_refusal, refusal, refusals)
+        add_refusal(&reader, refusal);
     return NULL;
 }

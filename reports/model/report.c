@@ -39,19 +39,21 @@ void holding_free(struct holding *holding)
     g_free(holding);
 }
 
-struct shortage *shortage_new(const struct refusal *refusal, const struct process *process, bool notable)
+struct failed_allocation *failed_allocation_new(const struct refusal *refusal, const struct process *process,
+                                                bool notable)
 {
-    struct shortage *shortage = g_new(struct shortage, 1);
-    *shortage = (struct shortage){refusal, process, notable, .trace.stack = g_ptr_array_new(),
-                                  .holders = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free)};
-    return shortage;
+    struct failed_allocation *failed = g_new(struct failed_allocation, 1);
+    *failed =
+        (struct failed_allocation){refusal, process, notable, .trace.stack = g_ptr_array_new(),
+                                   .holders = g_ptr_array_new_with_free_func((GDestroyNotify)holding_free)};
+    return failed;
 }
 
-static void shortage_free(struct shortage *shortage)
+static void failed_allocation_free(struct failed_allocation *failed)
 {
-    trace_clear(&shortage->trace);
-    g_ptr_array_unref(shortage->holders);
-    g_free(shortage);
+    trace_clear(&failed->trace);
+    g_ptr_array_unref(failed->holders);
+    g_free(failed);
 }
 
 struct failure *failure_new(const struct failed_call *call, const struct process *process, bool notable)
@@ -68,20 +70,20 @@ static void failure_free(struct failure *failure)
 }
 
 /* X(list, what frees its items) */
-#define REPORT_LISTS(X)          \
-    X(findings, finding_free)    \
-    X(excused, finding_free)     \
-    X(holders, holding_free)     \
-    X(pools, NULL)               \
-    X(shortages, shortage_free)  \
-    X(failures, failure_free)    \
-    X(small_untraced, NULL)      \
-    X(losses, g_free)            \
-    X(notes, g_free)             \
-    X(unused_suppressions, NULL) \
-    X(calls, g_free)             \
-    X(timelines, g_free)         \
-    X(gauges, g_free)            \
+#define REPORT_LISTS(X)                           \
+    X(findings, finding_free)                     \
+    X(excused, finding_free)                      \
+    X(holders, holding_free)                      \
+    X(pools, NULL)                                \
+    X(failed_allocations, failed_allocation_free) \
+    X(failures, failure_free)                     \
+    X(small_untraced, NULL)                       \
+    X(losses, g_free)                             \
+    X(notes, g_free)                              \
+    X(unused_suppressions, NULL)                  \
+    X(calls, g_free)                              \
+    X(timelines, g_free)                          \
+    X(gauges, g_free)                             \
     X(trends, g_free)
 
 struct report *report_new(const struct run *run)

@@ -86,7 +86,7 @@ struct holding {
 };
 
 /* These two are notable unless the program got over them. */
-struct shortage {
+struct failed_allocation {
     const struct refusal *refusal;
     const struct process *process;
     bool notable;
@@ -114,7 +114,7 @@ struct report {
     GPtrArray *holders;  /* of struct holding: the lines that hold most without leaking; one location each */
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
     GPtrArray *pools;      /* of struct pool: those that were used, devices included */
-    GPtrArray *shortages, *failures;
+    GPtrArray *failed_allocations, *failures;
     GPtrArray
         *small_untraced; /* of struct untraced: one for each program that does not bear on the verdict */
     GPtrArray *losses;   /* of struct remark: why the verdict cannot be clean */
@@ -133,7 +133,8 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
 void finding_free(struct finding *finding);
 void holding_free(struct holding *holding);
 
-struct shortage *shortage_new(const struct refusal *refusal, const struct process *process, bool notable);
+struct failed_allocation *failed_allocation_new(const struct refusal *refusal, const struct process *process,
+                                                bool notable);
 struct failure *failure_new(const struct failed_call *call, const struct process *process, bool notable);
 
 struct report *report_new(const struct run *run);

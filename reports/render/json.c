@@ -135,7 +135,7 @@ json_t *report_json(const struct report *report)
     put_field(object, "holders", array_json(report->holders, holding_json));
     put_field(object, "pools", pools_json(report, false));
     put_field(object, "devices", pools_json(report, true));
-    put_field(object, "failed_allocations", array_json(report->shortages, shortage_json));
+    put_field(object, "failed_allocations", array_json(report->failed_allocations, failed_allocation_json));
     put_field(object, "failed_calls", array_json(report->failures, failure_json));
     put_field(object, "environment", environment_json(typical_image(report->run)));
     put_field(object, "losses", array_json(report->losses, remark_json));

@@ -24,7 +24,7 @@ json_t *location_json(const void *location);
 json_t *library_json(const void *library);
 json_t *finding_json(const void *finding);
 json_t *holding_json(const void *holding);
-json_t *shortage_json(const void *shortage);
+json_t *failed_allocation_json(const void *failed);
 json_t *failure_json(const void *failure);
 json_t *suppression_json(const void *suppression);
 json_t *remark_json(const void *remark);

@@ -117,20 +117,20 @@ json_t *holding_json(const void *item)
     return object;
 }
 
-json_t *shortage_json(const void *item)
+json_t *failed_allocation_json(const void *item)
 {
-    const struct shortage *shortage = item;
-    const struct refusal *refusal = shortage->refusal;
+    const struct failed_allocation *failed = item;
+    const struct refusal *refusal = failed->refusal;
     json_t *object = json_pack("{ssso}", "resource", resources[refusal->pool->resource].name, "pid",
-                               pid_json(shortage->process));
+                               pid_json(failed->process));
     put_origin(object, refusal->pool);
     put_field(object, "requested", json_integer(refusal->requested));
     put_field(object, "live", json_integer(refusal->live));
     put_field(object, "cached", json_integer(refusal->cached));
     put_field(object, "times", json_integer(refusal->times));
     put_field(object, "recovered", json_boolean(refusal->recovered));
-    put_field(object, "holders", array_json(shortage->holders, holding_json));
-    put_trace(object, &shortage->trace);
+    put_field(object, "holders", array_json(failed->holders, holding_json));
+    put_trace(object, &failed->trace);
     return object;
 }
 

@@ -2,7 +2,7 @@
 #include "common/cuda_types.h"
 #include "reports/render/text.h"
 
-enum { SHORTAGES_SHOWN = 2, FAILURES_SHOWN = 3 };
+enum { FAILED_ALLOCATIONS_SHOWN = 2, FAILURES_SHOWN = 3 };
 
 void put_pool(GString *out, const struct pool *pool)
 {
@@ -32,11 +32,11 @@ void put_pool_peaks(GString *out, const struct pool *pool)
     }
 }
 
-static void write_holders(GString *out, const struct shortage *shortage)
+static void write_holders(GString *out, const struct failed_allocation *failed)
 {
-    const struct resource *resource = &resources[shortage->refusal->pool->resource];
-    g_string_append(out, shortage->holders->len ? INDENT "Held at that moment:\n" : "");
-    FOR_EACH (const struct holding, holder, shortage->holders) {
+    const struct resource *resource = &resources[failed->refusal->pool->resource];
+    g_string_append(out, failed->holders->len ? INDENT "Held at that moment:\n" : "");
+    FOR_EACH (const struct holding, holder, failed->holders) {
         g_string_append(out, INDENT "    ");
         put_bytes(out, holder->bytes);
         g_string_append(out, " in ");
@@ -55,11 +55,11 @@ static void put_process(GString *out, const struct process *process, const struc
         g_string_append_printf(out, ", in process %d", process->image->pid);
 }
 
-static void write_shortage(const struct printer *printer, const struct shortage *shortage,
-                           const struct run *run)
+static void write_failed_allocation(const struct printer *printer, const struct failed_allocation *failed,
+                                    const struct run *run)
 {
     GString *out = printer->out;
-    const struct refusal *refusal = shortage->refusal;
+    const struct refusal *refusal = failed->refusal;
     g_string_append_c(out, '\n');
     set_style(printer, BOLD);
     const struct pool *pool = refusal->pool;
@@ -75,10 +75,10 @@ static void write_shortage(const struct printer *printer, const struct shortage 
     set_style(printer, PLAIN);
     if (refusal->times > 1)
         g_string_append_printf(out, " (the last of %u times)", refusal->times);
-    put_process(out, shortage->process, run);
+    put_process(out, failed->process, run);
     g_string_append(out, refusal->recovered ? "; a retry succeeded\n" : "\n");
-    write_trace(printer, &shortage->trace);
-    write_holders(out, shortage);
+    write_trace(printer, &failed->trace);
+    write_holders(out, failed);
 }
 
 static void write_failure(const struct printer *printer, const struct failure *failure, const struct run *run)
@@ -112,10 +112,10 @@ static void write_remainder(GString *out, guint count, guint shown)
 void write_failures(const struct printer *printer, const struct report *report, bool all)
 {
     guint count = 0;
-    FOR_EACH (const struct shortage, shortage, report->shortages)
-        if (all || (shortage->notable && count++ < SHORTAGES_SHOWN))
-            write_shortage(printer, shortage, report->run);
-    write_remainder(printer->out, count, SHORTAGES_SHOWN);
+    FOR_EACH (const struct failed_allocation, failed, report->failed_allocations)
+        if (all || (failed->notable && count++ < FAILED_ALLOCATIONS_SHOWN))
+            write_failed_allocation(printer, failed, report->run);
+    write_remainder(printer->out, count, FAILED_ALLOCATIONS_SHOWN);
     count = 0;
     FOR_EACH (const struct failure, failure, report->failures)
         if (all || (failure->notable && count++ < FAILURES_SHOWN))

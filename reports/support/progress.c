@@ -1,7 +1,7 @@
 /* A thread draws the line, as one call into libdw or zstd can take longer than all the rest. */
 #include "reports/support/progress.h"
 
-#include "reports/support/variables.h"
+#include "common/folder.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -34,7 +34,7 @@ static void *draw(G_GNUC_UNUSED void *unused)
 
 void progress_start(void)
 {
-    if (drawer || !isatty(STDERR_FILENO) || g_strcmp0(nonempty_variable("TERM"), "dumb") == 0)
+    if (drawer || !isatty(STDERR_FILENO) || g_strcmp0(variable("TERM"), "dumb") == 0)
         return;
     progress_stage("starting", 0);
     if (!stop_requests)

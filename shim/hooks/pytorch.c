@@ -6,7 +6,7 @@
 #include "shim/tracker/state.h"
 
 #define REPORT_USAGE "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE"
-#define REPORT_SHORTAGE "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
+#define REPORT_REFUSAL "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE"
 
 struct device {
     int8_t type, index;
@@ -16,8 +16,7 @@ enum { DEVICE_CUDA = 1 };
 
 void report_usage(void *block, int64_t size, size_t live, size_t reserved,
                   struct device device) __asm__(REPORT_USAGE);
-void report_shortage(int64_t size, size_t live, size_t reserved,
-                     struct device device) __asm__(REPORT_SHORTAGE);
+void report_refusal(int64_t size, size_t live, size_t reserved, struct device device) __asm__(REPORT_REFUSAL);
 
 static void *original(void **cache, const char *name, const void *caller)
 {
@@ -53,14 +52,14 @@ EXPORT void report_usage(void *block, int64_t size, size_t live, size_t reserved
         next(block, size, live, reserved, device);
 }
 
-EXPORT void report_shortage(int64_t size, size_t live, size_t reserved, struct device device)
+EXPORT void report_refusal(int64_t size, size_t live, size_t reserved, struct device device)
 {
     static void *cache;
     if (device.type == DEVICE_CUDA && tracker_enter()) {
         pool_note_refusal(pool_record(&tracker.pools, pool_with_reserved(device, reserved)), (uint64_t)size);
         tracker_leave();
     }
-    __typeof__(&report_shortage) next = (__typeof__(next))original(&cache, REPORT_SHORTAGE, CALLER);
+    __typeof__(&report_refusal) next = (__typeof__(next))original(&cache, REPORT_REFUSAL, CALLER);
     if (next)
         next(size, live, reserved, device);
 }

@@ -25,31 +25,31 @@ void failures_note_call(struct failure_table *table, const char *call, unsigned 
     }
 }
 
-static struct mleak_shortage *refusal_of(struct failure_table *table, const struct mleak_pool *pool,
-                                         mleak_ref site)
+static struct mleak_refusal *refusal_of(struct failure_table *table, const struct mleak_pool *pool,
+                                        mleak_ref site)
 {
     uint64_t hash = mleak_mix(0, REF_OF(pool));
     mleak_ref ref = map_get(&table->refusals, hash);
     if (!ref) {
         uint32_t start[] = {0, REF_OF(pool), site};
-        ref = capture_append(MLEAK_RECORD_SHORTAGE, start, sizeof start, sizeof(struct mleak_shortage));
+        ref = capture_append(MLEAK_RECORD_REFUSAL, start, sizeof start, sizeof(struct mleak_refusal));
         if (!ref || !map_put(&table->refusals, hash, ref))
             return NULL;
     }
-    return RECORD(shortage, ref);
+    return RECORD(refusal, ref);
 }
 
-static void add_holder(struct mleak_shortage *refusal, const struct mleak_site *site)
+static void add_holder(struct mleak_refusal *refusal, const struct mleak_site *site)
 {
     struct mleak_holder holder = {REF_OF(site), (uint32_t)MIN(site->count, UINT32_MAX), site->bytes};
     struct mleak_holder *smallest = refusal->holders;
     refusal->live += site->bytes;
-    if (refusal->holder_count < MLEAK_SHORTAGE_HOLDERS) {
+    if (refusal->holder_count < MLEAK_REFUSAL_HOLDERS) {
         refusal->holders[refusal->holder_count] = holder;
         __atomic_store_n(&refusal->holder_count, refusal->holder_count + 1, __ATOMIC_RELEASE);
         return;
     }
-    for (size_t i = 1; i < MLEAK_SHORTAGE_HOLDERS; i++)
+    for (size_t i = 1; i < MLEAK_REFUSAL_HOLDERS; i++)
         smallest = refusal->holders[i].bytes < smallest->bytes ? &refusal->holders[i] : smallest;
     if (holder.bytes > smallest->bytes)
         *smallest = holder;
@@ -64,7 +64,7 @@ static bool competes_with(const struct mleak_site *site, const struct mleak_pool
 void failures_note_refusal(struct failure_table *table, const struct mleak_pool *pool,
                            const struct mleak_site *site, uint64_t requested, int64_t cached)
 {
-    struct mleak_shortage *refusal = table->undecided = refusal_of(table, pool, REF_OF(site));
+    struct mleak_refusal *refusal = table->undecided = refusal_of(table, pool, REF_OF(site));
     if (!refusal)
         return;
     refusal->site = REF_OF(site);
@@ -80,7 +80,7 @@ void failures_note_refusal(struct failure_table *table, const struct mleak_pool 
 
 void failures_note_success(struct failure_table *table, const struct mleak_pool *pool, uint64_t size)
 {
-    struct mleak_shortage *refusal = table->undecided;
+    struct mleak_refusal *refusal = table->undecided;
     if (refusal && refusal->pool == REF_OF(pool)) {
         refusal->recovered = size >= (uint64_t)refusal->requested / 2;
         table->undecided = NULL;

@@ -9,7 +9,7 @@
 /* All zeros is an empty one. */
 struct failure_table {
     struct map calls, refusals;
-    struct mleak_shortage *undecided; /* the latest refusal, until its pool next allocates */
+    struct mleak_refusal *undecided; /* the latest refusal, until its pool next allocates */
 };
 
 /* Recorded with the calling thread's stack. */

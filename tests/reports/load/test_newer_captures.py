@@ -9,7 +9,7 @@ from harness import ROOT
 CAPTURES = ROOT / "tests/captures"
 ESSENTIAL = 256
 UNKNOWN_TYPE = 200
-MODULE, NATIVE_FRAME, SITE, POOL, SHORTAGE, START = 2, 3, 6, 9, 10, 14
+MODULE, NATIVE_FRAME, SITE, POOL, REFUSAL, START = 2, 3, 6, 9, 10, 14
 FD, GPU, UNKNOWN_RESOURCE = 2, 5, 23
 
 HEADER = {
@@ -31,7 +31,7 @@ REFERENCES = {
     5: [4, 8],
     SITE: [8, 12, 16, 112],
     POOL: [4],
-    SHORTAGE: [4, 8, *range(48, 48 + 512 * 16, 16)],
+    REFUSAL: [4, 8, *range(48, 48 + 512 * 16, 16)],
     11: [4, 8],
     12: [4, 8],
     13: [4, 8],

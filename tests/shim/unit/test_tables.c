@@ -111,7 +111,7 @@ TEST(an_owner_takes_along_only_the_objects_that_it_had_by_then)
 
 TEST(a_refusal_lists_the_largest_holders_on_its_device)
 {
-    enum { HOLDERS = MLEAK_SHORTAGE_HOLDERS + 10 };
+    enum { HOLDERS = MLEAK_REFUSAL_HOLDERS + 10 };
     struct pool_table pools = {0};
     struct failure_table failures = {0};
     const struct mleak_pool *pool = pool_record(&pools, pool_named("cache", MLEAK_GPU, 0, 0)),
@@ -123,9 +123,9 @@ TEST(a_refusal_lists_the_largest_holders_on_its_device)
         site_exchange(site, (struct amount){0}, (struct amount){.bytes = bytes, .count = 1});
     }
     failures_note_refusal(&failures, pool, site, MIB, 0);
-    const struct mleak_shortage *refusal = capture_next(MLEAK_RECORD_SHORTAGE, NULL);
+    const struct mleak_refusal *refusal = capture_next(MLEAK_RECORD_REFUSAL, NULL);
     assert_int_equal(refusal->live, HOLDERS * (HOLDERS + 1) / 2);
-    for (size_t i = 0; i < MLEAK_SHORTAGE_HOLDERS; i++)
+    for (size_t i = 0; i < MLEAK_REFUSAL_HOLDERS; i++)
         assert_in_range(refusal->holders[i].bytes, 11, HOLDERS);
     failures_note_success(&failures, pool, MIB);
     assert_true(refusal->recovered);
