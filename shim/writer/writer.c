@@ -138,9 +138,10 @@ mleak_ref capture_string(const char *text, size_t length)
 
 void *capture_next(enum mleak_record_type type, const void *record)
 {
-    for (mleak_ref ref = record ? REF_OF(record) : sizeof *capture; ref < capture->length;) {
+    mleak_ref ref = record ? REF_OF(record) + MLEAK_TAG_LENGTH(*(const uint32_t *)record) : sizeof *capture;
+    while (ref < capture->length) {
         uint32_t *tag = (uint32_t *)((char *)capture + ref);
-        if (tag != record && MLEAK_TAG_TYPE(*tag) == type)
+        if (MLEAK_TAG_TYPE(*tag) == type)
             return tag;
         ref += MLEAK_TAG_LENGTH(*tag);
     }

@@ -55,7 +55,7 @@ TEST(ranges_agree_with_a_list_of_pages_through_random_use)
     size_t page = (size_t)getpagesize();
     for (int turn = 0; turn < 5000; turn++) {
         uint32_t first = 1 + random_below(PAGES), count = 1 + random_below(LONGEST);
-        struct mleak_site *site = sites[random_below(COUNT_OF(sites))];
+        struct mleak_site *site = sites[random_below(3)];
         if (site)
             ranges_add(&table, site, first * page, count * page - 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
         else
@@ -65,7 +65,7 @@ TEST(ranges_agree_with_a_list_of_pages_through_random_use)
         assert_true(ranges_are_sound(&table));
     }
     size_t of_first = 0;
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
+    for (size_t i = 0; i < PAGES + LONGEST + 1; i++) {
         assert_ptr_equal(ranges_site_at(&table, i * page), owners[i]);
         of_first += owners[i] == sites[0];
     }
