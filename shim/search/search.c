@@ -25,7 +25,8 @@ struct search {
     struct memory_reader reader;
     uint64_t enough;       /* stop once fewer bytes than this are unreached */
     uintptr_t stack_start; /* of the live part of this thread's stack */
-    struct span heap;      /* glibc's main one */
+    uintptr_t heap_start;  /* of glibc's main one */
+    struct span unread_heap;
     bool in_libc;
     bool seen_sparse, in_sparse_pass;
 };
@@ -64,14 +65,15 @@ static void scan_around_candidates(struct search *search, uintptr_t start, uintp
 }
 
 /* Freed memory keeps its old pointers, which would hide the commonest leak of all: a structure freed without
- * its members. So glibc's main heap is read chunk by chunk. Returns where that stopped making sense. */
-static uintptr_t scan_chunks_in_use(struct search *search, uintptr_t chunk, uintptr_t end)
+ * its members. So glibc's main heap is read chunk by chunk. Returns the first chunk from `limit` on, or where
+ * the chunks stopped making sense. */
+static uintptr_t scan_chunks_in_use(struct search *search, uintptr_t chunk, uintptr_t limit, uintptr_t end)
 {
     enum { HEADER = CHUNK_HEADER, FLAGS = 7, PREVIOUS_IN_USE = 1, LARGEST_CACHED = 1040 };
     uintptr_t mark = allocator_cache_mark();
     while (goes_on(search)) {
         uintptr_t size = reader_word(&search->reader, chunk + WORD) & ~(uintptr_t)FLAGS;
-        if (size < 2ul * HEADER || size % HEADER || size > end - chunk)
+        if (chunk >= limit || size < 2ul * HEADER || size % HEADER || size > end - chunk)
             return chunk;
         if (chunk + size == end) /* the unused top of the heap, unless that goes on in another mapping */
             return end == (uintptr_t)sbrk(0) ? end : chunk;
@@ -89,7 +91,7 @@ static uintptr_t scan_chunks_in_use(struct search *search, uintptr_t chunk, uint
  * again at the next block of its own. */
 static void scan_heap(struct search *search, uintptr_t start, uintptr_t end)
 {
-    while (start < end && (start = scan_chunks_in_use(search, start, end)) < end) {
+    while (start < end && (start = scan_chunks_in_use(search, start, end, end)) < end) {
         uintptr_t block = search->reader.pages.skips_inherited
                               ? candidates_next_malloc_block(&search->candidates, start + CHUNK_HEADER)
                               : UINTPTR_MAX;
@@ -121,14 +123,26 @@ static bool may_hold_pointers(const struct mapping *mapping)
     return !mapping->device && mapping->present_kib && (mapping->writable || mapping->anonymous_kib);
 }
 
+/* The heap often settles the search early, but it may also be gigabytes of numbers. So it gets a first turn
+ * as long as all the other memory would take, which at worst doubles that, and the rest of it waits. */
+static void begin_heap(struct search *search, const struct mapping *mapping)
+{
+    uint64_t all = (uint64_t)capture->now.memory.anonymous, own = 1024 * mapping->anonymous_kib;
+    uint64_t turn = has_details(search) ? all - MIN(own, all) : 0;
+    search->heap_start = mapping->start;
+    if (mapping->readable)
+        search->unread_heap = (struct span){
+            scan_chunks_in_use(search, mapping->start, mapping->start + turn, mapping->end), mapping->end};
+}
+
 static bool scan_mapping(const struct mapping *mapping, void *context)
 {
     struct search *search = context;
     bool is_libc = strstr(mapping->path, "/libc.so") || strstr(mapping->path, "/libc-");
     search->in_libc = is_libc && allocator_kind() == MLEAK_GLIBC;
-    if (!search->heap.start && strcmp(mapping->path, "[heap]") == 0 && allocator_kind() == MLEAK_GLIBC)
-        search->heap = (struct span){mapping->start, mapping->readable ? mapping->end : mapping->start};
-    if (!mapping->readable || mapping->start == (uintptr_t)capture || mapping->start == search->heap.start ||
+    if (!search->heap_start && strcmp(mapping->path, "[heap]") == 0 && allocator_kind() == MLEAK_GLIBC)
+        begin_heap(search, mapping);
+    if (!mapping->readable || mapping->start == (uintptr_t)capture || mapping->start == search->heap_start ||
         (has_details(search) && !may_hold_pointers(mapping)))
         return true;
     search->seen_sparse |= is_sparse(mapping);
@@ -173,7 +187,7 @@ static bool find_unreached(struct search *search)
         return false;
     bool listed = maps_visit(has_details(search), scan_mapping, search);
     follow(search, false);
-    scan_heap(search, search->heap.start, search->heap.end);
+    scan_heap(search, search->unread_heap.start, search->unread_heap.end);
     follow(search, true);
     search->in_sparse_pass = true;
     if (listed && search->seen_sparse && goes_on(search))

@@ -32,10 +32,19 @@ def test_a_sparse_mapping_is_searched_whole(mleak, build, loses):
     assert (report["losses"], [finding["bytes"] for finding in report["findings"]]) == ([], [300] * loses)
 
 
+def bytes_read(mleak, program, **variables):
+    calls = mleak.strace("pread64", program, MLEAK_REPORT=0, MLEAK_SEARCH_SECONDS=FOR_EVER, **variables)
+    return sum(map(int, re.findall(r"/mem>.* = (\d+)$", calls, re.MULTILINE)))
+
+
 def test_the_heap_is_read_once(mleak, build):
-    calls = mleak.strace("pread64", build("wide_heap.c"), MLEAK_REPORT=0, MLEAK_SEARCH_SECONDS=FOR_EVER)
-    read = sum(map(int, re.findall(r"/mem>.* = (\d+)$", calls, re.MULTILINE)))
-    assert read == pytest.approx(32 * MIB, rel=0.2)
+    assert bytes_read(mleak, build("wide_heap.c")) == pytest.approx(32 * MIB, rel=0.2)
+
+
+@pytest.mark.parametrize("variables", [{"ROOT_IN_HEAP": 1}, {}], ids=["heap", "mapping"])
+def test_a_root_in_the_smaller_of_the_heap_and_the_rest_spares_the_larger(mleak, build, variables):
+    assert 0 < bytes_read(mleak, build("lopsided_memory.c"), **variables) < 16 * MIB
+    assert lost(mleak.report()) == []
 
 
 def test_an_old_kernel_is_not_asked_about_a_sparse_mapping_without_need(mleak, on_old_kernel):
