@@ -40,8 +40,13 @@ static const char *entry_for(char *const *variables, const char *name)
 void inheritance_start(void)
 {
     Dl_info self;
-    if (dladdr(&own, &self) && realpath(self.dli_fname, own.shim))
-        own.file_name = strrchr(self.dli_fname, '/') ? strrchr(self.dli_fname, '/') + 1 : self.dli_fname;
+    if (!dladdr(&own, &self))
+        return;
+    own.file_name = basename(self.dli_fname);
+    if (!options.keep_preload) /* nothing else needs the rest */
+        return;
+    if (!realpath(self.dli_fname, own.shim))
+        own.shim[0] = '\0';
     char *next = own.text;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *entry = entry_for(environ, names[i]);

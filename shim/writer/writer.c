@@ -9,6 +9,9 @@
 
 enum { LONGEST_STRING = 4096 };
 
+/* About what the shortest process writes, reserved together with the header. */
+enum { FIRST_RECORDS = 4096 };
+
 /* Kept free for capture_append_urgent. */
 enum { SPARE_ROOM = 1024 };
 
@@ -19,7 +22,7 @@ static bool out_of_room;
 
 bool capture_create(const char *folder, size_t limit)
 {
-    struct mleak_header *header = file_create(folder, limit, sizeof *capture);
+    struct mleak_header *header = file_create(folder, limit, sizeof *capture + FIRST_RECORDS);
     if (!header)
         return false;
     capture = header;
