@@ -44,7 +44,7 @@ static void give_way_if_crowded(void)
     syscall(SYS_futex, &never_woken, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = NAP_NS});
 }
 
-static bool wait_for(struct lock *lock)
+SLOW_PATH static bool wait_for(struct lock *lock)
 {
     give_way_if_crowded();
     for (int spin = 0; spin < SPINS; spin++)

@@ -62,7 +62,7 @@ void work_clock_start(struct work_clock *clock)
 }
 
 /* Counts the work done since the last reading, but none from before `not_before`. */
-static void count_work(struct work_clock *clock, uint64_t not_before)
+SLOW_PATH static void count_work(struct work_clock *clock, uint64_t not_before)
 {
     struct usage now = read_usage(&clock->counted, clock->last_event), last = clock->counted;
     clock->last_asked = now.wall;

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_GAP_NS = 250000000,
     TIME_PER_COST = 100,
     FIRST_ALLOWANCE_NS = 15000000,
     MEASURING_NS = 2000000, /* for mappings, and again for shared memory, in one reading */
@@ -57,14 +56,10 @@ static void raise_level(int64_t *level)
     *level = MAX(*level, peak + MAX(peak / 8, (int64_t)capture->floor_bytes));
 }
 
-bool gauges_are_due(const struct gauges *gauges, bool with_heap)
+SLOW_PATH bool gauges_are_affordable(const struct gauges *gauges, bool with_heap)
 {
-    bool wanted =
-        (with_heap ? gauges->epoch_of_heap_read : gauges->epoch_of_read) != gauges->clock->epochs.begun;
-    uint64_t last = with_heap ? gauges->last_heap_read : gauges->last_read;
     int64_t earning = with_heap ? gauges->earns_heap_read : gauges->earns_read;
-    return (wanted || gauges->clock->last_event > last + LONGEST_GAP_NS) && !work_has_ended() &&
-           (can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning);
+    return can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning;
 }
 
 void gauges_claim(struct gauges *gauges)

@@ -10,6 +10,8 @@
 #include "shim/tables/ranges.h"
 #include "shim/tables/shm.h"
 
+enum { LONGEST_GAP_NS = 250000000 }; /* after which a reading is due, even within an epoch */
+
 struct gauges {
     struct work_clock *clock;
     struct range_table *ranges;
@@ -29,8 +31,16 @@ struct gauges {
 void gauges_start(struct gauges *gauges, struct work_clock *clock, struct range_table *ranges,
                   struct shm_table *shm);
 
-/* `with_heap` says whether the caller could supply the allocator's totals. */
-bool gauges_are_due(const struct gauges *gauges, bool with_heap);
+bool gauges_are_affordable(const struct gauges *gauges, bool with_heap);
+
+/* `with_heap` says whether the caller could supply the allocator's totals. Every recorded event asks. */
+static inline bool gauges_are_due(const struct gauges *gauges, bool with_heap)
+{
+    uint64_t epoch = with_heap ? gauges->epoch_of_heap_read : gauges->epoch_of_read;
+    uint64_t last = with_heap ? gauges->last_heap_read : gauges->last_read;
+    return (epoch != gauges->clock->epochs.begun || gauges->clock->last_event > last + LONGEST_GAP_NS) &&
+           !work_has_ended() && gauges_are_affordable(gauges, with_heap);
+}
 
 /* Keeps other threads from fetching the totals too, while the lock is let go. */
 void gauges_claim(struct gauges *gauges);

@@ -70,16 +70,20 @@ static struct mleak_level level_of(const struct mleak_site *site)
     return (struct mleak_level){(float)site->bytes, (float)site->count, (float)site->variance};
 }
 
-void history_catch_up(struct mleak_site *site)
+SLOW_PATH static void close_epoch(struct mleak_site *site)
 {
     uint64_t current = epochs_current(), opened = (uint64_t)site->open.tick;
-    if (opened >= current)
-        return;
     add_point(site, site->open);
     uint64_t following = ((opened >> capture->epoch_shift) + 1) << capture->epoch_shift;
     if (following < current)
         add_point(site, (struct mleak_point){(float)following, level_of(site)});
     site->open = (struct mleak_point){(float)current, level_of(site)};
+}
+
+void history_catch_up(struct mleak_site *site)
+{
+    if (UNLIKELY((uint64_t)site->open.tick < epochs_current()))
+        close_epoch(site);
 }
 
 void history_note_low(struct mleak_site *site)

@@ -27,7 +27,8 @@ static bool filter_is_kept(const struct live_table *table)
     return bucket_count(table) <= FILTER_BITS;
 }
 
-static uint32_t *bucket_of(const struct live_table *table, enum mleak_resource resource, uintptr_t handle)
+static inline uint32_t *bucket_of(const struct live_table *table, enum mleak_resource resource,
+                                  uintptr_t handle)
 {
     uint64_t key = resource == MLEAK_HEAP && filter_is_kept(table) ? live_filter_index(handle)
                    : resource == MLEAK_HEAP                        ? handle / 16
@@ -62,7 +63,7 @@ static void link_entry(struct live_table *table, uint32_t number)
     *bucket = number;
 }
 
-static void add_buckets(struct live_table *table)
+SLOW_PATH static void add_buckets(struct live_table *table)
 {
     if (!vector_reserve(&table->buckets, table->buckets.size * 2))
         return;
