@@ -15,3 +15,4 @@ set_target_properties(shim_layers shim_checked PROPERTIES EXPORT_COMPILE_COMMAND
 add_library(shim_fixture OBJECT unit/fixture.c)
 target_link_libraries(shim_fixture PUBLIC shim_layers PkgConfig::CMOCKA)
 add_unit_tests(shim unit/test_*.c shim_fixture m)
+target_compile_definitions(shim_test_search PRIVATE IS_EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>)

@@ -48,6 +48,10 @@ SLOW_PATH static void call_far_down(void (*function)(void))
 
 TEST(a_ring_that_nothing_points_to_is_lost_and_a_chain_from_a_root_is_not)
 {
+    if (IS_EMULATED) {
+        print_message("Skipped: under qemu-user, /proc describes the emulator's memory\n");
+        skip();
+    }
     capture->flags |= MLEAK_IMAGE_ROOT;
     assert_true(live_start(&live));
     call_far_down(make_blocks);
