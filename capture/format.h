@@ -4,6 +4,7 @@
 #define MLEAK_CAPTURE_FORMAT_H
 
 #include "capture/codes.h"
+#include "capture/hash.h"
 #include "capture/history.h"
 
 #include <stddef.h>
@@ -289,25 +290,6 @@ struct mleak_child {
     struct mleak_outcome outcome;
     struct mleak_start start; /* all zeros if a capture has it */
 };
-
-static inline uint64_t mleak_mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15u;
-    return hash ^ hash >> 32;
-}
-
-static inline uint64_t mleak_hash(uint64_t hash, const void *data, size_t length)
-{
-    for (size_t at = 0; at < length; at += 8) {
-        uint64_t word = 0;
-        if (length - at >= 8)
-            memcpy(&word, (const char *)data + at, 8);
-        else
-            memcpy(&word, (const char *)data + at, length - at);
-        hash = mleak_mix(hash, word);
-    }
-    return mleak_mix(hash, length);
-}
 
 static inline uint64_t mleak_checksum(const struct mleak_header *header)
 {

@@ -1,6 +1,6 @@
 /* One tree of all stacks, for flame graphs and profiles. Equal stacks of many processes are one branch. */
+#include "capture/hash.h"
 #include "reports/analysis/extras.h"
-#include "reports/support/hash.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@ struct builder {
 static guint hash_call(gconstpointer key)
 {
     const struct call *call = key;
-    return hash_words(call->resource, (uintptr_t)call->caller, (uintptr_t)call->location);
+    return (guint)mleak_mix(mleak_mix(call->resource, (uintptr_t)call->caller), (uintptr_t)call->location);
 }
 
 static gboolean equal_calls(gconstpointer first, gconstpointer second)

@@ -1,7 +1,7 @@
 #include "reports/model/run.h"
 
+#include "capture/hash.h"
 #include "reports/model/names.h"
-#include "reports/support/hash.h"
 
 static guint hash_module(gconstpointer key)
 {
@@ -19,8 +19,8 @@ static gboolean equal_modules(gconstpointer first, gconstpointer second)
 static guint hash_frame(gconstpointer key)
 {
     const struct frame *frame = key;
-    return hash_words((uintptr_t)frame->module ^ (uintptr_t)frame->path, frame->line,
-                      frame->address ^ (uintptr_t)frame->function);
+    return (guint)mleak_mix(mleak_mix((uintptr_t)frame->module ^ (uintptr_t)frame->path, frame->line),
+                            frame->address ^ (uintptr_t)frame->function);
 }
 
 static gboolean equal_frames(gconstpointer first, gconstpointer second)
