@@ -29,7 +29,6 @@ static void pause_for(enum activity reason)
 
 static void resume(void)
 {
-    tracker.pause.reason = WORKING;
     gauges_note_import(&tracker.gauges, false);
     work_clock_resume(&tracker.clock);
 }

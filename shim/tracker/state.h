@@ -17,7 +17,7 @@
 struct tracker {
     struct work_clock clock;
     struct {
-        enum activity reason;           /* WORKING if the clock is not paused */
+        enum activity reason;           /* of the latest pause */
         uint64_t spent[ACTIVITY_COUNT]; /* in pauses for each reason */
     } pause;
     struct live_table live;
