@@ -49,6 +49,12 @@ def read(gfile, path):
         return file.read()
 
 
+def write(gfile, path, data, piece=1 << 40, mode="wb"):
+    with gfile.open(path, mode) as file:
+        for start in range(0, len(data), piece):
+            file.write(data[start : start + piece])
+
+
 def serve_calls():
     from mleak import gfile
 

@@ -3,14 +3,10 @@
 import dataclasses
 
 import pytest
+from gfile_process import write
 from stand_ins import Proxy, first_times
 
 LARGE = bytes(17 << 20)
-
-
-def write(gfile, path, data, mode="wb"):
-    with gfile.open(path, mode) as file:
-        file.write(data)
 
 
 def extension_headers(server):
@@ -20,8 +16,8 @@ def extension_headers(server):
 
 def use_every_header(gfile, store):
     write(gfile, store / "large", LARGE)
-    write(gfile, store / "new", b"data", "xb")
-    write(gfile, store / "new", b" and more", "ab")
+    write(gfile, store / "new", b"data", mode="xb")
+    write(gfile, store / "new", b" and more", mode="ab")
     gfile.rename(store / "new", store / "moved")
     assert store.keys() == ["large", "moved"] and store.get("moved") == b"data and more"
 

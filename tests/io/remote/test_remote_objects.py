@@ -6,6 +6,7 @@ import random
 import zipfile
 
 import pytest
+from gfile_process import write
 from stand_ins import Reply
 
 MIB = 1 << 20
@@ -16,12 +17,6 @@ ODD_NAMES = ["a b", "a+b", "100%", "%2F", "what?x=1", "a#b", "a&b<c>", "é日本
 def read(gfile, path):
     with gfile.open(path, "rb") as file:
         return file.read()
-
-
-def write(gfile, path, data, piece=1 << 40, mode="wb"):
-    with gfile.open(path, mode) as file:
-        for start in range(0, len(data), piece):
-            file.write(data[start : start + piece])
 
 
 def lengths_asked(store):
