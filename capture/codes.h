@@ -147,8 +147,11 @@ enum {
     MLEAK_IMAGE_PYTHON_UNKNOWN = 64, /* an interpreter whose frames cannot be read */
     MLEAK_IMAGE_HEAP_STATISTICS = 128,
     MLEAK_IMAGE_SEARCH_BEGUN = 256,
-    MLEAK_IMAGE_EXITS_UNSEEN = 512, /* its runtime ends the process without calling libc, as Go's does */
-    MLEAK_IMAGE_WORK_ENDED = 1024   /* teardown has begun, so the clocks stand still */
+    MLEAK_IMAGE_EXITS_UNSEEN = 512,      /* its runtime ends the process without calling libc, as Go's does */
+    MLEAK_IMAGE_WORK_ENDED = 1024,       /* teardown has begun, so the clocks stand still */
+    MLEAK_IMAGE_SNAPSHOTS = 2048,        /* it was to take one whenever a line grew */
+    MLEAK_IMAGE_SNAPSHOT_NO_ROOM = 4096, /* one was left out, as memory was short */
+    MLEAK_IMAGE_SNAPSHOT_FAILED = 8192   /* one could not be taken or read */
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };

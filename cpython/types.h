@@ -1,0 +1,59 @@
+/* Types, and what every object says of itself. CPython 3.9 and later.
+ *
+ * This and references.h and roots.h are for a reader of another process. Any address may be given to them,
+ * and the memory may be torn: each does a bounded amount of work, and none allocates. */
+#ifndef MLEAK_CPYTHON_TYPES_H
+#define MLEAK_CPYTHON_TYPES_H
+
+#include "cpython/objects.h"
+
+enum { CPYTHON_FIRST_WITH_KEEPERS = 309, CPYTHON_NAME_SIZE = 96 };
+
+/* The built-in type whose layout an object begins with. A subclass has its base's kind. */
+enum cpython_kind {
+    CPYTHON_OTHER, /* an instance of a class, or of a C type whose fields are not known */
+    CPYTHON_LEAF,  /* int, float, str, bytes, code and the like */
+    CPYTHON_LIST,
+    CPYTHON_TUPLE,
+    CPYTHON_DICT,
+    CPYTHON_SET,
+    CPYTHON_DEQUE,
+    CPYTHON_TYPE,
+    CPYTHON_MODULE,
+    CPYTHON_FUNCTION,
+    CPYTHON_CELL,
+    CPYTHON_FRAME,
+    CPYTHON_GENERATOR, /* also coroutines and asynchronous generators */
+    CPYTHON_WEAK_REFERENCE,
+    /* More may follow: callers treat the rest as CPYTHON_OTHER. */
+};
+
+struct cpython_type {
+    uintptr_t address;
+    enum cpython_kind kind;
+    bool is_collected;            /* the garbage collector can see its instances' references */
+    bool refers_to_nothing;       /* its instances have no references and no stores */
+    uint32_t preheader;           /* how far into its block an instance begins */
+    char name[CPYTHON_NAME_SIZE]; /* as `type(x).__qualname__` gives it */
+};
+
+/* Returns false if there is no type at that address. Slow enough that callers keep the result. */
+bool cpython_read_type(const struct cpython *python, uintptr_t address, struct cpython_type *type);
+
+/* Returns 0 if the count shows that the object has been freed, and UINT32_MAX for an immortal one. */
+uint32_t cpython_reference_count(const struct cpython *python, uintptr_t object);
+
+/* A container's len(), or -1. */
+int64_t cpython_item_count(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
+
+/* The most items that it will ever hold (a deque's maxlen, an lru_cache's maxsize), or -1. */
+int64_t cpython_item_bound(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
+
+/* The descriptor that a file, socket, epoll or mmap object owns, or -1. */
+int cpython_descriptor(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
+
+/* The pthread_t of a threading.Thread that has started, or 0. */
+uintptr_t cpython_thread_handle(const struct cpython *python, uintptr_t object,
+                                const struct cpython_type *type);
+
+#endif

@@ -1,0 +1,35 @@
+/* Another process's memory. Nothing read from it is trusted. */
+#ifndef MLEAK_HEAP_PROCESS_MEMORY_H
+#define MLEAK_HEAP_PROCESS_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct region {
+    uintptr_t start, end;
+    uint64_t offset;
+    bool readable, writable, executable, shared;
+    const char *path; /* "" if it has none */
+};
+
+struct memory;
+
+/* `fd` is open on /proc/PID/mem, or on any file whose offsets stand for addresses; `maps` is the text of
+ * /proc/PID/maps. Shared mappings and devices are never read. The cache takes at most 32 MiB. */
+struct memory *memory_open(int fd, const char *maps);
+void memory_close(struct memory *memory);
+
+/* In the order of their addresses. */
+const struct region *memory_regions(const struct memory *memory, size_t *count);
+
+/* Or NULL. */
+const struct region *memory_region_at(const struct memory *memory, uintptr_t address);
+
+/* Returns false if it cannot copy them all. */
+bool memory_read(struct memory *memory, uintptr_t address, void *into, size_t size);
+
+/* 0 if it cannot be read. */
+uintptr_t memory_word(struct memory *memory, uintptr_t address);
+
+#endif
