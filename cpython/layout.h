@@ -40,6 +40,9 @@ struct cpython_layout {
         uint32_t ascii_data, compact_data;
         uint32_t state_shift; /* in bits */
     } string;
+    struct {
+        uint32_t threads, modules; /* from 3.9 */
+    } interpreter;
 };
 
 /* `runtime` is the address of _PyRuntime, which is read from 3.13 on. Returns false for an unknown version.

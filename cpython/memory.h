@@ -29,6 +29,16 @@ CPYTHON_INLINE void cpython_read(const struct cpython_memory *memory, uintptr_t 
         memset(into, 0, size);
 }
 
+/* For a caller that must tell zeros from memory that is not there. */
+CPYTHON_INLINE bool cpython_try_read(const struct cpython_memory *memory, uintptr_t address, void *into,
+                                     size_t size)
+{
+    if (memory->read)
+        return memory->read(memory->context, address, into, size);
+    memcpy(into, (const void *)address, size);
+    return true;
+}
+
 #define CPYTHON_READ(type, memory, address)                    \
     __extension__({                                            \
         type value_;                                           \

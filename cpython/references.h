@@ -38,10 +38,10 @@ typedef bool cpython_visitor(const struct cpython_reference *reference, void *co
  * instance, a class or a module is looked through: its values come as attributes or globals, its blocks as
  * data. */
 void cpython_visit_references(const struct cpython *python, uintptr_t object, const struct cpython_type *type,
-                              size_t stride, cpython_visitor *visit, void *context);
+                              size_t stride, cpython_visitor *visitor, void *context);
 
 /* The locals and temporaries of a frame from frames.h. */
-void cpython_visit_frame(const struct cpython *python, uintptr_t frame, cpython_visitor *visit,
+void cpython_visit_frame(const struct cpython *python, uintptr_t frame, cpython_visitor *visitor,
                          void *context);
 
 /* The dict that cpython_visit_references looks through, or 0. */

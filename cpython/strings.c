@@ -36,3 +36,18 @@ const char *cpython_read_string(const struct cpython *python, uintptr_t string, 
     text[length] = '\0';
     return text;
 }
+
+const char *cpython_read_c_string(const struct cpython *python, uintptr_t address, char *text, size_t size)
+{
+    /* An aligned piece lies in one page, and the page after the string's last may not be mapped. */
+    enum { PIECE = 64 };
+    size_t length = 0;
+    while (address && length < size - 1 && !memchr(text, '\0', length)) {
+        size_t piece = PIECE - (address + length) % PIECE;
+        piece = piece < size - 1 - length ? piece : size - 1 - length;
+        cpython_read(&python->memory, address + length, text + length, piece);
+        length += piece;
+    }
+    text[length] = '\0';
+    return text;
+}

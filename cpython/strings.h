@@ -23,4 +23,7 @@ CPYTHON_INLINE uintptr_t cpython_string_data(const struct cpython *python, uintp
  * be read. Returns `text`. */
 const char *cpython_read_string(const struct cpython *python, uintptr_t string, char *text, size_t size);
 
+/* The same for a string that ends with a NUL, but "" if it cannot be read. */
+const char *cpython_read_c_string(const struct cpython *python, uintptr_t address, char *text, size_t size);
+
 #endif
