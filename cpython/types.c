@@ -5,7 +5,7 @@
 #include "cpython/resources.h"
 #include "cpython/strings.h"
 
-enum { MOST_METATYPES = 8, COLLECTOR_LINKS = 16, MANAGED_FIELDS = 16, LARGEST_OLD_GENERATOR = 112 };
+enum { MOST_METATYPES = 8, COLLECTOR_LINKS = 16, MANAGED_FIELDS = 16, LARGEST_OLD_GENERATOR = 120 };
 
 static uint32_t free_threaded_count(const struct cpython *python, uintptr_t object)
 {
@@ -37,8 +37,7 @@ uint32_t cpython_reference_count(const struct cpython *python, uintptr_t object)
 
 static bool is_type(const struct cpython *python, uintptr_t address)
 {
-    if (address % CPYTHON_WORD || !cpython_is(python, address, CPYTHON_FLAG_TYPE) ||
-        !(cpython_word_of(python, address, CPYTHON_TYPE_FLAGS) & CPYTHON_FLAG_READY))
+    if (address % CPYTHON_WORD || !cpython_is(python, address, CPYTHON_FLAG_TYPE))
         return false;
     uintptr_t type_type = cpython_type_of(python, python->build->code_type);
     for (int i = 0; i < MOST_METATYPES && address; i++)
@@ -208,6 +207,9 @@ bool cpython_read_type(const struct cpython *python, uintptr_t address, struct c
     struct cpython_shape *shape = &type->shape;
     uintptr_t known_base = find_known_base(python, address, shape);
     if (!known_base || !read_sizes(python, address, shape))
+        return false;
+    /* 3.9 makes the entries of an lru_cache without ever readying their type. */
+    if (!(shape->flags & CPYTHON_FLAG_READY) && !(shape->known && known_base == address))
         return false;
     read_name(python, type);
     type->kind = shape->known ? shape->known->kind : CPYTHON_OTHER;
