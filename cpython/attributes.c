@@ -65,6 +65,8 @@ static void visit_known_fields(struct cpython_visit *visit, struct cpython_items
                                const struct cpython_known_field *field)
 {
     for (; field->offset; field++) {
+        if (field->is_ignored)
+            continue;
         uintptr_t target =
             cpython_item_word(words, cpython_body(visit->python, field->offset) / CPYTHON_WORD);
         if (target && field->is_indirect)

@@ -32,6 +32,9 @@ void cpython_visit_list(struct cpython_visit *visit, uintptr_t list)
     struct {
         uintptr_t length, items, capacity;
     } fields;
+    _Static_assert(CPYTHON_LIST_ITEMS == CPYTHON_OBJECT_SIZE + CPYTHON_WORD &&
+                       CPYTHON_LIST_CAPACITY == CPYTHON_LIST_ITEMS + CPYTHON_WORD,
+                   "they are read together");
     cpython_read(&visit->python->memory, cpython_body(visit->python, list) + CPYTHON_OBJECT_SIZE, &fields,
                  sizeof fields);
     cpython_report(visit, CPYTHON_VIA_STORE, fields.items, 0);

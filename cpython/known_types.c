@@ -24,6 +24,7 @@ const char *const cpython_own_names[CPYTHON_OWN_NAME_COUNT] = {
 #define DATA(at) {.offset = at, .via = CPYTHON_VIA_DATA}
 #define STORE(at) {.offset = at, .via = CPYTHON_VIA_STORE}
 #define STORE_BEHIND(at) {.offset = at, .via = CPYTHON_VIA_STORE, .is_indirect = true}
+#define STALE(at) {.offset = at, .is_ignored = true}
 #define GENERATORS "generator coroutine async_generator"
 
 /* The first row that fits is taken. */
@@ -50,10 +51,14 @@ static const struct cpython_known_type known_types[] = {
     /* The code, the docstring, the name and the qualified name. */
     {"function", .until = 309, .kind = CPYTHON_FUNCTION,
      .fields = {OBJECT(16), OBJECT(56), OBJECT(64), OBJECT(104), NAMED(96, ANNOTATIONS)}},
-    {"function", .until = 313, .kind = CPYTHON_FUNCTION,
+    {"function", .until = 311, .kind = CPYTHON_FUNCTION,
      .fields = {OBJECT(48), OBJECT(80), OBJECT(32), OBJECT(40), NAMED(112, ANNOTATIONS)}},
-    {"function", .kind = CPYTHON_FUNCTION,
+    /* Also the type parameters, and then the function that makes the annotations. */
+    {"function", .until = 313, .kind = CPYTHON_FUNCTION,
      .fields = {OBJECT(48), OBJECT(80), OBJECT(32), OBJECT(40), NAMED(112, ANNOTATIONS), OBJECT(120)}},
+    {"function", .kind = CPYTHON_FUNCTION,
+     .fields = {OBJECT(48), OBJECT(80), OBJECT(32), OBJECT(40), NAMED(112, ANNOTATIONS), OBJECT(120),
+                OBJECT(128)}},
     {"cell", .kind = CPYTHON_CELL, .fields = {OBJECT(16)}},
     {"method", .rest = CPYTHON_REST_MEMBERS},
     {"builtin_function_or_method", .fields = {NAMED(24, SELF)}},
@@ -92,7 +97,7 @@ static const struct cpython_known_type known_types[] = {
     {"_io.BytesIO", .fields = {STORE(16)}},
     /* Until it is first read, the text gathers in lists, or later in a writer. */
     {"_io.StringIO", .until = 311, .rest = CPYTHON_REST_UNKNOWN, .fields = {STORE(16), OBJECT(56), OBJECT(64)}},
-    {"_io.StringIO", .until = 313, .rest = CPYTHON_REST_UNKNOWN, .fields = {STORE(16), STORE(56), DATA(64)}},
+    {"_io.StringIO", .until = 313, .rest = CPYTHON_REST_UNKNOWN, .fields = {STORE(16), STORE(56), STALE(64)}},
     {"_io.StringIO", .rest = CPYTHON_REST_UNKNOWN, .fields = {STORE(16), STORE_BEHIND(56), DATA(56)}},
     {"numpy.ndarray", .kind = CPYTHON_NUMPY_ARRAY, .fields = {DATA(32), NAMED(48, BASE), OBJECT(56)}},
 

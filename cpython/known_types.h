@@ -28,6 +28,7 @@ struct cpython_known_field {
     uint16_t offset; /* 0 ends the list */
     uint8_t via, name;
     bool is_indirect; /* the target is the first word of what the field points to */
+    bool is_ignored;
 };
 
 /* How to treat the part of the struct that neither the row nor the code for its kind describes. */

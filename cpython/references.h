@@ -40,7 +40,9 @@ typedef bool cpython_visitor(const struct cpython_reference *reference, void *co
 void cpython_visit_references(const struct cpython *python, uintptr_t object, const struct cpython_type *type,
                               size_t stride, cpython_visitor *visitor, void *context);
 
-/* The locals and temporaries of a frame from frames.h. */
+/* The locals and temporaries of a frame from frames.h. Before 3.14, a frame that is inside a call to C has
+ * not saved the top of its stack, and its last temporaries may have been popped. From 3.14, a local may be
+ * borrowed from the caller, and is then not counted. */
 void cpython_visit_frame(const struct cpython *python, uintptr_t frame, cpython_visitor *visitor,
                          void *context);
 

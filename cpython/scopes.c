@@ -45,6 +45,22 @@ static int64_t saved_top(const struct cpython *python, uintptr_t frame, size_t v
     return has_finished ? (int64_t)variables : -1;
 }
 
+/* A value stack holds only objects and nulls, so whatever lies at or above anything else has been popped.
+ * Popped slots below that still look alive. */
+static size_t estimate_top(const struct cpython *python, uintptr_t frame, size_t variables, size_t room)
+{
+    struct cpython_items slots;
+    cpython_open_items(&slots, python, frame + cpython_object_layout(python)->frame.slots, room, 1, 1);
+    size_t top = variables;
+    for (const uintptr_t *slot; (slot = cpython_item(&slots, top)); top++) {
+        uintptr_t object = untag(*slot);
+        if (object && !(cpython_reference_count(python, object) &&
+                        cpython_is(python, cpython_type_of(python, object), CPYTHON_FLAG_TYPE)))
+            break;
+    }
+    return top;
+}
+
 static size_t count_live_slots(const struct cpython *python, uintptr_t frame, uintptr_t code)
 {
     size_t variables = count_variables(python, code);
@@ -54,7 +70,7 @@ static size_t count_live_slots(const struct cpython *python, uintptr_t frame, ui
     if (room > MOST_SLOTS)
         return 0;
     int64_t top = saved_top(python, frame, variables);
-    return top >= 0 && (size_t)top < room ? (size_t)top : room;
+    return top >= 0 && (size_t)top <= room ? (size_t)top : estimate_top(python, frame, variables, room);
 }
 
 static void visit_slots(struct cpython_visit *visit, uintptr_t frame, uintptr_t code)
