@@ -5,6 +5,9 @@
 #if PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif
+#if PY_MINOR_VERSION >= 9
+#include <internal/pycore_interp.h>
+#endif
 #if PY_MINOR_VERSION >= 13
 #include <internal/pycore_runtime.h>
 #endif
@@ -31,6 +34,7 @@ static void check_version(void)
 #ifdef Py_GIL_DISABLED
         .free_threaded = 1,
 #endif
+        .interpreter_state = {.threads_head = 21, .imports_modules = 22},
         .thread_state = {.current_frame = 1},
         .interpreter_frame = {.previous = 2, .executable = 3, .instr_ptr = 4, .owner = 5},
         .code_object = {.filename = 6, .name = 7, .linetable = 8, .firstlineno = 9, .co_code_adaptive = 10}};
@@ -41,6 +45,7 @@ static void check_version(void)
                               layout.code.instructions};
     for (uint32_t i = 0; i < sizeof found / sizeof *found; i++)
         CHECK(found[i] == i + 1);
+    CHECK(layout.interpreter.threads == 21 && layout.interpreter.modules == 22);
     CHECK((int)FRAME_OWNED_BY_FRAME_OBJECT + 1 == CPYTHON_OWNED_BY_C);
 #if PY_MINOR_VERSION >= 14
     struct cpython_layout threaded;
@@ -80,10 +85,17 @@ static void check_version(void)
     AT(frame.code, PyFrameObject, f_code);
     AT(frame.instruction, PyFrameObject, f_lasti);
 #endif
-#if PY_MINOR_VERSION == 11
+#if PY_MINOR_VERSION == 9 || PY_MINOR_VERSION == 10
+    AT(interpreter.threads, PyInterpreterState, tstate_head);
+    AT(interpreter.modules, PyInterpreterState, modules);
+#elif PY_MINOR_VERSION == 11
+    AT(interpreter.threads, PyInterpreterState, threads.head);
+    AT(interpreter.modules, PyInterpreterState, modules);
     AT(frame.is_entry, _PyInterpreterFrame, is_entry);
     AT(cframe.previous, _PyCFrame, previous);
 #elif PY_MINOR_VERSION == 12
+    AT(interpreter.threads, PyInterpreterState, threads.head);
+    AT(interpreter.modules, PyInterpreterState, imports.modules);
     CHECK((int)FRAME_OWNED_BY_CSTACK == CPYTHON_OWNED_BY_C);
 #endif
 }
