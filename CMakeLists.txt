@@ -39,6 +39,7 @@ if(MLEAK_SANITIZE) # from here on: the shim stands in front of malloc, where ASa
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
 endif()
+add_subdirectory(heap)
 add_subdirectory(reports)
 add_subdirectory(allocator)
 add_subdirectory(io)

@@ -1,0 +1,141 @@
+#include "heap/process/memory.h"
+
+#include "heap/process/maps.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PAGE = SMALLEST_PAGE,
+    SLOTS = 8161,    /* a prime, so that aligned arenas do not all want the same slots */
+    MOST_AHEAD = 16, /* pages in one read */
+    UNCACHED = MOST_AHEAD * PAGE,
+};
+
+struct memory {
+    int fd;
+    GArray *regions;
+    GStringChunk *paths;
+    uintptr_t expected;    /* the page after the last read */
+    size_t streak;         /* how many pages have been read in a row */
+    uintptr_t tags[SLOTS]; /* a page's number plus one, or 0 */
+    unsigned char (*pages)[PAGE];
+};
+
+struct memory *memory_open(int fd, const char *maps)
+{
+    struct memory *memory = g_new0(struct memory, 1);
+    memory->fd = fd;
+    memory->paths = g_string_chunk_new(4096);
+    memory->regions = maps_parse(maps, memory->paths);
+    memory->pages = g_malloc_n(SLOTS, PAGE);
+    return memory;
+}
+
+void memory_close(struct memory *memory)
+{
+    if (!memory)
+        return;
+    g_array_unref(memory->regions);
+    g_string_chunk_free(memory->paths);
+    g_free(memory->pages);
+    g_free(memory);
+}
+
+const struct region *memory_regions(const struct memory *memory, size_t *count)
+{
+    *count = memory->regions->len;
+    return (const struct region *)memory->regions->data;
+}
+
+const struct region *memory_region_at(const struct memory *memory, uintptr_t address)
+{
+    return ranges_at(memory->regions, address);
+}
+
+/* Reading a device's memory can change its state, or block. */
+static bool is_device(const char *path)
+{
+    return (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/")) ||
+           g_str_has_prefix(path, "/sys/") || g_str_has_prefix(path, "anon_inode:") ||
+           g_str_has_prefix(path, "[vvar");
+}
+
+/* How many bytes may be read from here to the end of the region. */
+static size_t readable_from(const struct memory *memory, uintptr_t address)
+{
+    const struct region *region = memory_region_at(memory, address);
+    bool allowed =
+        region && region->readable && !region->shared && !(*region->path && is_device(region->path));
+    return allowed ? region->end - address : 0;
+}
+
+static size_t fetch(const struct memory *memory, uintptr_t address, void *into, size_t size)
+{
+    ssize_t got = size ? TEMP_FAILURE_RETRY(pread(memory->fd, into, size, (off_t)address)) : 0;
+    return got > 0 ? (size_t)got : 0;
+}
+
+/* Reads ahead only after a streak, since most reads are scattered. */
+static bool load(struct memory *memory, uintptr_t page, size_t slot)
+{
+    size_t room = MIN(readable_from(memory, page * PAGE) / PAGE, SLOTS - slot);
+    if (!room)
+        return false;
+    if (page != memory->expected)
+        memory->streak = 0;
+    size_t wanted = MIN(CLAMP(memory->streak / 2, 1, MOST_AHEAD), room);
+    size_t got = fetch(memory, page * PAGE, memory->pages[slot], wanted * PAGE) / PAGE;
+    for (size_t i = 0; i < wanted; i++)
+        memory->tags[slot + i] = i < got ? page + i + 1 : 0;
+    memory->expected = page + got;
+    memory->streak += got;
+    return got > 0;
+}
+
+/* Valid to the end of its page, until the next read. */
+static inline const unsigned char *cached(struct memory *memory, uintptr_t address)
+{
+    uintptr_t page = address / PAGE;
+    size_t slot = page % SLOTS;
+    if (G_UNLIKELY(memory->tags[slot] != page + 1) && !load(memory, page, slot))
+        return NULL;
+    return memory->pages[slot] + address % PAGE;
+}
+
+static size_t copy_some(struct memory *memory, uintptr_t address, void *into, size_t size)
+{
+    if (size >= UNCACHED) {
+        size_t room = readable_from(memory, address);
+        return fetch(memory, address, into, MIN(size, room));
+    }
+    const unsigned char *bytes = cached(memory, address);
+    if (!bytes)
+        return 0;
+    size = MIN(size, PAGE - address % PAGE);
+    /* Not memcpy: knowing the bound, GCC would inline a string instruction that is slow to start. */
+    memmove(into, bytes, size);
+    return size;
+}
+
+bool memory_read(struct memory *memory, uintptr_t address, void *into, size_t size)
+{
+    for (size_t done = 0, copied; done < size; done += copied) {
+        copied = copy_some(memory, address + done, (char *)into + done, size - done);
+        if (!copied)
+            return false;
+    }
+    return true;
+}
+
+uintptr_t memory_word(struct memory *memory, uintptr_t address)
+{
+    uintptr_t word = 0;
+    if (G_UNLIKELY(address % PAGE > PAGE - sizeof word))
+        return memory_read(memory, address, &word, sizeof word) ? word : 0;
+    const unsigned char *bytes = cached(memory, address);
+    if (bytes)
+        memcpy(&word, bytes, sizeof word);
+    return word;
+}
