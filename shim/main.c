@@ -1,5 +1,6 @@
 /* The shim's constructor. All that needs the loader's lock is done here, once. */
 #include "common/folder.h"
+#include "shim/base/command.h"
 #include "shim/base/executable.h"
 #include "shim/base/notice.h"
 #include "shim/base/options.h"
@@ -10,7 +11,6 @@
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
 #include "shim/process/inheritance.h"
-#include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
@@ -93,7 +93,7 @@ static void start_recording(void)
     allocator_identify();
     modules_start();
     python_find();
-    reporter_find();
+    command_find();
     inheritance_start();
     bool can_unwind = unwind_rules_start();
     if (!side_stack_start() || !image_begin(executable, tree_is_root() ? MLEAK_IMAGE_ROOT : 0)) {

@@ -1,42 +1,17 @@
 #include "shim/process/reporter.h"
 
-#include "common/beside.h"
+#include "shim/base/command.h"
 #include "shim/base/notice.h"
 #include "shim/base/pages.h"
-#include "shim/base/thread.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { CHILD_STACK = 64 << 10, MOST_VARIABLES = 32, CANNOT_RUN = 127 };
-
-static char command[PATH_MAX];
-
-void reporter_find(void)
-{
-    if (!path_beside(MLEAK_COMMAND_FROM_SHIM, command))
-        command[0] = '\0';
-}
-
-/* Only what the command uses: the job's library paths and preloads were not meant for it. */
-static void choose_environment(char **chosen)
-{
-    static const char *const wanted[] = {
-        "TERM=", "NO_COLOR=", "TMPDIR=", "HOME=", "LANG=", "LC_ALL=", "LC_CTYPE="};
-    size_t count = 0;
-    for (char **entry = environ; entry && *entry && count + 1 < MOST_VARIABLES; entry++)
-        for (size_t i = 0; i < COUNT_OF(wanted); i++)
-            if (strncmp(*entry, wanted[i], strlen(wanted[i])) == 0)
-                chosen[count++] = *entry;
-    chosen[count] = NULL;
-}
 
 /* Until its exec the child shares the program's memory, which the program's handlers would write to. */
 static void drop_signal_handlers(void)
@@ -50,8 +25,6 @@ static void drop_signal_handlers(void)
 
 static int become_reporter(void *folder)
 {
-    char *arguments[] = {command, "report", "--at-exit", folder, NULL}, *variables[MOST_VARIABLES];
-    choose_environment(variables);
     int stream = notice_stream();
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         if (stream != fd)
@@ -62,15 +35,14 @@ static int become_reporter(void *folder)
     drop_signal_handlers();
     uint64_t none = 0;
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
-    syscall(SYS_execve, command, arguments, variables);
-    return CANNOT_RUN;
+    return command_exec((char *[]){NULL, "report", "--at-exit", folder, NULL});
 }
 
 /* Not posix_spawn, which allocates for its file actions: _exit may be called from a signal handler. */
 static bool run_reporter(const char *folder)
 {
     char *stack = raw_map(NULL, CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (!stack || access(command, X_OK) != 0)
+    if (!stack || !command_exists())
         return false;
     uint64_t all = ~(uint64_t)0, blocked;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &blocked, sizeof all);

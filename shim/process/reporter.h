@@ -2,9 +2,6 @@
 #ifndef MLEAK_PROCESS_REPORTER_H
 #define MLEAK_PROCESS_REPORTER_H
 
-/* Looks for the command beside the shim. Takes the loader's lock. */
-void reporter_find(void);
-
 /* Runs it with its output on stderr and waits; failing that, says what to run. */
 void show_report(const char *folder);
 

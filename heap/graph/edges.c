@@ -1,0 +1,171 @@
+#include "heap/graph/edges.h"
+
+enum {
+    WORD = sizeof(uintptr_t),
+    MOST_ITEMS = 1 << 17,
+    ALIGNED_FROM = 1024, /* the user of a block this large may skip some bytes to align it */
+    MOST_SKIPPED = 64,
+    PROBED_FROM = 4096,
+    PROBES = 8,
+    PROBE_WORDS = 16,
+    HEAD_WORDS = 32,
+    BATCH_WORDS = 512,
+    DEEPEST_STACK = 1 << 20
+};
+
+struct visit {
+    struct graph *graph;
+    struct edge edge;
+    edge_visitor *visit;
+    void *context;
+};
+
+/* A prime, lest it keep step with a pattern in the items. */
+static uint16_t stride_for(int64_t items)
+{
+    if (items <= MOST_ITEMS)
+        return 1;
+    uint16_t stride = (uint16_t)MIN(items / MOST_ITEMS + 1, UINT16_MAX / 2) | 1;
+    for (int divisor = 3; divisor * divisor <= stride; divisor += 2) {
+        if (stride % divisor == 0) {
+            stride += 2;
+            divisor = 1;
+        }
+    }
+    return stride;
+}
+
+static bool aim(struct edge *edge, uintptr_t target, enum node_kind kind, enum evidence evidence)
+{
+    edge->target = target;
+    edge->kind = (uint8_t)kind;
+    edge->evidence = (uint8_t)evidence;
+    return true;
+}
+
+static bool aim_at_object(struct job *job, struct edge *edge, uintptr_t object, enum evidence evidence)
+{
+    const struct cpython_type *type = job_type_of(job, object);
+    return type && (!type->refers_to_nothing || job_seed(job, HANDLE_ADDRESS, object)) &&
+           aim(edge, object, NODE_OBJECT, evidence);
+}
+
+bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge)
+{
+    struct block block;
+    if (word < PROBED_FROM)
+        return false;
+    const struct seed *seed = job_seed(job, HANDLE_ADDRESS, word);
+    if (seed && job->origins[seed->origin].is_opaque)
+        return aim(edge, seed->handle, NODE_DATA, word == seed->handle ? EVIDENCE_POINTER : EVIDENCE_INTERIOR);
+    if (!blocks_find(job->blocks, word, &block)) {
+        if (!seed)
+            return false;
+        block = (struct block){seed->handle, seed->size};
+    }
+    uintptr_t object = job_object_in(job, block);
+    /* The collector's links point in front of an object. A buffer that it has lent lies behind its head. */
+    if (object)
+        return word >= object &&
+               aim_at_object(job, edge, object, word == object ? EVIDENCE_BORROWED : EVIDENCE_INTERIOR);
+    bool at_start = word - block.start <= (block.size >= ALIGNED_FROM ? MOST_SKIPPED : 0);
+    return aim(edge, block.start, NODE_NATIVE, at_start ? EVIDENCE_POINTER : EVIDENCE_INTERIOR);
+}
+
+static bool edge_from_reference(struct job *job, const struct cpython_reference *reference, struct edge *edge)
+{
+    uintptr_t target = reference->target;
+    if (reference->via == CPYTHON_VIA_STORE || reference->via == CPYTHON_VIA_DATA) {
+        const struct seed *seed = job_seed(job, HANDLE_ADDRESS, target);
+        /* A view's buffer is another object's, which the view refers to as well. */
+        return seed && !job_object_in(job, (struct block){seed->handle, seed->size}) &&
+               aim(edge, seed->handle, reference->via == CPYTHON_VIA_STORE ? NODE_STORE : NODE_DATA,
+                   EVIDENCE_REFERENCE);
+    }
+    if (reference->via != CPYTHON_VIA_FIELD || job_type_of(job, target))
+        return aim_at_object(job, edge, target, EVIDENCE_REFERENCE);
+    return edge_from_word(job, target, edge);
+}
+
+static bool visit_reference(const struct cpython_reference *reference, void *context)
+{
+    struct visit *visit = context;
+    struct edge edge = visit->edge;
+    if (reference->via != CPYTHON_VIA_VALUE && reference->via != CPYTHON_VIA_KEY &&
+        reference->via != CPYTHON_VIA_INDEX)
+        edge.stride = 1;
+    if (edge_from_reference(visit->graph->job, reference, &edge))
+        visit->visit(edge, reference, visit->context);
+    return graph_goes_on(visit->graph);
+}
+
+static void scan(struct visit *visit, uintptr_t start, size_t words)
+{
+    struct job *job = visit->graph->job;
+    uintptr_t batch[BATCH_WORDS];
+    for (size_t done = 0; done < words; done += BATCH_WORDS) {
+        size_t count = MIN(words - done, BATCH_WORDS), stride = visit->edge.stride;
+        if (!memory_read(job->memory, start + done * WORD, batch, count * WORD))
+            return;
+        for (size_t i = (stride - done % stride) % stride; i < count; i += stride) {
+            struct edge edge = visit->edge;
+            if (!graph_goes_on(visit->graph))
+                return;
+            if (edge_from_word(job, batch[i], &edge))
+                visit->visit(edge, NULL, visit->context);
+        }
+    }
+}
+
+/* Most large blocks are numbers, which now and then look like a pointer, or lie over stale ones. Only the first half
+ * is probed, as the rest of a vector may be unused. */
+static bool is_full_of_pointers(struct job *job, struct block block)
+{
+    int found = 0;
+    for (size_t probe = 0; probe < PROBES; probe++) {
+        uintptr_t words[PROBE_WORDS];
+        struct edge edge;
+        bool has_one = false;
+        if (!memory_read(job->memory, block.start + block.size / 2 / PROBES / WORD * WORD * probe, words, sizeof words))
+            return false;
+        for (size_t i = 0; i < PROBE_WORDS && !has_one; i++)
+            has_one = edge_from_word(job, words[i], &edge);
+        found += has_one;
+        if ((int)probe - found >= PROBES / 4)
+            return false;
+    }
+    return true;
+}
+
+static void scan_block(struct visit *visit, uintptr_t start)
+{
+    struct job *job = visit->graph->job;
+    const struct seed *seed = job_seed(job, HANDLE_ADDRESS, start);
+    struct block block = {start, seed ? seed->size : 0};
+    blocks_find(job->blocks, start, &block);
+    bool is_read_whole = block.size < PROBED_FROM || is_full_of_pointers(job, block);
+    if (is_read_whole)
+        visit->edge.stride = stride_for((int64_t)(block.size / WORD));
+    scan(visit, start, is_read_whole ? block.size / WORD : HEAD_WORDS);
+}
+
+void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void *context)
+{
+    struct job *job = graph->job;
+    struct node node = *graph_node(graph, from);
+    struct visit visit = {graph, {.from = from, .stride = 1}, visitor, context};
+    const struct cpython_type *type = node.kind == NODE_OBJECT ? job_type_of(job, node.address) : NULL;
+    const struct region *stack = node.kind == NODE_STACK ? memory_region_at(job->memory, node.address) : NULL;
+    if (type && !type->refers_to_nothing) {
+        visit.edge.stride = stride_for(cpython_item_count(&job->python, node.address, type));
+        cpython_visit_references(&job->python, node.address, type, visit.edge.stride, visit_reference, &visit);
+    } else if (node.kind == NODE_FRAME) {
+        cpython_visit_frame(&job->python, node.address, visit_reference, &visit);
+    } else if (node.kind == NODE_NATIVE) {
+        scan_block(&visit, node.address);
+    } else if (node.kind == NODE_STATIC) {
+        scan(&visit, node.address, 1);
+    } else if (stack) {
+        scan(&visit, node.address, MIN(stack->end - node.address, DEEPEST_STACK) / WORD);
+    }
+}

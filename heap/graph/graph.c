@@ -1,0 +1,117 @@
+#include "heap/graph/graph.h"
+
+#include "capture/hash.h"
+
+enum { FIRST_TABLE = 1 << 12 };
+
+struct graph *graph_new(struct job *job)
+{
+    struct graph *graph = g_new(struct graph, 1);
+    *graph = (struct graph){.job = job,
+                            .nodes = g_array_new(FALSE, FALSE, sizeof(struct node)),
+                            .table = g_new0(uint32_t, FIRST_TABLE),
+                            .table_size = FIRST_TABLE,
+                            .seed_nodes = g_new0(uint32_t, job->seed_count),
+                            .reached = g_new0(double, job->origin_count)};
+    struct node root = {.scale = 1};
+    g_array_append_val(graph->nodes, root);
+    return graph;
+}
+
+void graph_free(struct graph *graph)
+{
+    g_array_unref(graph->nodes);
+    g_free(graph->table);
+    g_free(graph->seed_nodes);
+    g_free(graph->reached);
+    g_free(graph);
+}
+
+static uint32_t *slot_for(const struct graph *graph, uintptr_t address)
+{
+    size_t mask = graph->table_size - 1, index = mleak_mix(0, address) & mask;
+    while (graph->table[index] && graph_node(graph, graph->table[index])->address != address)
+        index = (index + 1) & mask;
+    return &graph->table[index];
+}
+
+uint32_t graph_find(const struct graph *graph, uintptr_t address)
+{
+    return *slot_for(graph, address);
+}
+
+/* The others' addresses may be an object's too. */
+static bool is_listed(const struct node *node)
+{
+    return node->kind >= NODE_OBJECT;
+}
+
+static void enlarge_table(struct graph *graph)
+{
+    g_free(graph->table);
+    graph->table = g_new0(uint32_t, graph->table_size *= 2);
+    for (uint32_t number = 1; number < graph->nodes->len; number++)
+        if (is_listed(graph_node(graph, number)))
+            *slot_for(graph, graph_node(graph, number)->address) = number;
+}
+
+uint32_t graph_shape_of(struct job *job, struct edge edge)
+{
+    struct block block = {0};
+    uintptr_t first_word = edge.kind == NODE_NATIVE ? memory_word(job->memory, edge.target) : 0;
+    if (edge.kind == NODE_OBJECT)
+        return (uint32_t)mleak_mix(edge.kind, cpython_type_of(&job->python, edge.target));
+    if (first_word && native_class_of(job->names, first_word))
+        return (uint32_t)mleak_mix(edge.kind, first_word);
+    if (edge.kind == NODE_NATIVE)
+        blocks_find(job->blocks, edge.target, &block);
+    return (uint32_t)mleak_mix(edge.kind, block.size);
+}
+
+uint32_t graph_add(struct graph *graph, struct edge edge)
+{
+    uint32_t number = graph->nodes->len;
+    if (2ul * number > graph->table_size)
+        enlarge_table(graph);
+    struct node node = {.address = edge.target,
+                        .parent = edge.from,
+                        .shape = graph_shape_of(graph->job, edge),
+                        .scale = graph_node(graph, edge.from)->scale * (float)MAX(edge.stride, 1),
+                        .kind = edge.kind,
+                        .evidence = edge.evidence};
+    g_array_append_val(graph->nodes, node);
+    if (is_listed(&node))
+        *slot_for(graph, node.address) = number;
+    return number;
+}
+
+static void claim(struct graph *graph, uint32_t number, const struct seed *first)
+{
+    const struct job *job = graph->job;
+    for (const struct seed *seed = first; first && seed < job->seeds + job->seed_count && seed->handle == first->handle;
+         seed++) {
+        uint32_t *place = &graph->seed_nodes[seed - job->seeds];
+        if (!*place && job->origins[seed->origin].kind == job->origins[first->origin].kind) {
+            *place = number;
+            graph->reached[seed->origin] += seed_amount(job, seed) * graph_node(graph, number)->scale;
+        }
+    }
+}
+
+void graph_claim_seeds(struct graph *graph, uint32_t number)
+{
+    struct job *job = graph->job;
+    const struct node *node = graph_node(graph, number);
+    if (is_listed(node))
+        claim(graph, number, job_seed(job, HANDLE_ADDRESS, node->address));
+    const struct cpython_type *type =
+        node->kind == NODE_OBJECT && job->seed_count > job->address_seed_count ? job_type_of(job, node->address) : NULL;
+    if (!type)
+        return;
+    int descriptor = cpython_descriptor(&job->python, node->address, type);
+    if (descriptor >= 0)
+        claim(graph, number, job_seed(job, HANDLE_DESCRIPTOR, (uintptr_t)descriptor));
+    uintptr_t thread = cpython_thread_handle(&job->python, node->address, type);
+    if (thread)
+        claim(graph, number, job_seed(job, HANDLE_THREAD, thread));
+}

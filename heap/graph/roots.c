@@ -1,0 +1,175 @@
+#include "heap/graph/roots.h"
+
+#include "common/system.h"
+#include "cpython/frames.h"
+#include "cpython/roots.h"
+#include "cpython/strings.h"
+#include "heap/graph/edges.h"
+
+enum { WORD = sizeof(uintptr_t), MOST_THREADS = 1 << 14, MOST_FRAMES = 1 << 12, STACK_IN_USE = 64 << 10 };
+
+static void add_root(struct graph *graph, enum node_kind kind, uintptr_t address, GArray *roots)
+{
+    uint32_t number = graph_add(graph, (struct edge){.target = address, .kind = (uint8_t)kind});
+    if (roots)
+        g_array_append_val(roots, number);
+}
+
+static bool is_users_file(const struct job *job, uintptr_t name)
+{
+    char path[1024];
+    return !is_library_file(cpython_read_string(&job->python, name, path, sizeof path));
+}
+
+struct module_search {
+    struct graph *graph;
+    GArray *main, *users, *libraries;
+    uintptr_t file;
+};
+
+static bool find_file(const struct cpython_reference *reference, void *context)
+{
+    struct module_search *search = context;
+    struct job *job = search->graph->job;
+    char name[16] = "";
+    cpython_reference_name(&job->python, reference, name, sizeof name);
+    const struct cpython_type *type = strcmp(name, "__file__") == 0 ? job_type_of(job, reference->target) : NULL;
+    if (type && strcmp(type->name, "str") == 0)
+        search->file = reference->target;
+    return !type && graph_goes_on(search->graph);
+}
+
+static bool add_module(const struct cpython_reference *reference, void *context)
+{
+    struct module_search *search = context;
+    struct graph *graph = search->graph;
+    struct job *job = graph->job;
+    uintptr_t module = reference->target;
+    const struct cpython_type *type = reference->via == CPYTHON_VIA_VALUE ? job_type_of(job, module) : NULL;
+    if (!type || type->kind != CPYTHON_MODULE || graph_find(graph, module))
+        return graph_goes_on(graph);
+    char name[CPYTHON_NAME_SIZE];
+    search->file = 0;
+    cpython_visit_references(&job->python, module, type, 1, find_file, search);
+    bool is_main = strcmp(cpython_scope_name(&job->python, module, type, name, sizeof name), "__main__") == 0;
+    add_root(graph, NODE_OBJECT, module,
+             is_main                                            ? search->main
+             : search->file && is_users_file(job, search->file) ? search->users
+                                                                : search->libraries);
+    /* Its globals are to be named as such, and not as the items of a dict that something refers to. */
+    uintptr_t globals = cpython_namespace(&job->python, module, type);
+    if (globals && !graph_find(graph, globals))
+        add_root(graph, NODE_DATA, globals, NULL);
+    return graph_goes_on(graph);
+}
+
+static void add_frames(struct graph *graph, uintptr_t thread, GArray *users, GArray *libraries)
+{
+    const struct cpython *python = &graph->job->python;
+    g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uintptr_t));
+    struct cpython_cursor cursor = cpython_innermost_frame(python, thread);
+    for (; cursor.frame && frames->len < MOST_FRAMES && graph_goes_on(graph); cpython_next_frame(python, &cursor))
+        g_array_append_val(frames, cursor.frame);
+    for (guint i = frames->len; i--;) {
+        uintptr_t frame = g_array_index(frames, uintptr_t, i), code = cpython_frame_code(python, frame);
+        if (!cpython_is_entry_mark(python, frame) && cpython_is_code(python, code))
+            add_root(graph, NODE_FRAME, frame,
+                     is_users_file(graph->job, CPYTHON_POINTER(python, code, code.file)) ? users : libraries);
+    }
+}
+
+void roots_of_python(struct graph *graph, GArray *users, GArray *libraries)
+{
+    struct job *job = graph->job;
+    if (!job->facts.interpreter)
+        return;
+    g_autoptr(GArray) modules = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uintptr_t all = cpython_modules(&job->python, job->facts.interpreter);
+    const struct cpython_type *type = job_type_of(job, all);
+    if (type)
+        cpython_visit_references(&job->python, all, type, 1, add_module,
+                                 &(struct module_search){graph, users, modules, libraries, 0});
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(uintptr_t));
+    for (uintptr_t thread = cpython_first_thread(&job->python, job->facts.interpreter);
+         thread && threads->len < MOST_THREADS; thread = cpython_next_thread(&job->python, thread))
+        g_array_append_val(threads, thread);
+    for (guint i = threads->len; i--;)
+        add_frames(graph, g_array_index(threads, uintptr_t, i), users, libraries);
+    g_array_append_vals(users, modules->data, modules->len);
+}
+
+static bool is_in_file_of(struct job *job, const struct data_segment *segment, uintptr_t code)
+{
+    const struct region *region = memory_region_at(job->memory, code);
+    return region && strcmp(region->path, segment->path) == 0;
+}
+
+static void add_statics(struct graph *graph, const struct data_segment *segment, bool interpreters, GArray *statics)
+{
+    struct job *job = graph->job;
+    for (uintptr_t word = segment->start; word + WORD <= segment->end && graph_goes_on(graph); word += WORD) {
+        struct edge edge;
+        if (edge_from_word(job, memory_word(job->memory, word), &edge) && !graph_find(graph, edge.target)) {
+            add_root(graph, NODE_STATIC, word, statics);
+            graph_node(graph, graph->nodes->len - 1)->is_interpreters = interpreters;
+        }
+    }
+}
+
+void roots_of_statics(struct graph *graph, bool interpreters, GArray *statics)
+{
+    struct job *job = graph->job;
+    size_t count;
+    const struct data_segment *segments = native_data_segments(job->names, &count);
+    /* An allocator points at blocks that it does not keep. */
+    for (const struct data_segment *segment = segments; segment < segments + count; segment++)
+        if (is_in_file_of(job, segment, job->facts.python_code) == interpreters &&
+            !is_in_file_of(job, segment, job->facts.own_code) && !is_in_file_of(job, segment, job->facts.allocator.code))
+            add_statics(graph, segment, interpreters, statics);
+}
+
+/* Only one thread's stack pointer is known. Of the others, the top is read, where the long-lived variables are. */
+static void add_stack(struct graph *graph, const struct region *region, GArray *stacks)
+{
+    uintptr_t known = graph->job->facts.stack_pointer / WORD * WORD;
+    if (region)
+        add_root(graph, NODE_STACK,
+                 known - region->start < region->end - region->start
+                     ? known
+                     : region->end - MIN(region->end - region->start, STACK_IN_USE),
+                 stacks);
+}
+
+void roots_of_stacks(struct graph *graph, GArray *stacks)
+{
+    struct job *job = graph->job;
+    size_t count;
+    const struct region *regions = memory_regions(job->memory, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(regions[i].path, "[stack]") == 0)
+            add_stack(graph, &regions[i], stacks);
+    /* A pthread_t points to the top of its thread's stack. */
+    for (size_t i = job->address_seed_count; i < job->seed_count; i++)
+        if (job->origins[job->seeds[i].origin].kind == HANDLE_THREAD)
+            add_stack(graph, memory_region_at(job->memory, job->seeds[i].handle), stacks);
+}
+
+void roots_join_statics(struct graph *graph)
+{
+    struct job *job = graph->job;
+    g_autofree bool *leads_to_seed = g_new0(bool, graph->nodes->len);
+    for (size_t i = 0; i < job->seed_count; i++)
+        if (job->origins[job->seeds[i].origin].is_growing)
+            for (uint32_t at = graph->seed_nodes[i]; at && !leads_to_seed[at]; at = graph_node(graph, at)->parent)
+                leads_to_seed[at] = true;
+    struct variable variable = {0};
+    for (uint32_t number = 1, first = 0; number < graph->nodes->len; number++) {
+        struct node *node = graph_node(graph, number);
+        if (node->kind != NODE_STATIC || !leads_to_seed[number])
+            continue;
+        if (node->address - variable.start < variable.end - variable.start)
+            node->parent = first;
+        else if (native_variable_at(job->names, node->address, &variable))
+            first = number;
+    }
+}

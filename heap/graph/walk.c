@@ -1,0 +1,213 @@
+#include "heap/graph/walk.h"
+
+#include "heap/graph/edges.h"
+#include "heap/graph/roots.h"
+
+/* The rest is the newest block, and the error in reading only some items of a large container. */
+static const double ENOUGH_FOUND = 0.8;
+
+struct queue {
+    GArray *edges;
+    guint next;
+};
+
+struct walk {
+    struct graph *graph;
+    GHashTable *avoided;
+    struct queue queues[EVIDENCE_COUNT];
+    GArray *links;       /* nodes to go on from before any edge in the queues */
+    GArray *temporaries; /* edges that wait until the libraries' variables have had their turn */
+    GArray *users, *libraries;
+};
+
+static GArray *new_numbers(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(uint32_t));
+}
+
+static struct walk start_walk(struct job *job, GHashTable *avoided)
+{
+    struct walk walk = {graph_new(job), avoided, .links = new_numbers(), .users = new_numbers(),
+                        .libraries = new_numbers(), .temporaries = g_array_new(FALSE, FALSE, sizeof(struct edge))};
+    for (int evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
+        walk.queues[evidence].edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
+    roots_of_python(walk.graph, walk.users, walk.libraries);
+    return walk;
+}
+
+static struct graph *end_walk(struct walk *walk)
+{
+    for (int evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
+        g_array_unref(walk->queues[evidence].edges);
+    g_array_unref(walk->links);
+    g_array_unref(walk->temporaries);
+    g_array_unref(walk->users);
+    g_array_unref(walk->libraries);
+    return walk->graph;
+}
+
+static bool is_new(const struct walk *walk, uintptr_t address)
+{
+    return !graph_find(walk->graph, address) && !(walk->avoided && g_hash_table_contains(walk->avoided, (void *)address));
+}
+
+static uint32_t add(struct walk *walk, struct edge edge)
+{
+    uint32_t number = graph_add(walk->graph, edge);
+    graph_claim_seeds(walk->graph, number);
+    return number;
+}
+
+/* A stale pointer into the middle of a chain is a shorter way to most of it than the way from its head. So a link
+ * that repeats one of the last two costs nothing. */
+static bool repeats_a_link(struct graph *graph, struct edge edge)
+{
+    const struct node *from = graph_node(graph, edge.from), *before = graph_node(graph, from->parent);
+    if (edge.kind != NODE_NATIVE || edge.evidence != EVIDENCE_POINTER || from->kind != NODE_NATIVE)
+        return false;
+    uint32_t shape = graph_shape_of(graph->job, edge);
+    return shape == from->shape || shape == before->shape;
+}
+
+static void offer(struct edge edge, const struct cpython_reference *reference, void *context)
+{
+    struct walk *walk = context;
+    if (!is_new(walk, edge.target))
+        return;
+    if (reference && reference->via == CPYTHON_VIA_TEMPORARY && graph_node(walk->graph, edge.from)->kind == NODE_FRAME) {
+        g_array_append_val(walk->temporaries, edge);
+    } else if (repeats_a_link(walk->graph, edge)) {
+        uint32_t link = add(walk, edge);
+        g_array_append_val(walk->links, link);
+    } else {
+        g_array_append_val(walk->queues[edge.evidence].edges, edge);
+    }
+}
+
+static void go_on_from(struct walk *walk, uint32_t number)
+{
+    edges_visit(walk->graph, number, offer, walk);
+    while (walk->links->len && graph_goes_on(walk->graph)) {
+        uint32_t link = g_array_index(walk->links, uint32_t, walk->links->len - 1);
+        g_array_set_size(walk->links, walk->links->len - 1);
+        edges_visit(walk->graph, link, offer, walk);
+    }
+}
+
+static bool take(struct queue *queue, struct edge *edge)
+{
+    if (queue->next > queue->edges->len / 2) {
+        g_array_remove_range(queue->edges, 0, queue->next);
+        queue->next = 0;
+    }
+    if (queue->next == queue->edges->len)
+        return false;
+    *edge = g_array_index(queue->edges, struct edge, queue->next++);
+    return true;
+}
+
+/* Follows the waiting edges that are at least this good. */
+static void follow(struct walk *walk, enum evidence weakest)
+{
+    struct edge edge;
+    for (int evidence = 0; evidence <= (int)weakest && graph_goes_on(walk->graph);) {
+        if (!take(&walk->queues[evidence], &edge)) {
+            evidence++;
+        } else if (is_new(walk, edge.target)) {
+            go_on_from(walk, add(walk, edge));
+            evidence = 0;
+        }
+    }
+}
+
+static void start_from_all(struct walk *walk, const GArray *roots)
+{
+    for (guint i = 0; i < roots->len; i++)
+        go_on_from(walk, g_array_index(roots, uint32_t, i));
+}
+
+/* One at a time, so that `trainer.history` in the caller wins over `history` in what it calls. */
+static void follow_users_code(struct walk *walk)
+{
+    for (guint i = 0; i < walk->users->len; i++) {
+        go_on_from(walk, g_array_index(walk->users, uint32_t, i));
+        follow(walk, EVIDENCE_REFERENCE);
+    }
+    follow(walk, EVIDENCE_POINTER);
+}
+
+static void follow_libraries(struct walk *walk)
+{
+    start_from_all(walk, walk->libraries);
+    follow(walk, EVIDENCE_REFERENCE);
+    g_array_append_vals(walk->queues[EVIDENCE_REFERENCE].edges, walk->temporaries->data, walk->temporaries->len);
+    follow(walk, EVIDENCE_POINTER);
+}
+
+static void follow_statics(struct walk *walk)
+{
+    g_autoptr(GArray) statics = new_numbers();
+    roots_of_statics(walk->graph, false, statics);
+    start_from_all(walk, statics);
+    follow(walk, EVIDENCE_POINTER);
+}
+
+static void follow_borrowed(struct walk *walk)
+{
+    follow(walk, EVIDENCE_BORROWED);
+}
+
+static void follow_interior(struct walk *walk)
+{
+    follow(walk, EVIDENCE_INTERIOR);
+}
+
+static void follow_the_rest(struct walk *walk)
+{
+    g_autoptr(GArray) roots = new_numbers();
+    if (walk->graph->job->facts.interpreter)
+        roots_of_statics(walk->graph, true, roots);
+    roots_of_stacks(walk->graph, roots);
+    start_from_all(walk, roots);
+    follow(walk, EVIDENCE_INTERIOR);
+}
+
+static bool has_found_enough(const struct graph *graph)
+{
+    const struct job *job = graph->job;
+    bool any_is_sizeable = false;
+    for (size_t i = 0; i < job->origin_count; i++) {
+        const struct origin *origin = &job->origins[i];
+        if (origin->is_growing && origin->is_sizeable && graph->reached[i] < ENOUGH_FOUND * origin->amount)
+            return false;
+        any_is_sizeable |= origin->is_growing && origin->is_sizeable;
+    }
+    return any_is_sizeable;
+}
+
+struct graph *walk_everything(struct job *job)
+{
+    static void (*const stages[])(struct walk *) = {follow_users_code, follow_libraries, follow_statics,
+                                                    follow_borrowed,   follow_interior,  follow_the_rest};
+    struct walk walk = start_walk(job, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(stages) && !walk.graph->is_cut_short && !has_found_enough(walk.graph); i++)
+        stages[i](&walk);
+    roots_join_statics(walk.graph);
+    return end_walk(&walk);
+}
+
+struct graph *walk_from_users_code(struct job *job, GHashTable *avoided)
+{
+    struct walk walk = start_walk(job, avoided);
+    follow_users_code(&walk);
+    return end_walk(&walk);
+}
+
+struct graph *walk_from_object(struct job *job, uintptr_t object, GHashTable *avoided)
+{
+    struct walk walk = start_walk(job, avoided);
+    if (!graph_find(walk.graph, object))
+        go_on_from(&walk, add(&walk, (struct edge){.target = object, .kind = NODE_OBJECT}));
+    follow(&walk, EVIDENCE_POINTER);
+    return end_walk(&walk);
+}

@@ -1,0 +1,268 @@
+#include "heap/keepers/garbage.h"
+
+#include "heap/graph/edges.h"
+#include "heap/keepers/path.h"
+
+enum { MOST_TYPES = 4 };
+
+/* Numbers here count from the first node that is garbage. */
+struct piece {
+    uint32_t first_link; /* its links end where the next piece's begin */
+    uint32_t references; /* from other pieces */
+    uint32_t cause;      /* 1 + the piece that is to blame for this one, or 0 */
+    uint32_t order, lowest, component; /* Tarjan's; `component` is 1 + the first piece of its cycle */
+    bool is_namespace;                 /* its owner stands for it */
+    enum mleak_unkept reason;
+};
+
+struct garbage {
+    struct graph *graph;
+    uint32_t first;
+    GArray *pieces, *links;
+};
+
+static struct piece *piece_at(const struct garbage *garbage, uint32_t number)
+{
+    return &g_array_index(garbage->pieces, struct piece, number);
+}
+
+static const struct node *node_of(const struct garbage *garbage, uint32_t piece)
+{
+    return graph_node(garbage->graph, garbage->first + piece);
+}
+
+static uint32_t *link_at(const struct garbage *garbage, uint32_t number)
+{
+    return &g_array_index(garbage->links, uint32_t, number);
+}
+
+static uint32_t links_end(const struct garbage *garbage, uint32_t piece)
+{
+    return piece + 1 < garbage->pieces->len ? piece_at(garbage, piece + 1)->first_link : garbage->links->len;
+}
+
+static uint32_t add_piece(struct garbage *garbage, struct edge edge)
+{
+    edge.from = 0;
+    uint32_t node = graph_add(garbage->graph, edge);
+    graph_claim_seeds(garbage->graph, node);
+    g_array_set_size(garbage->pieces, garbage->pieces->len + 1);
+    return node;
+}
+
+static bool add_if_object(struct block block, void *context)
+{
+    struct garbage *garbage = context;
+    struct edge edge = {0};
+    uintptr_t object = job_object_in(garbage->graph->job, block);
+    if (object && !graph_find(garbage->graph, object) && edge_from_word(garbage->graph->job, object, &edge))
+        add_piece(garbage, edge);
+    return graph_goes_on(garbage->graph);
+}
+
+static bool points_to(const struct garbage *garbage, uint32_t piece, uint32_t target)
+{
+    for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++)
+        if (*link_at(garbage, link) == target)
+            return true;
+    return false;
+}
+
+static void add_link(struct edge edge, const struct cpython_reference *reference, void *context)
+{
+    struct garbage *garbage = context;
+    uint32_t node = graph_find(garbage->graph, edge.target), from = edge.from - garbage->first;
+    if ((node && node < garbage->first) || edge.evidence == EVIDENCE_INTERIOR)
+        return;
+    uint32_t to = (node ? node : add_piece(garbage, edge)) - garbage->first;
+    /* A native object knows its Python wrapper, and a std::string points into itself. */
+    if (!reference && (to == from || (edge.kind == NODE_OBJECT && to < from && points_to(garbage, to, from))))
+        return;
+    g_array_append_val(garbage->links, to);
+    piece_at(garbage, to)->references++;
+}
+
+static void link_pieces(struct garbage *garbage)
+{
+    struct graph *graph = garbage->graph;
+    for (uint32_t node = 1; node < graph->nodes->len && graph_goes_on(graph); node++) {
+        uintptr_t object = graph_node(graph, node)->address;
+        const struct cpython_type *type = graph_node(graph, node)->kind == NODE_OBJECT ? job_type_of(graph->job, object) : NULL;
+        uint32_t dict = type ? graph_find(graph, cpython_namespace(&graph->job->python, object, type)) : 0;
+        if (dict >= garbage->first)
+            piece_at(garbage, dict - garbage->first)->is_namespace = true;
+    }
+    for (uint32_t piece = 0; piece < garbage->pieces->len && graph_goes_on(graph); piece++) {
+        piece_at(garbage, piece)->first_link = garbage->links->len;
+        if (!piece_at(garbage, piece)->is_namespace)
+            edges_visit(graph, garbage->first + piece, add_link, garbage);
+    }
+}
+
+struct call {
+    uint32_t piece, link;
+};
+
+struct tarjan {
+    GArray *calls, *open;
+    uint32_t order;
+};
+
+static void enter(struct garbage *garbage, struct tarjan *tarjan, uint32_t number)
+{
+    struct piece *piece = piece_at(garbage, number);
+    struct call call = {number, piece->first_link};
+    piece->order = piece->lowest = ++tarjan->order;
+    g_array_append_val(tarjan->calls, call);
+    g_array_append_val(tarjan->open, number);
+}
+
+static void leave(struct garbage *garbage, struct tarjan *tarjan, uint32_t number)
+{
+    g_array_set_size(tarjan->calls, tarjan->calls->len - 1);
+    for (uint32_t member = ~number; piece_at(garbage, number)->lowest == piece_at(garbage, number)->order && member != number;) {
+        member = g_array_index(tarjan->open, uint32_t, tarjan->open->len - 1);
+        g_array_set_size(tarjan->open, tarjan->open->len - 1);
+        piece_at(garbage, member)->component = number + 1;
+    }
+}
+
+/* Tarjan's strongly connected components, without recursion: a chain may be millions long. */
+static void find_components(struct garbage *garbage)
+{
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct call));
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    struct tarjan tarjan = {calls, open, 0};
+    for (uint32_t start = 0; start < garbage->pieces->len; start++) {
+        if (!piece_at(garbage, start)->order)
+            enter(garbage, &tarjan, start);
+        while (calls->len) {
+            struct call *call = &g_array_index(calls, struct call, calls->len - 1);
+            if (call->link == links_end(garbage, call->piece)) {
+                leave(garbage, &tarjan, call->piece);
+                continue;
+            }
+            struct piece *from = piece_at(garbage, call->piece), *to = piece_at(garbage, *link_at(garbage, call->link));
+            if (!to->order) {
+                enter(garbage, &tarjan, *link_at(garbage, call->link));
+                continue;
+            }
+            from->lowest = to->component ? from->lowest : MIN(from->lowest, to->lowest);
+            call->link++;
+        }
+    }
+}
+
+/* Blames the piece for all that it leads to and that has no cause yet. */
+static void blame(struct garbage *garbage, uint32_t cause, enum mleak_unkept reason)
+{
+    if (piece_at(garbage, cause)->cause)
+        return;
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof cause);
+    g_array_append_val(waiting, cause);
+    piece_at(garbage, cause)->cause = cause + 1;
+    piece_at(garbage, cause)->reason = reason;
+    for (guint i = 0; i < waiting->len; i++) {
+        uint32_t piece = g_array_index(waiting, uint32_t, i);
+        for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++) {
+            struct piece *next = piece_at(garbage, *link_at(garbage, link));
+            if (!next->cause) {
+                next->cause = cause + 1;
+                g_array_append_val(waiting, *link_at(garbage, link));
+            }
+        }
+    }
+}
+
+static const struct cpython_type *type_of(const struct garbage *garbage, uint32_t piece)
+{
+    const struct node *node = node_of(garbage, piece);
+    return node->kind == NODE_OBJECT ? job_type_of(garbage->graph->job, node->address) : NULL;
+}
+
+/* A cycle is the collector's to free unless one of its references to an object is from something that it cannot see. */
+static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
+{
+    for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
+        const struct cpython_type *type = type_of(garbage, piece);
+        if ((type && type->is_collected) != (reason == MLEAK_UNKEPT_GC_CYCLE))
+            continue;
+        for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++) {
+            uint32_t next = *link_at(garbage, link);
+            if (piece_at(garbage, next)->component == piece_at(garbage, piece)->component && type_of(garbage, next))
+                blame(garbage, next, reason);
+        }
+    }
+}
+
+static void blame_counts(struct garbage *garbage)
+{
+    for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
+        uint32_t count = type_of(garbage, piece) && !piece_at(garbage, piece)->is_namespace
+                             ? cpython_reference_count(&garbage->graph->job->python, node_of(garbage, piece)->address)
+                             : 0;
+        if (count > piece_at(garbage, piece)->references && count != UINT32_MAX)
+            blame(garbage, piece, MLEAK_UNKEPT_REFCOUNT);
+    }
+}
+
+struct garbage *garbage_find(struct graph *graph)
+{
+    struct garbage *garbage = g_new(struct garbage, 1);
+    *garbage = (struct garbage){graph, graph->nodes->len, g_array_new(FALSE, TRUE, sizeof(struct piece)),
+                                g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    blocks_visit(graph->job->blocks, add_if_object, garbage);
+    link_pieces(garbage);
+    if (graph->is_cut_short)
+        return garbage;
+    find_components(garbage);
+    /* gc.collect() frees only what neither of the others holds. */
+    blame_cycles(garbage, MLEAK_UNKEPT_NATIVE_CYCLE);
+    blame_counts(garbage);
+    blame_cycles(garbage, MLEAK_UNKEPT_GC_CYCLE);
+    return garbage;
+}
+
+void garbage_free(struct garbage *garbage)
+{
+    g_array_unref(garbage->pieces);
+    g_array_unref(garbage->links);
+    g_free(garbage);
+}
+
+static void list_types(const struct garbage *garbage, uint32_t cause, GStringChunk *strings, GPtrArray *types)
+{
+    bool is_cycle = piece_at(garbage, cause)->reason != MLEAK_UNKEPT_REFCOUNT;
+    for (uint32_t i = 0; i < (is_cycle ? garbage->pieces->len : 1) && types->len < MOST_TYPES; i++) {
+        uint32_t piece = (cause + i) % garbage->pieces->len;
+        const char *name = piece_at(garbage, piece)->component == piece_at(garbage, cause)->component
+                               ? type_name_of(garbage->graph->job, node_of(garbage, piece), strings)
+                               : NULL;
+        if (name && !g_ptr_array_find(types, name, NULL))
+            g_ptr_array_add(types, (void *)name);
+    }
+}
+
+void garbage_explain(const struct garbage *garbage, const GArray *seeds, GStringChunk *strings,
+                     struct heap_unkept *unkept)
+{
+    const struct graph *graph = garbage->graph;
+    double amounts[MLEAK_UNKEPT_COUNT] = {0};
+    uint32_t examples[MLEAK_UNKEPT_COUNT] = {0};
+    for (guint i = 0; i < seeds->len; i++) {
+        uint32_t seed = g_array_index(seeds, uint32_t, i), node = graph->seed_nodes[seed];
+        uint32_t cause = node >= garbage->first ? piece_at(garbage, node - garbage->first)->cause : 0;
+        enum mleak_unkept reason = cause  ? piece_at(garbage, cause - 1)->reason
+                                   : node ? MLEAK_UNKEPT_WEAK_EVIDENCE
+                                          : MLEAK_UNKEPT_UNREFERENCED;
+        amounts[reason] += seed_amount(graph->job, &graph->job->seeds[seed]);
+        examples[reason] = cause;
+    }
+    for (int reason = 0; reason < MLEAK_UNKEPT_COUNT; reason++)
+        unkept->reason = amounts[reason] > amounts[unkept->reason] ? (enum mleak_unkept)reason : unkept->reason;
+    unkept->holds.amount = amounts[unkept->reason];
+    if (graph->is_cut_short)
+        unkept->reason = MLEAK_UNKEPT_TOO_LARGE;
+    else if (examples[unkept->reason])
+        list_types(garbage, examples[unkept->reason] - 1, strings, unkept->types);
+}

@@ -1,0 +1,236 @@
+#include "heap/keepers/search.h"
+
+#include "heap/graph/walk.h"
+#include "heap/keepers/containers.h"
+#include "heap/keepers/garbage.h"
+#include "heap/keepers/line.h"
+#include "heap/keepers/path.h"
+#include "heap/keepers/shares.h"
+
+static const double MOST = 0.5;
+
+enum { MOST_KEEPERS = 64, MOST_WALKS = 3 };
+
+/* Registries that know of every object of a kind, and keep none. */
+static const struct {
+    const char *scope, *name_part;
+} onlookers[] = {{"threading", "_active"}, {NULL, "pybind11::"}, {NULL, "__pybind11_internals"}, {NULL, "nanobind::"}};
+
+/* Seeds whose keepers are sought together: one sizeable origin's, or those of all the small ones. */
+struct group {
+    struct origin growth;
+    GArray *seeds;
+    int64_t origin; /* NO_ORIGIN for the small ones */
+    bool has_doubtful_keeper;
+};
+
+struct search {
+    struct job *job;
+    struct heap_answer answer;
+    GArray *groups;
+};
+
+static void free_keeper(void *keeper)
+{
+    g_array_unref(((struct heap_keeper *)keeper)->path);
+    g_clear_pointer(&((struct heap_keeper *)keeper)->holds, g_array_unref);
+    g_free(keeper);
+}
+
+static void clear_unkept(void *unkept)
+{
+    g_ptr_array_unref(((struct heap_unkept *)unkept)->types);
+}
+
+static void clear_group(void *group)
+{
+    g_array_unref(((struct group *)group)->seeds);
+}
+
+static int largest_first(const void *one, const void *other)
+{
+    const struct group *a = one, *b = other;
+    if ((a->origin == NO_ORIGIN) != (b->origin == NO_ORIGIN))
+        return a->origin == NO_ORIGIN ? 1 : -1;
+    if (a->growth.is_counted != b->growth.is_counted)
+        return a->growth.is_counted ? -1 : 1;
+    return (a->growth.amount < b->growth.amount) - (a->growth.amount > b->growth.amount);
+}
+
+static GArray *group_seeds(const struct job *job)
+{
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct group));
+    g_array_set_clear_func(groups, clear_group);
+    g_autofree GArray **seeds_of = g_new0(GArray *, job->origin_count);
+    struct group small = {{.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), NO_ORIGIN, false};
+    for (uint32_t i = 0; i < job->origin_count; i++) {
+        const struct origin *origin = &job->origins[i];
+        if (origin->is_growing && origin->is_sizeable) {
+            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)), i, false};
+            g_array_append_val(groups, group);
+        } else if (origin->is_growing && !origin->is_counted) {
+            seeds_of[i] = small.seeds;
+            small.growth.amount += origin->amount;
+            small.growth.count += origin->count;
+            small.growth.began = MIN(small.growth.began, origin->began);
+            small.growth.changed = MAX(small.growth.changed, origin->changed);
+        }
+    }
+    g_array_append_val(groups, small);
+    for (uint32_t seed = 0; seed < job->seed_count; seed++)
+        if (seeds_of[job->seeds[seed].origin])
+            g_array_append_val(seeds_of[job->seeds[seed].origin], seed);
+    g_array_sort(groups, largest_first);
+    return groups;
+}
+
+static bool is_onlooker(const struct heap_keeper *keeper)
+{
+    for (guint i = 0; i < keeper->path->len; i++) {
+        const struct heap_step *step = &g_array_index(keeper->path, struct heap_step, i);
+        for (size_t row = 0; step->name && row < G_N_ELEMENTS(onlookers); row++)
+            if (strstr(step->name, onlookers[row].name_part) &&
+                (!onlookers[row].scope || g_strcmp0(step->scope, onlookers[row].scope) == 0))
+                return true;
+    }
+    return false;
+}
+
+/* Beneath the container, many pointers agree. Above it, everything hangs on each single one. */
+static bool is_doubtful(const struct branches *branches, uint32_t container)
+{
+    bool interpreter = branches->graph->job->facts.python_code;
+    for (uint32_t at = container; at; at = branch_at(branches, at)->parent) {
+        const struct node *node = branch_node(branches, at);
+        /* Python's own stacks and statics are full of pointers that it has done with, and have no line to edit. */
+        if (node->evidence == EVIDENCE_INTERIOR || node->is_interpreters || (node->kind == NODE_STACK && interpreter))
+            return true;
+    }
+    return false;
+}
+
+static struct heap_keeper *known_keeper(const struct search *search, const struct heap_keeper *found)
+{
+    for (guint i = 0; i < search->answer.keepers->len; i++)
+        if (((struct heap_keeper *)search->answer.keepers->pdata[i])->address == found->address)
+            return search->answer.keepers->pdata[i];
+    return NULL;
+}
+
+static void consider(struct search *search, const struct branches *branches, uint32_t container, struct group *group,
+                     GHashTable *new_keepers)
+{
+    struct heap_keeper *keeper = g_new0(struct heap_keeper, 1);
+    keeper->path = g_array_new(FALSE, FALSE, sizeof(struct heap_step));
+    uint32_t named = trace_path(branches, container, search->answer.strings, keeper);
+    if (!named || is_doubtful(branches, container) || is_onlooker(keeper)) {
+        group->has_doubtful_keeper |= named;
+        free_keeper(keeper);
+        return;
+    }
+    find_line(branches, container, &group->growth, keeper);
+    struct heap_keeper *known = known_keeper(search, keeper);
+    if (known && known->line == NO_ORIGIN && known->container == keeper->container)
+        known->line = keeper->line;
+    if (known || search->answer.keepers->len == MOST_KEEPERS) {
+        free_keeper(keeper);
+        return;
+    }
+    g_ptr_array_add(search->answer.keepers, keeper);
+    g_hash_table_insert(new_keepers, GUINT_TO_POINTER(branch_at(branches, named)->node), keeper);
+}
+
+/* Returns whether it found any that hold at least this share of a group. */
+static bool add_keepers(struct search *search, struct graph *graph, double least_share)
+{
+    g_autoptr(GHashTable) new_keepers = g_hash_table_new(NULL, NULL);
+    struct branches branches = branches_new(graph);
+    for (guint i = 0; i < search->groups->len && (!i || !job_is_out_of_time(search->job)); i++) {
+        struct group *group = &g_array_index(search->groups, struct group, i);
+        branches_grow(&branches, group->seeds);
+        g_autoptr(GArray) containers = find_containers(&branches, &group->growth);
+        for (guint at = 0; at < containers->len; at++) {
+            uint32_t container = g_array_index(containers, uint32_t, at);
+            if (branch_at(&branches, container)->amount >= least_share * group->growth.amount)
+                consider(search, &branches, container, group, new_keepers);
+        }
+    }
+    branches_free(&branches);
+    share_out(graph, new_keepers);
+    return g_hash_table_size(new_keepers);
+}
+
+static bool is_explained(const struct search *search, const struct group *group)
+{
+    double held = 0;
+    for (guint i = 0; i < search->answer.keepers->len; i++)
+        held += amount_held(search->answer.keepers->pdata[i], (uint32_t)group->origin);
+    return held >= MOST * group->growth.amount;
+}
+
+static struct heap_unkept reason_for(const struct search *search, struct graph *graph, const struct group *group,
+                                     struct garbage **garbage)
+{
+    const struct job *job = search->job;
+    struct heap_unkept unkept = {MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
+    bool is_reached = graph->reached[group->origin] >= MOST * group->growth.amount;
+    if (is_reached) {
+        unkept.reason = group->has_doubtful_keeper ? MLEAK_UNKEPT_WEAK_EVIDENCE : MLEAK_UNKEPT_SCATTERED;
+    } else if (graph->is_cut_short) {
+        unkept.reason = MLEAK_UNKEPT_TOO_LARGE;
+    } else if (group->growth.kind != HANDLE_ADDRESS && job->facts.interpreter) {
+        unkept.reason = MLEAK_UNKEPT_UNREFERENCED;
+    } else if (!blocks_know_malloc(job->blocks)) {
+        unkept.reason = MLEAK_UNKEPT_ALLOCATOR;
+    } else if (job->facts.interpreter && job->facts.objects_are_in_blocks) {
+        *garbage = *garbage ? *garbage : garbage_find(graph);
+        garbage_explain(*garbage, group->seeds, search->answer.strings, &unkept);
+    }
+    return unkept;
+}
+
+static void explain_the_rest(struct search *search, struct graph *graph)
+{
+    struct garbage *garbage = NULL;
+    for (guint i = 0; i < search->groups->len; i++) {
+        const struct group *group = &g_array_index(search->groups, struct group, i);
+        if (group->origin != NO_ORIGIN && !is_explained(search, group)) {
+            struct heap_unkept unkept = reason_for(search, graph, group, &garbage);
+            g_array_append_val(search->answer.unkept, unkept);
+        }
+    }
+    g_clear_pointer(&garbage, garbage_free);
+}
+
+struct heap_answer find_keepers(struct job *job)
+{
+    g_autoptr(GArray) groups = group_seeds(job);
+    struct search search = {job,
+                            {g_ptr_array_new_with_free_func(free_keeper),
+                             g_array_new(FALSE, FALSE, sizeof(struct heap_unkept)), g_string_chunk_new(1024)},
+                            groups};
+    g_array_set_clear_func(search.answer.unkept, clear_unkept);
+    struct graph *graph = walk_everything(job);
+    bool found = add_keepers(&search, graph, 0);
+    g_autofree double *reached = g_new(double, job->origin_count);
+    for (size_t i = 0; i < job->origin_count; i++)
+        reached[i] = MIN(graph->reached[i], job->origins[i].amount);
+    explain_the_rest(&search, graph);
+    graph_free(graph);
+    /* Mending one of two keepers of the same blocks would free nothing. */
+    for (int walks = 1; found && walks < MOST_WALKS && !job_is_over_budget(job); walks++) {
+        g_autoptr(GHashTable) known = places_of(search.answer.keepers, NULL);
+        graph = walk_from_users_code(job, known);
+        found = add_keepers(&search, graph, MOST);
+        graph_free(graph);
+    }
+    settle_rivals(job, search.answer.keepers, reached);
+    return search.answer;
+}
+
+void heap_answer_free(struct heap_answer *answer)
+{
+    g_ptr_array_unref(answer->keepers);
+    g_array_unref(answer->unkept);
+    g_string_chunk_free(answer->strings);
+}

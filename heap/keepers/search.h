@@ -1,0 +1,10 @@
+#ifndef MLEAK_HEAP_KEEPERS_SEARCH_H
+#define MLEAK_HEAP_KEEPERS_SEARCH_H
+
+#include "heap/keepers/answer.h"
+
+/* Finds what keeps each growing origin's seeds, or says why nothing does. */
+struct heap_answer find_keepers(struct job *job);
+void heap_answer_free(struct heap_answer *answer);
+
+#endif

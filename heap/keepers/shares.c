@@ -1,0 +1,121 @@
+#include "heap/keepers/shares.h"
+
+#include "heap/graph/walk.h"
+
+static const double LEAST_RIVAL = 0.1, NEARLY_ALL = 0.9;
+
+static GArray *holdings_from(const struct job *job, const double *amounts)
+{
+    GArray *holds = g_array_new(FALSE, FALSE, sizeof(struct holding));
+    for (uint32_t origin = 0; origin < job->origin_count; origin++) {
+        /* An estimate from some of a container's items may come out too high. */
+        struct holding holding = {origin, MIN(amounts[origin], job->origins[origin].amount)};
+        if (holding.amount > 0)
+            g_array_append_val(holds, holding);
+    }
+    return holds;
+}
+
+void share_out(const struct graph *graph, GHashTable *keepers)
+{
+    const struct job *job = graph->job;
+    g_autofree uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
+    for (uint32_t node = 1; node < graph->nodes->len; node++)
+        owners[node] =
+            g_hash_table_contains(keepers, GUINT_TO_POINTER(node)) ? node : owners[graph_node(graph, node)->parent];
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, keepers);
+    for (void *node, *keeper; g_hash_table_iter_next(&each, &node, &keeper);) {
+        g_autofree double *amounts = g_new0(double, job->origin_count);
+        for (size_t i = 0; i < job->seed_count; i++)
+            if (owners[graph->seed_nodes[i]] == GPOINTER_TO_UINT(node))
+                amounts[job->seeds[i].origin] +=
+                    seed_amount(job, &job->seeds[i]) * graph_node(graph, graph->seed_nodes[i])->scale;
+        ((struct heap_keeper *)keeper)->holds = holdings_from(job, amounts);
+    }
+}
+
+static int by_origin(const void *origin, const void *holding)
+{
+    uint32_t wanted = *(const uint32_t *)origin, its = ((const struct holding *)holding)->origin;
+    return (wanted > its) - (wanted < its);
+}
+
+static struct holding *holding_of(const struct heap_keeper *keeper, uint32_t origin)
+{
+    return keeper->holds->len ? bsearch(&origin, keeper->holds->data, keeper->holds->len, sizeof(struct holding), by_origin)
+                              : NULL;
+}
+
+double amount_held(const struct heap_keeper *keeper, uint32_t origin)
+{
+    const struct holding *holding = holding_of(keeper, origin);
+    return holding ? holding->amount : 0;
+}
+
+GHashTable *places_of(const GPtrArray *keepers, const struct heap_keeper *but)
+{
+    GHashTable *places = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < keepers->len; i++) {
+        const struct heap_keeper *keeper = keepers->pdata[i];
+        if (keeper != but) {
+            g_hash_table_add(places, (void *)keeper->address);
+            g_hash_table_add(places, (void *)keeper->container);
+        }
+    }
+    return places;
+}
+
+static bool has_rival(const struct job *job, const GPtrArray *keepers, const struct heap_keeper *keeper)
+{
+    for (guint i = 0; i < keeper->holds->len; i++) {
+        struct holding own = g_array_index(keeper->holds, struct holding, i);
+        const struct origin *origin = &job->origins[own.origin];
+        double least = LEAST_RIVAL * origin->amount;
+        for (guint other = 0; origin->is_growing && origin->is_sizeable && own.amount >= least && other < keepers->len; other++)
+            if (keepers->pdata[other] != keeper && amount_held(keepers->pdata[other], own.origin) >= least)
+                return true;
+    }
+    return false;
+}
+
+static void measure_alone(struct job *job, const GPtrArray *keepers, struct heap_keeper *keeper)
+{
+    g_autoptr(GHashTable) others = places_of(keepers, keeper);
+    struct graph *graph = walk_from_object(job, keeper->address, others);
+    for (uint32_t origin = 0; origin < job->origin_count; origin++)
+        graph->reached[origin] = MAX(graph->reached[origin], amount_held(keeper, origin));
+    g_array_unref(keeper->holds);
+    keeper->holds = holdings_from(job, graph->reached);
+    graph_free(graph);
+}
+
+/* Such as a window on the latest items. One with a bound is innocent even while it is not yet full. */
+static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_keeper *by, struct holding own,
+                            double reached)
+{
+    double theirs = amount_held(by, own.origin);
+    return theirs >= NEARLY_ALL * reached && (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
+}
+
+void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
+{
+    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+    for (guint i = 0; i < keepers->len; i++)
+        if (has_rival(job, keepers, keepers->pdata[i]))
+            g_ptr_array_add(rivals, keepers->pdata[i]);
+    for (guint i = 0; i < rivals->len && !job_is_over_budget(job); i++)
+        if (((struct heap_keeper *)rivals->pdata[i])->is_object)
+            measure_alone(job, keepers, rivals->pdata[i]);
+    for (guint i = 0; i < rivals->len; i++) {
+        struct heap_keeper *keeper = rivals->pdata[i];
+        for (guint at = keeper->holds->len; at--;) {
+            struct holding own = g_array_index(keeper->holds, struct holding, at);
+            bool goes = false;
+            for (guint other = 0; other < rivals->len && !goes; other++)
+                goes = is_overshadowed(keeper, rivals->pdata[other], own, reached[own.origin]);
+            if (goes)
+                g_array_remove_index(keeper->holds, at);
+        }
+    }
+}

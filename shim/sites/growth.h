@@ -1,0 +1,32 @@
+/* Which sites have grown enough to be worth a snapshot. This is no verdict: loading a data set grows too.
+ * Callers hold the tracker's lock. */
+#ifndef MLEAK_SITES_GROWTH_H
+#define MLEAK_SITES_GROWTH_H
+
+#include "capture/format.h"
+
+#include <stdbool.h>
+
+/* In rising order of urgency. */
+enum growth_news {
+    NOTHING_GROWS,
+    SITE_BEGINS_TO_GROW,
+    SITE_HAS_DOUBLED, /* since a snapshot last saw it growing */
+    SITE_HAS_GROWN    /* and no snapshot has seen that */
+};
+
+/* The most urgent since the last snapshot. */
+extern enum growth_news growth_news __attribute__((visibility("hidden")));
+
+void growth_start(void);
+
+/* Call it when the site's history has gained a point. */
+void growth_note_epoch(const struct mleak_site *site);
+
+/* Whether it holds enough to be part of a finding. */
+bool site_is_sizeable(const struct mleak_site *site);
+
+/* Notes that a snapshot sees the site as it is now. Returns whether it is growing. */
+bool growth_note_snapshot(const struct mleak_site *site);
+
+#endif

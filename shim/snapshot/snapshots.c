@@ -1,0 +1,207 @@
+#include "shim/snapshot/snapshots.h"
+
+#include "common/system.h"
+#include "shim/base/arch.h"
+#include "shim/base/maps.h"
+#include "shim/base/side_stack.h"
+#include "shim/base/stopwatch.h"
+#include "shim/snapshot/stores.h"
+#include "shim/snapshot/supervisor.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define SECOND ((uint64_t)1000000000)
+#define MIB ((int64_t)1 << 20)
+
+/* With the reader that overruns the allowance, these come to 2% of ten minutes. */
+#define FIRST_ALLOWANCE_NS (5 * SECOND)
+#define READER_NS (4 * SECOND)
+enum { TIME_PER_COST = 200 };
+
+#define LONGEST_WAIT_AT_EXIT_NS (READER_NS + SECOND / 2)
+#define LOOK_AGAIN_NS (SECOND / 500)
+#define RETRY_NS (2 * SECOND)
+
+/* Each page that the job writes while a copy lives is a fault and a copy. Past this size, that costs more than
+ * waiting for the reader does. */
+#define LARGEST_COPIED (2048 * MIB)
+enum { COPIED_PAGE_NS = 3000 };
+
+#define USUAL_READER (256 * MIB)
+#define SMALLEST_READER (64 * MIB)
+enum { JOB_PER_READER = 10, SUPERVISORS = 2 };
+
+void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables)
+{
+    *snapshots = (struct snapshots){.clock = gauges->clock, .gauges = gauges, .tables = tables};
+    growth_start();
+    stores_stop_watching();
+}
+
+static bool find_unsafe_library(const struct mapping *mapping, void *found)
+{
+    /* They hand pages to devices, and a copy may lack those pages or take them from under the device. */
+    static const char *const names[] = {"/libcuda.so", "/libamdhip64.so", "/libibverbs.so", "/libfabric.so",
+                                        "/dev/nvidia",  "/dev/infiniband"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        *(bool *)found |= strstr(mapping->path, names[i]) != NULL;
+    return !*(bool *)found;
+}
+
+static bool may_be_copied(int64_t size, int64_t spare)
+{
+    bool unsafe = false;
+    return size <= LARGEST_COPIED && spare >= size + USUAL_READER &&
+           maps_visit(false, find_unsafe_library, &unsafe) && !unsafe;
+}
+
+static void note_result(enum snapshot_result result)
+{
+    capture->flags |= result == SNAPSHOT_NO_ROOM  ? MLEAK_IMAGE_SNAPSHOT_NO_ROOM
+                      : result == SNAPSHOT_FAILED ? MLEAK_IMAGE_SNAPSHOT_FAILED
+                                                  : 0;
+}
+
+/* Returns how many are left. */
+static int reap(struct snapshots *snapshots)
+{
+    int left = 0, before = 0;
+    for (int i = 0; snapshots->supervisors && i < SUPERVISORS; i++) {
+        struct supervisor *supervisor = &snapshots->supervisors[i];
+        if (!supervisor->pid)
+            continue;
+        before++;
+        snapshots->spent_ns += supervisor_reap(supervisor);
+        if (supervisor->pid) {
+            left++;
+            continue;
+        }
+        note_result(supervisor->result);
+        links_watch(supervisor->link_size);
+    }
+    if (before)
+        snapshots->spent_ns += (capture->now.faults - snapshots->faults_counted) * COPIED_PAGE_NS;
+    snapshots->faults_counted = capture->now.faults;
+    snapshots->gauges->has_copy = left;
+    return left;
+}
+
+static void wait_for_all(struct snapshots *snapshots, uint64_t patience_ns)
+{
+    uint64_t start = time_ns(CLOCK_MONOTONIC);
+    while (reap(snapshots)) {
+        bool gives_up = time_ns(CLOCK_MONOTONIC) - start >= patience_ns;
+        for (int i = 0; i < SUPERVISORS; i++)
+            if (gives_up && snapshots->supervisors[i].pid)
+                supervisor_cancel(&snapshots->supervisors[i]);
+        supervisor_await(&snapshots->supervisors[!snapshots->supervisors[0].pid]);
+        side_stack_deliver_signals();
+    }
+}
+
+struct occasion {
+    struct snapshots *snapshots;
+    uintptr_t stack_pointer;
+    bool is_demanded;
+    enum snapshot_result result;
+};
+
+/* SNAPSHOT_READ also stands for a reading that has yet to end. */
+static enum snapshot_result take(const struct occasion *occasion)
+{
+    struct snapshots *snapshots = occasion->snapshots;
+    int64_t size = (int64_t)capture->now.memory.anonymous, spare = spare_memory();
+    if (spare < SMALLEST_READER)
+        return SNAPSHOT_NO_ROOM;
+    bool frozen = may_be_copied(size, spare);
+    if (!frozen)
+        wait_for_all(snapshots, READER_NS);
+    if (!snapshots->supervisors)
+        snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor), PROT_READ | PROT_WRITE,
+                                         MAP_SHARED | MAP_ANONYMOUS, -1);
+    struct mleak_snapshot *request = snapshots->supervisors ? request_make(&snapshots->tables) : NULL;
+    if (!request)
+        return SNAPSHOT_FAILED;
+    growth_news = SITE_BEGINS_TO_GROW;
+    request->stack_pointer = occasion->stack_pointer;
+    request->most_bytes = (uint64_t)MIN(MAX(USUAL_READER, size / JOB_PER_READER), spare);
+    request->most_ns = READER_NS;
+    int slot = snapshots->supervisors[0].pid != 0;
+    struct supervisor *supervisor = &snapshots->supervisors[slot];
+    bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]), waits =
+        started && (!frozen || occasion->is_demanded);
+    if (waits)
+        wait_for_all(snapshots, occasion->is_demanded ? UINT64_MAX : 2 * READER_NS);
+    request_free(request);
+    return waits ? supervisor->result : started ? SNAPSHOT_READ : SNAPSHOT_FAILED;
+}
+
+/* Half is kept for sites that no snapshot has seen, lest loading the data use up what the leak needs. */
+static bool is_due(const struct snapshots *snapshots)
+{
+    uint64_t allowance = FIRST_ALLOWANCE_NS + capture->now.wall_ns / TIME_PER_COST;
+    return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused && snapshots->spent_ns < (growth_news == SITE_HAS_GROWN ? allowance : allowance / 2);
+}
+
+static void look(void *argument)
+{
+    struct occasion *occasion = argument;
+    struct snapshots *snapshots = occasion->snapshots;
+    struct stopwatch start = stopwatch_start();
+    uint64_t until_next = LOOK_AGAIN_NS;
+    if (occasion->is_demanded)
+        wait_for_all(snapshots, 0);
+    if (reap(snapshots) < SUPERVISORS && (occasion->is_demanded || is_due(snapshots))) {
+        note_result(occasion->result = take(occasion));
+        until_next = occasion->result == SNAPSHOT_READ ? until_next : RETRY_NS;
+        snapshots->spent_ns += stopwatch_ns(start);
+        work_clock_skip(snapshots->clock);
+    }
+    reap(snapshots);
+    if (occasion->result != SNAPSHOT_READ)
+        snapshots->next_look = time_ns(CLOCK_MONOTONIC) + until_next;
+}
+
+static enum snapshot_result look_from_here(struct snapshots *snapshots, bool is_demanded)
+{
+    __builtin_unwind_init(); /* puts the callers' registers on the stack */
+    struct registers here;
+    read_registers(&here);
+    struct occasion occasion = {snapshots, here.sp, is_demanded, SNAPSHOT_FAILED};
+    /* A vfork child would leave its parent a child that is not its own. */
+    if (capture->flags & MLEAK_IMAGE_SNAPSHOTS && !work_has_ended() && getpid() == capture->pid)
+        run_on_side_stack(look, &occasion);
+    return occasion.result;
+}
+
+SLOW_PATH void snapshots_look(struct snapshots *snapshots)
+{
+    stores_watch();
+    if (snapshots->gauges->has_copy || is_due(snapshots)) {
+        snapshots->next_look = snapshots->clock->last_event + LOOK_AGAIN_NS;
+        look_from_here(snapshots, false);
+    }
+}
+
+bool snapshots_take_now(struct snapshots *snapshots)
+{
+    return look_from_here(snapshots, true) == SNAPSHOT_READ;
+}
+
+static void finish_patiently(void *snapshots)
+{
+    wait_for_all(snapshots, LONGEST_WAIT_AT_EXIT_NS);
+    work_clock_skip(((struct snapshots *)snapshots)->clock);
+}
+
+static void finish_at_once(void *snapshots)
+{
+    wait_for_all(snapshots, 0);
+}
+
+void snapshots_finish(struct snapshots *snapshots, bool patiently)
+{
+    if (snapshots->gauges->has_copy && getpid() == capture->pid)
+        run_on_side_stack(patiently ? finish_patiently : finish_at_once, snapshots);
+}

@@ -1,0 +1,39 @@
+/* When a snapshot is taken, and how. Callers hold the tracker's lock. */
+#ifndef MLEAK_SNAPSHOT_SNAPSHOTS_H
+#define MLEAK_SNAPSHOT_SNAPSHOTS_H
+
+#include "shim/base/thread.h"
+#include "shim/gauges/gauges.h"
+#include "shim/sites/growth.h"
+#include "shim/snapshot/request.h"
+
+struct snapshots {
+    struct work_clock *clock;
+    struct gauges *gauges;
+    struct tables tables;
+    struct supervisor *supervisors; /* two: while one reads, the next copy can be made and wait */
+    bool paused;
+    uint64_t next_look; /* on the monotonic clock */
+    uint64_t spent_ns;
+    uint64_t faults_counted; /* the job's, up to which a copy has been charged for them */
+};
+
+void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables);
+
+void snapshots_look(struct snapshots *snapshots);
+
+/* Takes one if one is due. Call it where the program's pointers are in order: not between a realloc and the
+ * storing of its result. */
+static inline void snapshots_offer(struct snapshots *snapshots)
+{
+    if (UNLIKELY(growth_news || snapshots->gauges->has_copy) && snapshots->clock->last_event >= snapshots->next_look)
+        snapshots_look(snapshots);
+}
+
+/* Takes one whatever it costs, and waits for its answers. Returns whether there are any. */
+bool snapshots_take_now(struct snapshots *snapshots);
+
+/* Leaves no process behind. If `patiently`, readers first get some seconds to finish. */
+void snapshots_finish(struct snapshots *snapshots, bool patiently);
+
+#endif
