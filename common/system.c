@@ -116,13 +116,14 @@ uint64_t process_start_time(int pid)
     return lives ? stat_field(text, START_FIELD) : 0;
 }
 
-static int64_t oom_kills_in(const char *groups, const char *controller, const char *mount, const char *file)
+static int64_t group_field(const char *groups, const char *controller, const char *mount, const char *file,
+                           const char *key)
 {
     const char *group = strstr(groups, controller);
     if (!group)
         return -1;
     group += strlen(controller);
-    char path[PATH_MAX], text[512];
+    char path[PATH_MAX], text[2048];
     snprintf(path, sizeof path, "%s%.*s/%s", mount, (int)strcspn(group, "\n"), group, file);
     if (read_small_file(path, text, sizeof text) < 0) {
         /* A container often has its own group mounted as the root. */
@@ -130,7 +131,7 @@ static int64_t oom_kills_in(const char *groups, const char *controller, const ch
         if (read_small_file(path, text, sizeof text) < 0)
             return -1;
     }
-    return field_after(text, "oom_kill ");
+    return field_after(text, key);
 }
 
 int64_t cgroup_oom_kills(void)
@@ -138,8 +139,9 @@ int64_t cgroup_oom_kills(void)
     char groups[4096];
     if (read_small_file("/proc/self/cgroup", groups, sizeof groups) < 0)
         return -1;
-    int64_t kills = oom_kills_in(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.oom_control");
-    return kills >= 0 ? kills : oom_kills_in(groups, "0::", "/sys/fs/cgroup", "memory.events");
+    int64_t kills =
+        group_field(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.oom_control", "oom_kill ");
+    return kills >= 0 ? kills : group_field(groups, "0::", "/sys/fs/cgroup", "memory.events", "oom_kill ");
 }
 
 /* Each group above the caller's limits it too. */
@@ -170,6 +172,36 @@ uint64_t memory_limit(void)
         limit = least_limit(groups, "0::", "/sys/fs/cgroup", "memory.max");
     uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     return limit < machine ? limit : machine;
+}
+
+/* Files' pages are left out, as the kernel drops them before it kills anything. */
+static int64_t cgroup_memory_used(void)
+{
+    char groups[4096] = "";
+    read_small_file("/proc/self/cgroup", groups, sizeof groups);
+    int64_t used = group_field(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.stat", "total_rss ");
+    if (used >= 0)
+        return used + group_field(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.stat", "total_shmem ");
+    return group_field(groups, "0::", "/sys/fs/cgroup", "memory.stat", "anon ") +
+           group_field(groups, "0::", "/sys/fs/cgroup", "memory.stat", "shmem ");
+}
+
+int64_t memory_headroom(void)
+{
+    char text[512] = "";
+    read_small_file("/proc/meminfo", text, sizeof text);
+    int64_t available = 1024 * field_after(text, "MemAvailable:"),
+            allowed = (int64_t)memory_limit() - cgroup_memory_used();
+    return available >= 0 && available < allowed ? available : allowed;
+}
+
+void offer_to_oom_killer(void)
+{
+    int fd = raw_open("/proc/self/oom_score_adj", O_WRONLY);
+    if (fd >= 0) {
+        raw_write_all(fd, "1000", 4);
+        raw_close(fd);
+    }
 }
 
 bool is_library_file(const char *path)

@@ -43,6 +43,12 @@ int64_t cgroup_oom_kills(void);
 /* The most memory that the machine and the caller's cgroups allow, in bytes. */
 uint64_t memory_limit(void);
 
+/* How much of that is still to be had. */
+int64_t memory_headroom(void);
+
+/* Makes the caller the first that the kernel kills when memory runs out. */
+void offer_to_oom_killer(void);
+
 /* Whether a Python file belongs to the standard library or an installed package. */
 bool is_library_file(const char *path);
 

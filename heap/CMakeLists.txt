@@ -3,4 +3,4 @@ find_library(IBERTY_LIBRARY NAMES iberty_pic iberty REQUIRED)
 file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS */*.c)
 
 add_library(mleak_heap STATIC ${HEAP_SOURCES})
-target_link_libraries(mleak_heap PUBLIC mleak_cpython PkgConfig::HEAP ${IBERTY_LIBRARY})
+target_link_libraries(mleak_heap PUBLIC mleak_common mleak_cpython PkgConfig::HEAP ${IBERTY_LIBRARY})

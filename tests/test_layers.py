@@ -15,8 +15,9 @@ LAYERS = {
     "capture": ["."],
     "cpython": ["."],
     "common": ["."],
+    "heap": ["process", "blocks", "graph", "keepers"],
     "shim": [
-        *["base", "writer", ("clock", "stack"), "sites", "tables", "gauges", "search", "tracker", "process"],
+        *["base", "writer", ("clock", "stack"), "sites", "tables", "gauges", ("search", "snapshot"), "tracker", "process"],
         *[("hooks/cuda", "include/mleak"), "hooks", "."],
     ],
     "reports": [
@@ -40,7 +41,8 @@ LAYERS = {
 OTHER_PARTS = {
     "common": {"capture"},
     "shim": {"capture", "common", "cpython"},
-    "reports": {"capture", "common", "cpython"},
+    "heap": {"capture", "common", "cpython"},
+    "reports": {"capture", "common", "cpython", "heap"},
     "allocator": {"common"},
     "io": {"common"},
 }
@@ -108,7 +110,7 @@ def find_circle(objects):
     return []
 
 
-@pytest.mark.parametrize("part", ["common", "shim", "reports", "allocator", "io"])
+@pytest.mark.parametrize("part", ["common", "shim", "heap", "reports", "allocator", "io"])
 def test_no_files_call_each_other_in_a_circle(request, part):
     # Not every object in the folder: those of files that have moved stay behind.
     commands = json.loads((request.config.option.build / "compile_commands.json").read_text())

@@ -57,7 +57,8 @@ bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge)
         return false;
     const struct seed *seed = job_seed(job, HANDLE_ADDRESS, word);
     if (seed && job->origins[seed->origin].is_opaque)
-        return aim(edge, seed->handle, NODE_DATA, word == seed->handle ? EVIDENCE_POINTER : EVIDENCE_INTERIOR);
+        return aim(edge, seed->handle, NODE_DATA,
+                   word == seed->handle ? EVIDENCE_POINTER : EVIDENCE_INTERIOR);
     if (!blocks_find(job->blocks, word, &block)) {
         if (!seed)
             return false;
@@ -117,8 +118,8 @@ static void scan(struct visit *visit, uintptr_t start, size_t words)
     }
 }
 
-/* Most large blocks are numbers, which now and then look like a pointer, or lie over stale ones. Only the first half
- * is probed, as the rest of a vector may be unused. */
+/* Most large blocks are numbers, which now and then look like a pointer, or lie over stale ones. Only the
+ * first half is probed, as the rest of a vector may be unused. */
 static bool is_full_of_pointers(struct job *job, struct block block)
 {
     int found = 0;
@@ -126,7 +127,8 @@ static bool is_full_of_pointers(struct job *job, struct block block)
         uintptr_t words[PROBE_WORDS];
         struct edge edge;
         bool has_one = false;
-        if (!memory_read(job->memory, block.start + block.size / 2 / PROBES / WORD * WORD * probe, words, sizeof words))
+        if (!memory_read(job->memory, block.start + block.size / 2 / PROBES / WORD * WORD * probe, words,
+                         sizeof words))
             return false;
         for (size_t i = 0; i < PROBE_WORDS && !has_one; i++)
             has_one = edge_from_word(job, words[i], &edge);
@@ -158,7 +160,8 @@ void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void
     const struct region *stack = node.kind == NODE_STACK ? memory_region_at(job->memory, node.address) : NULL;
     if (type && !type->refers_to_nothing) {
         visit.edge.stride = stride_for(cpython_item_count(&job->python, node.address, type));
-        cpython_visit_references(&job->python, node.address, type, visit.edge.stride, visit_reference, &visit);
+        cpython_visit_references(&job->python, node.address, type, visit.edge.stride, visit_reference,
+                                 &visit);
     } else if (node.kind == NODE_FRAME) {
         cpython_visit_frame(&job->python, node.address, visit_reference, &visit);
     } else if (node.kind == NODE_NATIVE) {

@@ -88,8 +88,8 @@ uint32_t graph_add(struct graph *graph, struct edge edge)
 static void claim(struct graph *graph, uint32_t number, const struct seed *first)
 {
     const struct job *job = graph->job;
-    for (const struct seed *seed = first; first && seed < job->seeds + job->seed_count && seed->handle == first->handle;
-         seed++) {
+    for (const struct seed *seed = first;
+         first && seed < job->seeds + job->seed_count && seed->handle == first->handle; seed++) {
         uint32_t *place = &graph->seed_nodes[seed - job->seeds];
         if (!*place && job->origins[seed->origin].kind == job->origins[first->origin].kind) {
             *place = number;
@@ -104,8 +104,9 @@ void graph_claim_seeds(struct graph *graph, uint32_t number)
     const struct node *node = graph_node(graph, number);
     if (is_listed(node))
         claim(graph, number, job_seed(job, HANDLE_ADDRESS, node->address));
-    const struct cpython_type *type =
-        node->kind == NODE_OBJECT && job->seed_count > job->address_seed_count ? job_type_of(job, node->address) : NULL;
+    const struct cpython_type *type = node->kind == NODE_OBJECT && job->seed_count > job->address_seed_count
+                                          ? job_type_of(job, node->address)
+                                          : NULL;
     if (!type)
         return;
     int descriptor = cpython_descriptor(&job->python, node->address, type);

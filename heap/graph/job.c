@@ -21,7 +21,8 @@ static bool read_for_python(void *memory, uintptr_t address, void *into, size_t 
 static int compare_seeds(const void *one, const void *other, void *origins)
 {
     const struct seed *a = one, *b = other;
-    int kinds = (int)((struct origin *)origins)[a->origin].kind - (int)((struct origin *)origins)[b->origin].kind;
+    int kinds =
+        (int)((struct origin *)origins)[a->origin].kind - (int)((struct origin *)origins)[b->origin].kind;
     return kinds ? kinds : (a->handle > b->handle) - (a->handle < b->handle);
 }
 

@@ -13,10 +13,11 @@ enum handle_kind { HANDLE_ADDRESS, HANDLE_DESCRIPTOR, HANDLE_THREAD };
 /* Blocks or handles that were made in one way. */
 struct origin {
     enum handle_kind kind;
-    bool is_opaque;   /* its blocks are not to be read */
-    bool is_counted;  /* its amounts are numbers of handles, and not bytes */
-    bool is_growing;  /* its keepers are wanted */
-    bool is_sizeable; /* and the search goes on until they are found */
+    bool is_opaque;       /* its blocks are not to be read */
+    bool is_counted;      /* its amounts are numbers of handles, and not bytes */
+    bool is_growing;      /* its keepers are wanted */
+    bool is_sizeable;     /* and sought for it alone */
+    bool is_urgent;       /* and the search goes on until they are found */
     float began, changed; /* when it first held something and when that last changed, on any one clock */
     /* Sums of its seeds, which job_open fills in. */
     double amount, count;
@@ -35,7 +36,7 @@ struct job_facts {
     struct allocator_hints allocator;
     struct cpython_build python; /* read only if there is an `interpreter` */
     uintptr_t interpreter;
-    bool objects_are_in_blocks; /* and not in pools that cannot be listed */
+    bool objects_are_in_blocks;      /* and not in pools that cannot be listed */
     uintptr_t python_code, own_code; /* an address in the interpreter, or 0, and one in whatever asks */
     uintptr_t stack_pointer;
     GArray *origins, *seeds;
@@ -60,8 +61,8 @@ struct job {
 struct job *job_open(const struct job_facts *facts);
 void job_close(struct job *job);
 
-/* The first of the seeds with this descriptor or thread, or around this address; or NULL. A block that several
- * origins have added to has a seed for each, one after another. */
+/* The first of the seeds with this descriptor or thread, or around this address; or NULL. A block that
+ * several origins have added to has a seed for each, one after another. */
 const struct seed *job_seed(const struct job *job, enum handle_kind kind, uintptr_t handle);
 
 static inline double seed_amount(const struct job *job, const struct seed *seed)

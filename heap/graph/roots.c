@@ -33,7 +33,8 @@ static bool find_file(const struct cpython_reference *reference, void *context)
     struct job *job = search->graph->job;
     char name[16] = "";
     cpython_reference_name(&job->python, reference, name, sizeof name);
-    const struct cpython_type *type = strcmp(name, "__file__") == 0 ? job_type_of(job, reference->target) : NULL;
+    const struct cpython_type *type =
+        strcmp(name, "__file__") == 0 ? job_type_of(job, reference->target) : NULL;
     if (type && strcmp(type->name, "str") == 0)
         search->file = reference->target;
     return !type && graph_goes_on(search->graph);
@@ -68,7 +69,8 @@ static void add_frames(struct graph *graph, uintptr_t thread, GArray *users, GAr
     const struct cpython *python = &graph->job->python;
     g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uintptr_t));
     struct cpython_cursor cursor = cpython_innermost_frame(python, thread);
-    for (; cursor.frame && frames->len < MOST_FRAMES && graph_goes_on(graph); cpython_next_frame(python, &cursor))
+    for (; cursor.frame && frames->len < MOST_FRAMES && graph_goes_on(graph);
+         cpython_next_frame(python, &cursor))
         g_array_append_val(frames, cursor.frame);
     for (guint i = frames->len; i--;) {
         uintptr_t frame = g_array_index(frames, uintptr_t, i), code = cpython_frame_code(python, frame);
@@ -104,7 +106,8 @@ static bool is_in_file_of(struct job *job, const struct data_segment *segment, u
     return region && strcmp(region->path, segment->path) == 0;
 }
 
-static void add_statics(struct graph *graph, const struct data_segment *segment, bool interpreters, GArray *statics)
+static void add_statics(struct graph *graph, const struct data_segment *segment, bool interpreters,
+                        GArray *statics)
 {
     struct job *job = graph->job;
     for (uintptr_t word = segment->start; word + WORD <= segment->end && graph_goes_on(graph); word += WORD) {
@@ -124,11 +127,13 @@ void roots_of_statics(struct graph *graph, bool interpreters, GArray *statics)
     /* An allocator points at blocks that it does not keep. */
     for (const struct data_segment *segment = segments; segment < segments + count; segment++)
         if (is_in_file_of(job, segment, job->facts.python_code) == interpreters &&
-            !is_in_file_of(job, segment, job->facts.own_code) && !is_in_file_of(job, segment, job->facts.allocator.code))
+            !is_in_file_of(job, segment, job->facts.own_code) &&
+            !is_in_file_of(job, segment, job->facts.allocator.code))
             add_statics(graph, segment, interpreters, statics);
 }
 
-/* Only one thread's stack pointer is known. Of the others, the top is read, where the long-lived variables are. */
+/* Only one thread's stack pointer is known. Of the others, the top is read, where the long-lived variables
+ * are. */
 static void add_stack(struct graph *graph, const struct region *region, GArray *stacks)
 {
     uintptr_t known = graph->job->facts.stack_pointer / WORD * WORD;
@@ -160,7 +165,8 @@ void roots_join_statics(struct graph *graph)
     g_autofree bool *leads_to_seed = g_new0(bool, graph->nodes->len);
     for (size_t i = 0; i < job->seed_count; i++)
         if (job->origins[job->seeds[i].origin].is_growing)
-            for (uint32_t at = graph->seed_nodes[i]; at && !leads_to_seed[at]; at = graph_node(graph, at)->parent)
+            for (uint32_t at = graph->seed_nodes[i]; at && !leads_to_seed[at];
+                 at = graph_node(graph, at)->parent)
                 leads_to_seed[at] = true;
     struct variable variable = {0};
     for (uint32_t number = 1, first = 0; number < graph->nodes->len; number++) {

@@ -27,8 +27,12 @@ static GArray *new_numbers(void)
 
 static struct walk start_walk(struct job *job, GHashTable *avoided)
 {
-    struct walk walk = {graph_new(job), avoided, .links = new_numbers(), .users = new_numbers(),
-                        .libraries = new_numbers(), .temporaries = g_array_new(FALSE, FALSE, sizeof(struct edge))};
+    struct walk walk = {graph_new(job),
+                        avoided,
+                        .links = new_numbers(),
+                        .users = new_numbers(),
+                        .libraries = new_numbers(),
+                        .temporaries = g_array_new(FALSE, FALSE, sizeof(struct edge))};
     for (int evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
         walk.queues[evidence].edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
     roots_of_python(walk.graph, walk.users, walk.libraries);
@@ -48,7 +52,8 @@ static struct graph *end_walk(struct walk *walk)
 
 static bool is_new(const struct walk *walk, uintptr_t address)
 {
-    return !graph_find(walk->graph, address) && !(walk->avoided && g_hash_table_contains(walk->avoided, (void *)address));
+    return !graph_find(walk->graph, address) &&
+           !(walk->avoided && g_hash_table_contains(walk->avoided, (void *)address));
 }
 
 static uint32_t add(struct walk *walk, struct edge edge)
@@ -58,8 +63,8 @@ static uint32_t add(struct walk *walk, struct edge edge)
     return number;
 }
 
-/* A stale pointer into the middle of a chain is a shorter way to most of it than the way from its head. So a link
- * that repeats one of the last two costs nothing. */
+/* A stale pointer into the middle of a chain is a shorter way to most of it than the way from its head. So a
+ * link that repeats one of the last two costs nothing. */
 static bool repeats_a_link(struct graph *graph, struct edge edge)
 {
     const struct node *from = graph_node(graph, edge.from), *before = graph_node(graph, from->parent);
@@ -74,7 +79,8 @@ static void offer(struct edge edge, const struct cpython_reference *reference, v
     struct walk *walk = context;
     if (!is_new(walk, edge.target))
         return;
-    if (reference && reference->via == CPYTHON_VIA_TEMPORARY && graph_node(walk->graph, edge.from)->kind == NODE_FRAME) {
+    if (reference && reference->via == CPYTHON_VIA_TEMPORARY &&
+        graph_node(walk->graph, edge.from)->kind == NODE_FRAME) {
         g_array_append_val(walk->temporaries, edge);
     } else if (repeats_a_link(walk->graph, edge)) {
         uint32_t link = add(walk, edge);
@@ -140,7 +146,8 @@ static void follow_libraries(struct walk *walk)
 {
     start_from_all(walk, walk->libraries);
     follow(walk, EVIDENCE_REFERENCE);
-    g_array_append_vals(walk->queues[EVIDENCE_REFERENCE].edges, walk->temporaries->data, walk->temporaries->len);
+    g_array_append_vals(walk->queues[EVIDENCE_REFERENCE].edges, walk->temporaries->data,
+                        walk->temporaries->len);
     follow(walk, EVIDENCE_POINTER);
 }
 
@@ -175,14 +182,14 @@ static void follow_the_rest(struct walk *walk)
 static bool has_found_enough(const struct graph *graph)
 {
     const struct job *job = graph->job;
-    bool any_is_sizeable = false;
+    bool any_is_urgent = false;
     for (size_t i = 0; i < job->origin_count; i++) {
         const struct origin *origin = &job->origins[i];
-        if (origin->is_growing && origin->is_sizeable && graph->reached[i] < ENOUGH_FOUND * origin->amount)
+        if (origin->is_urgent && graph->reached[i] < ENOUGH_FOUND * origin->amount)
             return false;
-        any_is_sizeable |= origin->is_growing && origin->is_sizeable;
+        any_is_urgent |= origin->is_urgent;
     }
-    return any_is_sizeable;
+    return any_is_urgent;
 }
 
 struct graph *walk_everything(struct job *job)
@@ -190,7 +197,8 @@ struct graph *walk_everything(struct job *job)
     static void (*const stages[])(struct walk *) = {follow_users_code, follow_libraries, follow_statics,
                                                     follow_borrowed,   follow_interior,  follow_the_rest};
     struct walk walk = start_walk(job, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(stages) && !walk.graph->is_cut_short && !has_found_enough(walk.graph); i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(stages) && !walk.graph->is_cut_short && !has_found_enough(walk.graph);
+         i++)
         stages[i](&walk);
     roots_join_statics(walk.graph);
     return end_walk(&walk);

@@ -1,11 +1,9 @@
-/* Grows a graph from its roots. The nearest root is usually a false one, so the best evidence goes first: each kind
- * of root and of edge is used up before a weaker kind is tried. */
+/* Grows a graph from its roots. The nearest root is usually a false one, so the best evidence goes first:
+ * each kind of root and of edge is used up before a weaker kind is tried. */
 #ifndef MLEAK_HEAP_GRAPH_WALK_H
 #define MLEAK_HEAP_GRAPH_WALK_H
 
 #include "heap/graph/graph.h"
-
-
 
 /* Ends as soon as it has found what is growing. */
 struct graph *walk_everything(struct job *job);

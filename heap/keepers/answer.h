@@ -15,19 +15,20 @@ struct heap_step {
     size_t repeats; /* above 1 for a folded chain */
 };
 
-struct holding {
+struct heap_share {
     uint32_t origin;
     double amount;
 };
 
 struct heap_keeper {
-    uintptr_t address, container; /* the second is where the items part ways: itself, or something within it */
+    uintptr_t address,
+        container; /* the second is where the items part ways: itself, or something within it */
     bool is_object;
     const char *type;
     int64_t items, bound; /* or -1 */
     GArray *path;         /* of heap_step */
     guint named;          /* how many of those lead to it */
-    GArray *holds;        /* of holding */
+    GArray *holds;        /* of heap_share */
     int64_t line;         /* the origin of its store or its links, or NO_ORIGIN */
     size_t link_size;     /* with no line: the size of the blocks that would have told */
 };
@@ -35,7 +36,7 @@ struct heap_keeper {
 struct heap_unkept {
     enum mleak_unkept reason;
     GPtrArray *types;
-    struct holding holds;
+    struct heap_share holds;
 };
 
 struct heap_answer {

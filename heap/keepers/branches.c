@@ -31,8 +31,10 @@ static uint32_t branch_for(struct branches *branches, uint32_t node)
         missing++;
     uint32_t first = branches->all->len;
     g_array_set_size(branches->all, first + missing);
-    for (uint32_t at = node, number = first + missing; number-- > first; at = graph_node(branches->graph, at)->parent) {
-        *writable(branches, number) = (struct branch){at, number > first ? number - 1 : branches->of_node[known]};
+    for (uint32_t at = node, number = first + missing; number-- > first;
+         at = graph_node(branches->graph, at)->parent) {
+        *writable(branches, number) =
+            (struct branch){.node = at, .parent = number > first ? number - 1 : branches->of_node[known]};
         branches->of_node[at] = number;
     }
     return branches->of_node[node];
@@ -51,7 +53,8 @@ void branches_grow(struct branches *branches, const GArray *seeds)
             continue;
         struct branch *branch = writable(branches, branch_for(branches, node));
         branch->seeds++;
-        branch->amount += (float)seed_amount(graph->job, &graph->job->seeds[seed]) * graph_node(graph, node)->scale;
+        branch->amount +=
+            (float)seed_amount(graph->job, &graph->job->seeds[seed]) * graph_node(graph, node)->scale;
     }
     for (uint32_t number = branches->all->len - 1; number; number--) {
         struct branch *branch = writable(branches, number), *parent = writable(branches, branch->parent);
@@ -76,9 +79,11 @@ size_t branch_links(const struct branches *branches, uint32_t number)
     if (first->kind != NODE_OBJECT && first->kind != NODE_NATIVE)
         return 0;
     size_t links = 0, with_items = 0;
-    for (uint32_t last = number, at = number, gap = 0; (at = branch_at(branches, at)->heaviest) && gap++ < LONGEST_LINK;) {
+    for (uint32_t last = number, at = number, gap = 0;
+         (at = branch_at(branches, at)->heaviest) && gap++ < LONGEST_LINK;) {
         if (branch_node(branches, at)->shape == first->shape) {
-            with_items += with_items == links && branch_at(branches, at)->seeds < branch_at(branches, last)->seeds;
+            with_items +=
+                with_items == links && branch_at(branches, at)->seeds < branch_at(branches, last)->seeds;
             links++;
             last = at;
             gap = 0;

@@ -36,11 +36,12 @@ static inline const struct node *branch_node(const struct branches *branches, ui
 /* NULL if it is no Python object. */
 const struct cpython_type *branch_type(const struct branches *branches, uint32_t number);
 
-/* How many more of its shape follow closely on one another, down the heaviest children, if they are the links of a
- * chain or the nodes of a tree. Otherwise 0. */
+/* How many more of its shape follow closely on one another, down the heaviest children, if they are the links
+ * of a chain or the nodes of a tree. Otherwise 0. */
 size_t branch_links(const struct branches *branches, uint32_t number);
 
-#define FOR_EACH_CHILD(child, branches, parent) \
-    for (uint32_t child = branch_at(branches, parent)->first_child; child; child = branch_at(branches, child)->next_sibling)
+#define FOR_EACH_CHILD(child, branches, parent)                            \
+    for (uint32_t child = branch_at(branches, parent)->first_child; child; \
+         child = branch_at(branches, child)->next_sibling)
 
 #endif

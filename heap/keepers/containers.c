@@ -20,7 +20,8 @@ struct descent {
 static bool is_substantial(const struct descent *descent, uint32_t number)
 {
     const struct branch *branch = branch_at(descent->branches, number);
-    return number && branch->seeds >= descent->fewest_seeds && branch->amount >= LEAST_SHARE * descent->growth->amount &&
+    return number && branch->seeds >= descent->fewest_seeds &&
+           branch->amount >= LEAST_SHARE * descent->growth->amount &&
            branch_node(descent->branches, number)->kind <= NODE_NATIVE;
 }
 
@@ -35,7 +36,8 @@ static bool has_parts(const struct descent *descent, uint32_t number)
     int64_t items = cpython_item_count(&branches->graph->job->python, node->address, type);
     if (items < 0)
         return true;
-    /* Such as {"loss": [...], "accuracy": [...]}. A short list is more often one that has only begun to grow. */
+    /* Such as {"loss": [...], "accuracy": [...]}. A short list is more often one that has only begun to grow.
+     */
     return (type->kind == CPYTHON_DICT || type->kind == CPYTHON_TUPLE) && items <= FEW_ITEMS &&
            !store_has_grown(branches, number, descent->growth) &&
            store_has_grown(branches, branch_at(branches, number)->heaviest, descent->growth) &&
@@ -45,12 +47,13 @@ static bool has_parts(const struct descent *descent, uint32_t number)
 static bool has_it_in_one_child(const struct descent *descent, uint32_t number)
 {
     const struct branches *branches = descent->branches;
-    const struct branch *branch = branch_at(branches, number), *heaviest = branch_at(branches, branch->heaviest);
+    const struct branch *branch = branch_at(branches, number),
+                        *heaviest = branch_at(branches, branch->heaviest);
     const struct cpython_type *type = branch_type(branches, number);
     /* A few samples may well fall in one item of many. */
-    bool may_be_chance =
-        type && heaviest->seeds < FEW_ITEMS && descent->fewest_seeds > 1 &&
-        cpython_item_count(&branches->graph->job->python, branch_node(branches, number)->address, type) > FEW_ITEMS;
+    bool may_be_chance = type && heaviest->seeds < FEW_ITEMS && descent->fewest_seeds > 1 &&
+                         cpython_item_count(&branches->graph->job->python,
+                                            branch_node(branches, number)->address, type) > FEW_ITEMS;
     return is_substantial(descent, branch->heaviest) && heaviest->amount >= MOST_OF_IT * branch->amount &&
            !may_be_chance;
 }
@@ -63,9 +66,11 @@ static void descend(const struct descent *descent, uint32_t number, int depth)
         return;
     if (!branch_links(branches, number)) {
         bool is_one_of_several = has_parts(descent, number);
-        FOR_EACH_CHILD(child, branches, number) {
+        FOR_EACH_CHILD(child, branches, number)
+        {
             if (is_one_of_several ? is_substantial(descent, child)
-                                  : child == branch_at(branches, number)->heaviest && has_it_in_one_child(descent, number)) {
+                                  : child == branch_at(branches, number)->heaviest &&
+                                        has_it_in_one_child(descent, number)) {
                 descend(descent, child, depth + 1);
                 goes_deeper = true;
             }

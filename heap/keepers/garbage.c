@@ -7,9 +7,9 @@ enum { MOST_TYPES = 4 };
 
 /* Numbers here count from the first node that is garbage. */
 struct piece {
-    uint32_t first_link; /* its links end where the next piece's begin */
-    uint32_t references; /* from other pieces */
-    uint32_t cause;      /* 1 + the piece that is to blame for this one, or 0 */
+    uint32_t first_link;               /* its links end where the next piece's begin */
+    uint32_t references;               /* from other pieces */
+    uint32_t cause;                    /* 1 + the piece that is to blame for this one, or 0 */
     uint32_t order, lowest, component; /* Tarjan's; `component` is 1 + the first piece of its cycle */
     bool is_namespace;                 /* its owner stands for it */
     enum mleak_unkept reason;
@@ -87,7 +87,8 @@ static void link_pieces(struct garbage *garbage)
     struct graph *graph = garbage->graph;
     for (uint32_t node = 1; node < graph->nodes->len && graph_goes_on(graph); node++) {
         uintptr_t object = graph_node(graph, node)->address;
-        const struct cpython_type *type = graph_node(graph, node)->kind == NODE_OBJECT ? job_type_of(graph->job, object) : NULL;
+        const struct cpython_type *type =
+            graph_node(graph, node)->kind == NODE_OBJECT ? job_type_of(graph->job, object) : NULL;
         uint32_t dict = type ? graph_find(graph, cpython_namespace(&graph->job->python, object, type)) : 0;
         if (dict >= garbage->first)
             piece_at(garbage, dict - garbage->first)->is_namespace = true;
@@ -120,7 +121,8 @@ static void enter(struct garbage *garbage, struct tarjan *tarjan, uint32_t numbe
 static void leave(struct garbage *garbage, struct tarjan *tarjan, uint32_t number)
 {
     g_array_set_size(tarjan->calls, tarjan->calls->len - 1);
-    for (uint32_t member = ~number; piece_at(garbage, number)->lowest == piece_at(garbage, number)->order && member != number;) {
+    for (uint32_t member = ~number;
+         piece_at(garbage, number)->lowest == piece_at(garbage, number)->order && member != number;) {
         member = g_array_index(tarjan->open, uint32_t, tarjan->open->len - 1);
         g_array_set_size(tarjan->open, tarjan->open->len - 1);
         piece_at(garbage, member)->component = number + 1;
@@ -142,7 +144,8 @@ static void find_components(struct garbage *garbage)
                 leave(garbage, &tarjan, call->piece);
                 continue;
             }
-            struct piece *from = piece_at(garbage, call->piece), *to = piece_at(garbage, *link_at(garbage, call->link));
+            struct piece *from = piece_at(garbage, call->piece),
+                         *to = piece_at(garbage, *link_at(garbage, call->link));
             if (!to->order) {
                 enter(garbage, &tarjan, *link_at(garbage, call->link));
                 continue;
@@ -180,7 +183,8 @@ static const struct cpython_type *type_of(const struct garbage *garbage, uint32_
     return node->kind == NODE_OBJECT ? job_type_of(garbage->graph->job, node->address) : NULL;
 }
 
-/* A cycle is the collector's to free unless one of its references to an object is from something that it cannot see. */
+/* A cycle is the collector's to free unless one of its references to an object is from something that it
+ * cannot see. */
 static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
 {
     for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
@@ -189,7 +193,8 @@ static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
             continue;
         for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++) {
             uint32_t next = *link_at(garbage, link);
-            if (piece_at(garbage, next)->component == piece_at(garbage, piece)->component && type_of(garbage, next))
+            if (piece_at(garbage, next)->component == piece_at(garbage, piece)->component &&
+                type_of(garbage, next))
                 blame(garbage, next, reason);
         }
     }
@@ -198,9 +203,10 @@ static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
 static void blame_counts(struct garbage *garbage)
 {
     for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
-        uint32_t count = type_of(garbage, piece) && !piece_at(garbage, piece)->is_namespace
-                             ? cpython_reference_count(&garbage->graph->job->python, node_of(garbage, piece)->address)
-                             : 0;
+        uint32_t count =
+            type_of(garbage, piece) && !piece_at(garbage, piece)->is_namespace
+                ? cpython_reference_count(&garbage->graph->job->python, node_of(garbage, piece)->address)
+                : 0;
         if (count > piece_at(garbage, piece)->references && count != UINT32_MAX)
             blame(garbage, piece, MLEAK_UNKEPT_REFCOUNT);
     }
@@ -259,7 +265,8 @@ void garbage_explain(const struct garbage *garbage, const GArray *seeds, GString
         examples[reason] = cause;
     }
     for (int reason = 0; reason < MLEAK_UNKEPT_COUNT; reason++)
-        unkept->reason = amounts[reason] > amounts[unkept->reason] ? (enum mleak_unkept)reason : unkept->reason;
+        unkept->reason =
+            amounts[reason] > amounts[unkept->reason] ? (enum mleak_unkept)reason : unkept->reason;
     unkept->holds.amount = amounts[unkept->reason];
     if (graph->is_cut_short)
         unkept->reason = MLEAK_UNKEPT_TOO_LARGE;

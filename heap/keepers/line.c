@@ -2,8 +2,8 @@
 
 #include "cpython/references.h"
 
-/* A store is enlarged at least each time that its items grow fourfold. One that has not changed since the first
- * eighth of the growth was only filled, or is the frame around what grows. */
+/* A store is enlarged at least each time that its items grow fourfold. One that has not changed since the
+ * first eighth of the growth was only filled, or is the frame around what grows. */
 static const float OLDEST_STORE = 1.0f / 8;
 
 /* Further down a chain, the heaviest child may be an item. */
@@ -28,7 +28,8 @@ static void vote(struct ballot *ballot, uintptr_t block)
     while (++seed < job->seeds + job->address_seed_count && seed->handle == latest->handle)
         latest = job->origins[seed->origin].changed > job->origins[latest->origin].changed ? seed : latest;
     const struct origin *growth = ballot->growth;
-    if (job->origins[latest->origin].changed < growth->began + OLDEST_STORE * (growth->changed - growth->began))
+    if (job->origins[latest->origin].changed <
+        growth->began + OLDEST_STORE * (growth->changed - growth->began))
         return;
     void *key = GUINT_TO_POINTER(latest->origin);
     guint votes = GPOINTER_TO_UINT(g_hash_table_lookup(ballot->votes, key)) + latest->weight;
@@ -54,13 +55,16 @@ static void vote_by_store(struct ballot *ballot, const struct branches *branches
     if (!type || type->kind == CPYTHON_TUPLE || type->kind == CPYTHON_LEAF)
         vote(ballot, node->address);
     else
-        cpython_visit_references(&ballot->job->python, node->address, type, UINT16_MAX, vote_if_store, ballot);
+        cpython_visit_references(&ballot->job->python, node->address, type, UINT16_MAX, vote_if_store,
+                                 ballot);
 }
 
 /* A dict with a list for each of a few keys does not grow itself. */
-static void vote_by_inner_stores(struct ballot *ballot, const struct branches *branches, uint32_t container, int depth)
+static void vote_by_inner_stores(struct ballot *ballot, const struct branches *branches, uint32_t container,
+                                 int depth)
 {
-    FOR_EACH_CHILD(child, branches, container) {
+    FOR_EACH_CHILD(child, branches, container)
+    {
         if (!branch_type(branches, child) || branch_at(branches, child)->seeds < 2)
             continue;
         if (depth > 1)
@@ -80,7 +84,8 @@ static void vote_by_links(struct ballot *ballot, const struct branches *branches
     g_autoptr(GArray) tree = g_array_new(FALSE, FALSE, sizeof first);
     g_array_append_val(tree, first);
     for (guint i = 0; i < MIN(tree->len, MOST_VOTERS); i++) {
-        FOR_EACH_CHILD(child, branches, g_array_index(tree, uint32_t, i)) {
+        FOR_EACH_CHILD(child, branches, g_array_index(tree, uint32_t, i))
+        {
             if (branch_node(branches, child)->shape == branch_node(branches, first)->shape) {
                 vote(ballot, branch_node(branches, child)->address);
                 g_array_append_val(tree, child);

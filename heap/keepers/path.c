@@ -48,8 +48,9 @@ static const char *scope_of(const struct tracer *tracer, uint32_t branch)
     const struct cpython_type *type = branch_type(tracer->branches, branch);
     char name[CPYTHON_NAME_SIZE] = "";
     if (node->kind == NODE_FRAME)
-        cpython_read_string(python, CPYTHON_POINTER(python, cpython_frame_code(python, node->address), code.name), name,
-                            sizeof name);
+        cpython_read_string(python,
+                            CPYTHON_POINTER(python, cpython_frame_code(python, node->address), code.name),
+                            name, sizeof name);
     else if (type)
         cpython_scope_name(python, node->address, type, name, sizeof name);
     return keep(tracer->strings, name);
@@ -91,12 +92,14 @@ static struct heap_step static_step(const struct tracer *tracer, uintptr_t addre
     if (!native_variable_at(tracer->job->names, address, &variable))
         variable = (struct variable){0};
     size_t count;
-    const struct data_segment *segment = native_data_segments(tracer->job->names, &count), *end = segment + count;
+    const struct data_segment *segment = native_data_segments(tracer->job->names, &count),
+                              *end = segment + count;
     while (segment < end && address - segment->start >= segment->end - segment->start)
         segment++;
     g_autofree char *file = segment < end ? g_path_get_basename(segment->path) : NULL;
-    return (struct heap_step){MLEAK_VIA_STATIC, keep(tracer->strings, variable.name), keep(tracer->strings, file),
-                              keep(tracer->strings, variable.type), .repeats = 1};
+    return (struct heap_step){MLEAK_VIA_STATIC, keep(tracer->strings, variable.name),
+                              keep(tracer->strings, file), keep(tracer->strings, variable.type),
+                              .repeats = 1};
 }
 
 /* Returns false if the branch makes no step of its own. */
@@ -106,7 +109,8 @@ static bool add_step(const struct tracer *tracer, uint32_t branch, GArray *path)
     const struct node *node = branch_node(branches, branch);
     uint32_t parent = branch_at(branches, branch)->parent;
     const struct cpython_type *parents_type = branch_type(branches, parent);
-    struct heap_step step = {MLEAK_VIA_POINTER, .type = type_name_of(tracer->job, node, tracer->strings), .repeats = 1};
+    struct heap_step step = {MLEAK_VIA_POINTER, .type = type_name_of(tracer->job, node, tracer->strings),
+                             .repeats = 1};
     if (!parent && node->kind == NODE_STATIC) {
         step = static_step(tracer, node->address);
     } else if (node->kind == NODE_STACK) {
@@ -139,8 +143,9 @@ static void fold_chain(const struct tracer *tracer, uint32_t first, size_t links
     size_t nodes = 0;
     g_autofree bool *is_beneath = g_new0(bool, branches->all->len);
     for (uint32_t at = first; at < branches->all->len; at++) {
-        is_beneath[at] = at == first || (is_beneath[branch_at(branches, at)->parent] &&
-                                         branch_node(branches, at)->shape == branch_node(branches, first)->shape);
+        is_beneath[at] =
+            at == first || (is_beneath[branch_at(branches, at)->parent] &&
+                            branch_node(branches, at)->shape == branch_node(branches, first)->shape);
         nodes += is_beneath[at];
     }
     last_step(keeper->path)->repeats = MAX(links + 1, nodes);
@@ -150,9 +155,11 @@ static void fold_chain(const struct tracer *tracer, uint32_t first, size_t links
 static void go_beyond(const struct tracer *tracer, uint32_t container, GArray *path)
 {
     uint32_t branch = container;
-    for (int steps = 0; steps < MOST_STEPS_BEYOND && (branch = branch_at(tracer->branches, branch)->heaviest); steps++) {
+    for (int steps = 0; steps < MOST_STEPS_BEYOND && (branch = branch_at(tracer->branches, branch)->heaviest);
+         steps++) {
         const struct node *node = branch_node(tracer->branches, branch);
-        if (node->kind > NODE_NATIVE || (node->kind == NODE_NATIVE && !type_name_of(tracer->job, node, tracer->strings)) ||
+        if (node->kind > NODE_NATIVE ||
+            (node->kind == NODE_NATIVE && !type_name_of(tracer->job, node, tracer->strings)) ||
             !add_step(tracer, branch, path))
             continue;
         struct heap_step *step = last_step(path);
@@ -182,7 +189,8 @@ uint32_t trace_path(const struct branches *branches, uint32_t container, GString
         way[length++] = branch;
     }
     while (length--) {
-        if (add_step(&tracer, way[length], keeper->path) && last_step(keeper->path)->via != MLEAK_VIA_POINTER &&
+        if (add_step(&tracer, way[length], keeper->path) &&
+            last_step(keeper->path)->via != MLEAK_VIA_POINTER &&
             last_step(keeper->path)->via != MLEAK_VIA_ITEM) {
             named = way[length];
             keeper->named = keeper->path->len;

@@ -5,8 +5,8 @@
 #include "heap/keepers/answer.h"
 #include "heap/keepers/branches.h"
 
-/* The keeper is the last thing with a name on the way to `container`. Fills in all that describes it, and returns
- * its branch, or 0 if there is none. */
+/* The keeper is the last thing with a name on the way to `container`. Fills in all that describes it, and
+ * returns its branch, or 0 if there is none. */
 uint32_t trace_path(const struct branches *branches, uint32_t container, GStringChunk *strings,
                     struct heap_keeper *keeper);
 

@@ -14,7 +14,8 @@ enum { MOST_KEEPERS = 64, MOST_WALKS = 3 };
 /* Registries that know of every object of a kind, and keep none. */
 static const struct {
     const char *scope, *name_part;
-} onlookers[] = {{"threading", "_active"}, {NULL, "pybind11::"}, {NULL, "__pybind11_internals"}, {NULL, "nanobind::"}};
+} onlookers[] = {
+    {"threading", "_active"}, {NULL, "pybind11::"}, {NULL, "__pybind11_internals"}, {NULL, "nanobind::"}};
 
 /* Seeds whose keepers are sought together: one sizeable origin's, or those of all the small ones. */
 struct group {
@@ -62,11 +63,13 @@ static GArray *group_seeds(const struct job *job)
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct group));
     g_array_set_clear_func(groups, clear_group);
     g_autofree GArray **seeds_of = g_new0(GArray *, job->origin_count);
-    struct group small = {{.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), NO_ORIGIN, false};
+    struct group small = {
+        {.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), NO_ORIGIN, false};
     for (uint32_t i = 0; i < job->origin_count; i++) {
         const struct origin *origin = &job->origins[i];
-        if (origin->is_growing && origin->is_sizeable) {
-            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)), i, false};
+        if (origin->is_sizeable) {
+            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)), i,
+                                  false};
             g_array_append_val(groups, group);
         } else if (origin->is_growing && !origin->is_counted) {
             seeds_of[i] = small.seeds;
@@ -102,8 +105,10 @@ static bool is_doubtful(const struct branches *branches, uint32_t container)
     bool interpreter = branches->graph->job->facts.python_code;
     for (uint32_t at = container; at; at = branch_at(branches, at)->parent) {
         const struct node *node = branch_node(branches, at);
-        /* Python's own stacks and statics are full of pointers that it has done with, and have no line to edit. */
-        if (node->evidence == EVIDENCE_INTERIOR || node->is_interpreters || (node->kind == NODE_STACK && interpreter))
+        /* Python's own stacks and statics are full of pointers that it has done with, and have no line to
+         * edit. */
+        if (node->evidence == EVIDENCE_INTERIOR || node->is_interpreters ||
+            (node->kind == NODE_STACK && interpreter))
             return true;
     }
     return false;
@@ -117,8 +122,8 @@ static struct heap_keeper *known_keeper(const struct search *search, const struc
     return NULL;
 }
 
-static void consider(struct search *search, const struct branches *branches, uint32_t container, struct group *group,
-                     GHashTable *new_keepers)
+static void consider(struct search *search, const struct branches *branches, uint32_t container,
+                     struct group *group, GHashTable *new_keepers)
 {
     struct heap_keeper *keeper = g_new0(struct heap_keeper, 1);
     keeper->path = g_array_new(FALSE, FALSE, sizeof(struct heap_step));
@@ -140,8 +145,17 @@ static void consider(struct search *search, const struct branches *branches, uin
     g_hash_table_insert(new_keepers, GUINT_TO_POINTER(branch_at(branches, named)->node), keeper);
 }
 
-/* Returns whether it found any that hold at least this share of a group. */
-static bool add_keepers(struct search *search, struct graph *graph, double least_share)
+/* With the first keeper out of the way, any stale pointer would lead to its blocks. */
+static bool is_second_keeper(const struct branches *branches, uint32_t container, const struct group *group)
+{
+    for (uint32_t at = container; at; at = branch_at(branches, at)->parent)
+        if (branch_node(branches, at)->evidence != EVIDENCE_REFERENCE)
+            return false;
+    return branch_at(branches, container)->amount >= MOST * group->growth.amount;
+}
+
+/* Returns whether it found any. */
+static bool add_keepers(struct search *search, struct graph *graph, bool are_first)
 {
     g_autoptr(GHashTable) new_keepers = g_hash_table_new(NULL, NULL);
     struct branches branches = branches_new(graph);
@@ -151,7 +165,7 @@ static bool add_keepers(struct search *search, struct graph *graph, double least
         g_autoptr(GArray) containers = find_containers(&branches, &group->growth);
         for (guint at = 0; at < containers->len; at++) {
             uint32_t container = g_array_index(containers, uint32_t, at);
-            if (branch_at(&branches, container)->amount >= least_share * group->growth.amount)
+            if (are_first || is_second_keeper(&branches, container, group))
                 consider(search, &branches, container, group, new_keepers);
         }
     }
@@ -168,11 +182,12 @@ static bool is_explained(const struct search *search, const struct group *group)
     return held >= MOST * group->growth.amount;
 }
 
-static struct heap_unkept reason_for(const struct search *search, struct graph *graph, const struct group *group,
-                                     struct garbage **garbage)
+static struct heap_unkept reason_for(const struct search *search, struct graph *graph,
+                                     const struct group *group, struct garbage **garbage)
 {
     const struct job *job = search->job;
-    struct heap_unkept unkept = {MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
+    struct heap_unkept unkept = {
+        MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
     bool is_reached = graph->reached[group->origin] >= MOST * group->growth.amount;
     if (is_reached) {
         unkept.reason = group->has_doubtful_keeper ? MLEAK_UNKEPT_WEAK_EVIDENCE : MLEAK_UNKEPT_SCATTERED;
@@ -194,7 +209,7 @@ static void explain_the_rest(struct search *search, struct graph *graph)
     struct garbage *garbage = NULL;
     for (guint i = 0; i < search->groups->len; i++) {
         const struct group *group = &g_array_index(search->groups, struct group, i);
-        if (group->origin != NO_ORIGIN && !is_explained(search, group)) {
+        if (group->growth.is_urgent && !is_explained(search, group)) {
             struct heap_unkept unkept = reason_for(search, graph, group, &garbage);
             g_array_append_val(search->answer.unkept, unkept);
         }
@@ -211,7 +226,7 @@ struct heap_answer find_keepers(struct job *job)
                             groups};
     g_array_set_clear_func(search.answer.unkept, clear_unkept);
     struct graph *graph = walk_everything(job);
-    bool found = add_keepers(&search, graph, 0);
+    bool found = add_keepers(&search, graph, true);
     g_autofree double *reached = g_new(double, job->origin_count);
     for (size_t i = 0; i < job->origin_count; i++)
         reached[i] = MIN(graph->reached[i], job->origins[i].amount);
@@ -221,7 +236,7 @@ struct heap_answer find_keepers(struct job *job)
     for (int walks = 1; found && walks < MOST_WALKS && !job_is_over_budget(job); walks++) {
         g_autoptr(GHashTable) known = places_of(search.answer.keepers, NULL);
         graph = walk_from_users_code(job, known);
-        found = add_keepers(&search, graph, MOST);
+        found = add_keepers(&search, graph, false);
         graph_free(graph);
     }
     settle_rivals(job, search.answer.keepers, reached);

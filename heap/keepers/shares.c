@@ -6,10 +6,10 @@ static const double LEAST_RIVAL = 0.1, NEARLY_ALL = 0.9;
 
 static GArray *holdings_from(const struct job *job, const double *amounts)
 {
-    GArray *holds = g_array_new(FALSE, FALSE, sizeof(struct holding));
+    GArray *holds = g_array_new(FALSE, FALSE, sizeof(struct heap_share));
     for (uint32_t origin = 0; origin < job->origin_count; origin++) {
         /* An estimate from some of a container's items may come out too high. */
-        struct holding holding = {origin, MIN(amounts[origin], job->origins[origin].amount)};
+        struct heap_share holding = {origin, MIN(amounts[origin], job->origins[origin].amount)};
         if (holding.amount > 0)
             g_array_append_val(holds, holding);
     }
@@ -21,8 +21,9 @@ void share_out(const struct graph *graph, GHashTable *keepers)
     const struct job *job = graph->job;
     g_autofree uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
     for (uint32_t node = 1; node < graph->nodes->len; node++)
-        owners[node] =
-            g_hash_table_contains(keepers, GUINT_TO_POINTER(node)) ? node : owners[graph_node(graph, node)->parent];
+        owners[node] = g_hash_table_contains(keepers, GUINT_TO_POINTER(node))
+                           ? node
+                           : owners[graph_node(graph, node)->parent];
     GHashTableIter each;
     g_hash_table_iter_init(&each, keepers);
     for (void *node, *keeper; g_hash_table_iter_next(&each, &node, &keeper);) {
@@ -37,19 +38,20 @@ void share_out(const struct graph *graph, GHashTable *keepers)
 
 static int by_origin(const void *origin, const void *holding)
 {
-    uint32_t wanted = *(const uint32_t *)origin, its = ((const struct holding *)holding)->origin;
+    uint32_t wanted = *(const uint32_t *)origin, its = ((const struct heap_share *)holding)->origin;
     return (wanted > its) - (wanted < its);
 }
 
-static struct holding *holding_of(const struct heap_keeper *keeper, uint32_t origin)
+static struct heap_share *holding_of(const struct heap_keeper *keeper, uint32_t origin)
 {
-    return keeper->holds->len ? bsearch(&origin, keeper->holds->data, keeper->holds->len, sizeof(struct holding), by_origin)
+    return keeper->holds->len ? bsearch(&origin, keeper->holds->data, keeper->holds->len,
+                                        sizeof(struct heap_share), by_origin)
                               : NULL;
 }
 
 double amount_held(const struct heap_keeper *keeper, uint32_t origin)
 {
-    const struct holding *holding = holding_of(keeper, origin);
+    const struct heap_share *holding = holding_of(keeper, origin);
     return holding ? holding->amount : 0;
 }
 
@@ -69,10 +71,10 @@ GHashTable *places_of(const GPtrArray *keepers, const struct heap_keeper *but)
 static bool has_rival(const struct job *job, const GPtrArray *keepers, const struct heap_keeper *keeper)
 {
     for (guint i = 0; i < keeper->holds->len; i++) {
-        struct holding own = g_array_index(keeper->holds, struct holding, i);
+        struct heap_share own = g_array_index(keeper->holds, struct heap_share, i);
         const struct origin *origin = &job->origins[own.origin];
         double least = LEAST_RIVAL * origin->amount;
-        for (guint other = 0; origin->is_growing && origin->is_sizeable && own.amount >= least && other < keepers->len; other++)
+        for (guint other = 0; origin->is_sizeable && own.amount >= least && other < keepers->len; other++)
             if (keepers->pdata[other] != keeper && amount_held(keepers->pdata[other], own.origin) >= least)
                 return true;
     }
@@ -91,11 +93,12 @@ static void measure_alone(struct job *job, const GPtrArray *keepers, struct heap
 }
 
 /* Such as a window on the latest items. One with a bound is innocent even while it is not yet full. */
-static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_keeper *by, struct holding own,
-                            double reached)
+static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_keeper *by,
+                            struct heap_share own, double reached)
 {
     double theirs = amount_held(by, own.origin);
-    return theirs >= NEARLY_ALL * reached && (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
+    return theirs >= NEARLY_ALL * reached &&
+           (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
 }
 
 void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
@@ -110,7 +113,7 @@ void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reac
     for (guint i = 0; i < rivals->len; i++) {
         struct heap_keeper *keeper = rivals->pdata[i];
         for (guint at = keeper->holds->len; at--;) {
-            struct holding own = g_array_index(keeper->holds, struct holding, at);
+            struct heap_share own = g_array_index(keeper->holds, struct heap_share, at);
             bool goes = false;
             for (guint other = 0; other < rivals->len && !goes; other++)
                 goes = is_overshadowed(keeper, rivals->pdata[other], own, reached[own.origin]);

@@ -8,8 +8,9 @@
 /* Gives each seed to the nearest keeper above it. `keepers` maps nodes to those that have no holdings yet. */
 void share_out(const struct graph *graph, GHashTable *keepers);
 
-/* A tree gives a block to one keeper alone. This asks of those that compete what each would hold without the others,
- * and takes an origin away from one that has only a part of what another has. `reached` is by origin. */
+/* A tree gives a block to one keeper alone. This asks of those that compete what each would hold without the
+ * others, and takes an origin away from one that has only a part of what another has. `reached` is by origin.
+ */
 void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached);
 
 /* The addresses of the keepers and their containers, as a set. */
