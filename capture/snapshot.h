@@ -1,5 +1,5 @@
-/* What the shim tells the reader of a snapshot, which finds it in the job's own memory. Nothing here is stored,
- * so it may change with any release. */
+/* What the shim tells the reader of a snapshot, which finds it in the job's own memory. Nothing here is
+ * stored, so it may change with any release. */
 #ifndef MLEAK_CAPTURE_SNAPSHOT_H
 #define MLEAK_CAPTURE_SNAPSHOT_H
 
@@ -24,6 +24,7 @@ struct mleak_snapshot_entry {
 struct mleak_snapshot_site {
     uint32_t ref, resource;
     uint32_t is_growing, is_sizeable;
+    uint32_t is_urgent; /* it has grown much since a snapshot last saw it */
     uint32_t is_opaque; /* its blocks are a pool's, a driver's or the kernel's, and are not to be read */
     float first_tick;   /* from which it has held something */
     float last_tick;    /* at which it last changed */
@@ -35,14 +36,14 @@ struct mleak_snapshot {
     uint64_t most_bytes, most_ns;  /* the reader's budgets of memory and processor time */
     uint64_t entries, entry_count; /* addresses and lengths of arrays */
     uint64_t sites, site_count;
-    uint64_t stack_pointer;              /* of the thread that took the snapshot */
-    uint64_t shim_code, allocator_code;  /* an address in each */
+    uint64_t stack_pointer;             /* of the thread that took the snapshot */
+    uint64_t shim_code, allocator_code; /* an address in each */
     uint64_t allocator, cache_mark;
     uint64_t example_count, examples[MLEAK_SNAPSHOT_EXAMPLES]; /* blocks from malloc */
-    uint64_t python_code;                     /* an address in the interpreter, or 0 */
+    uint64_t python_code;                                      /* an address in the interpreter, or 0 */
     uint64_t python_build, python_build_size; /* a struct cpython_build, or 0 if it cannot be read */
     uint64_t python_uses_mimalloc;
-    uint64_t interpreter;                     /* the main PyInterpreterState */
+    uint64_t interpreter; /* the main PyInterpreterState */
     char capture_path[MLEAK_SNAPSHOT_PATH_SIZE];
 };
 

@@ -20,7 +20,7 @@ add_library(mleak_reports_needs INTERFACE)
 target_compile_definitions(mleak_reports_needs INTERFACE
     MLEAK_VERSION="${PROJECT_VERSION}" MLEAK_SOVERSION="${MLEAK_SOVERSION}"
     MLEAK_SHIM_FROM_COMMAND="${SHIM_FROM_COMMAND}")
-target_link_libraries(mleak_reports_needs INTERFACE mleak_page PkgConfig::REPORTS ${IBERTY_LIBRARY} m)
+target_link_libraries(mleak_reports_needs INTERFACE mleak_heap mleak_page PkgConfig::REPORTS ${IBERTY_LIBRARY} m)
 
 add_library(mleak_reports STATIC ${REPORTS_SOURCES})
 target_link_libraries(mleak_reports PUBLIC mleak_common mleak_reports_needs)

@@ -1,5 +1,6 @@
 #include "reports/commands/commands.h"
 #include "reports/commands/preload.h"
+#include "reports/commands/snapshot.h"
 
 #include <locale.h>
 
@@ -42,6 +43,8 @@ int main(int count, char **arguments)
         puts("mleak " MLEAK_VERSION);
         return 0;
     }
+    if (strcmp(arguments[1], MLEAK_READER_OPTION) == 0)
+        return read_snapshot(arguments[2]);
     if (strcmp(arguments[1], "--lib") == 0) {
         g_autofree char *shim = shim_path();
         return shim && puts(shim) >= 0 ? 0 : STATUS_BAD_INPUT;

@@ -14,7 +14,7 @@ static json_t *count_or_null(int64_t count)
     return count < 0 ? json_null() : json_integer(count);
 }
 
-static json_t *holding_json(const struct snapshot_request *request, struct holding holding)
+static json_t *holding_json(const struct snapshot_request *request, struct heap_share holding)
 {
     return json_pack("{s:I,s:I}", "site", (json_int_t)request->sites[holding.origin], "amount",
                      (json_int_t)llround(holding.amount));
@@ -28,8 +28,9 @@ static json_t *step_json(const struct heap_step *step)
     json_t *name = !step->name            ? NULL
                    : step->name_is_number ? json_integer(g_ascii_strtoll(step->name, NULL, 10))
                                           : json_string(step->name);
-    return json_pack("{s:s,s:o*,s:s*,s:s*,s:o*}", "via", vias[step->via], "name", name, "scope", step->scope, "type",
-                     step->type, "repeats", step->repeats > 1 ? json_integer((json_int_t)step->repeats) : NULL);
+    return json_pack("{s:s,s:o*,s:s*,s:s*,s:o*}", "via", vias[step->via], "name", name, "scope", step->scope,
+                     "type", step->type, "repeats",
+                     step->repeats > 1 ? json_integer((json_int_t)step->repeats) : NULL);
 }
 
 static json_t *keeper_json(const struct snapshot_request *request, const struct heap_keeper *keeper)
@@ -38,11 +39,12 @@ static json_t *keeper_json(const struct snapshot_request *request, const struct 
     for (guint i = 0; i < keeper->path->len; i++)
         json_array_append_new(path, step_json(&g_array_index(keeper->path, struct heap_step, i)));
     for (guint i = 0; i < keeper->holds->len; i++)
-        json_array_append_new(holds, holding_json(request, g_array_index(keeper->holds, struct holding, i)));
+        json_array_append_new(holds,
+                              holding_json(request, g_array_index(keeper->holds, struct heap_share, i)));
     g_autofree char *address = g_strdup_printf("%#" G_GINTPTR_MODIFIER "x", keeper->address);
     return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:i,s:o,s:o}", "address", address, "type", keeper->type, "items",
-                     count_or_null(keeper->items), "bound", count_or_null(keeper->bound), "path", path, "named",
-                     (int)keeper->named, "holds", holds, "line",
+                     count_or_null(keeper->items), "bound", count_or_null(keeper->bound), "path", path,
+                     "named", (int)keeper->named, "holds", holds, "line",
                      count_or_null(keeper->line == NO_ORIGIN ? -1 : (int64_t)request->sites[keeper->line]));
 }
 
@@ -68,22 +70,23 @@ static json_t *snapshot_json(const struct snapshot_request *request, const struc
         if (keeper->holds->len)
             json_array_append_new(keepers, keeper_json(request, keeper));
         for (guint at = 0; at < keeper->holds->len; at++)
-            is_held[g_array_index(keeper->holds, struct holding, at).origin] = true;
+            is_held[g_array_index(keeper->holds, struct heap_share, at).origin] = true;
     }
     for (guint i = 0; i < facts->origins->len; i++) {
         const struct origin *origin = &g_array_index(facts->origins, struct origin, i);
         if (origin->is_growing || is_held[i])
-            json_array_append_new(sites, holding_json(request, (struct holding){i, origin->amount}));
+            json_array_append_new(sites, holding_json(request, (struct heap_share){i, origin->amount}));
     }
     /* Of an interpreter that cannot be read, only what its libraries keep can be told. */
     for (guint i = 0; i < answer->unkept->len && (facts->interpreter || !facts->python_code); i++)
-        json_array_append_new(unkept, unkept_json(request, &g_array_index(answer->unkept, struct heap_unkept, i)));
+        json_array_append_new(unkept,
+                              unkept_json(request, &g_array_index(answer->unkept, struct heap_unkept, i)));
     char status[4096] = "";
     read_small_file("/proc/self/status", status, sizeof status);
-    return json_pack("{s:I,s:I,s:I,s:o,s:o,s:o}", "wall_ns", (json_int_t)request->raw.wall_ns, "reader_cpu_ns",
-                     (json_int_t)time_ns(CLOCK_PROCESS_CPUTIME_ID), "reader_peak_bytes",
-                     (json_int_t)MAX(1024 * field_after(status, "VmHWM:"), 0), "sites", sites, "keepers", keepers,
-                     "unkept", unkept);
+    return json_pack("{s:I,s:I,s:I,s:o,s:o,s:o}", "wall_ns", (json_int_t)request->raw.wall_ns,
+                     "reader_cpu_ns", (json_int_t)time_ns(CLOCK_PROCESS_CPUTIME_ID), "reader_peak_bytes",
+                     (json_int_t)MAX(1024 * field_after(status, "VmHWM:"), 0), "sites", sites, "keepers",
+                     keepers, "unkept", unkept);
 }
 
 bool snapshot_answer_save(const struct snapshot_request *request, const struct heap_answer *answer)
@@ -92,7 +95,8 @@ bool snapshot_answer_save(const struct snapshot_request *request, const struct h
     if (!g_str_has_suffix(capture, MLEAK_CAPTURE_SUFFIX))
         return false;
     g_autofree char *stem = g_strndup(capture, strlen(capture) - strlen(MLEAK_CAPTURE_SUFFIX));
-    g_autofree char *path = g_strconcat(stem, MLEAK_KEEPERS_SUFFIX, NULL), *draft = g_strconcat(path, "-new", NULL);
+    g_autofree char *path = g_strconcat(stem, MLEAK_KEEPERS_SUFFIX, NULL),
+                    *draft = g_strconcat(path, "-new", NULL);
     json_t *earlier = json_load_file(path, 0, NULL), *snapshots = json_array();
     json_array_extend(snapshots, json_object_get(earlier, "snapshots"));
     json_array_append_new(snapshots, snapshot_json(request, answer));

@@ -18,13 +18,15 @@ static struct origin origin_of(const struct mleak_snapshot_site *site)
                            .is_counted = site->resource < MLEAK_RESOURCE_COUNT && is_counted[site->resource],
                            .is_growing = site->is_growing,
                            .is_sizeable = site->is_sizeable,
+                           .is_urgent = site->is_urgent,
                            .began = site->first_tick,
                            .changed = site->last_tick};
 }
 
 static int compare_sites(const void *one, const void *other)
 {
-    return (*(const uint32_t *)one > *(const uint32_t *)other) - (*(const uint32_t *)one < *(const uint32_t *)other);
+    return (*(const uint32_t *)one > *(const uint32_t *)other) -
+           (*(const uint32_t *)one < *(const uint32_t *)other);
 }
 
 static bool read_rows(struct memory *memory, struct snapshot_request *request)
@@ -40,9 +42,10 @@ static bool read_rows(struct memory *memory, struct snapshot_request *request)
     }
     for (size_t i = 0; i < raw->entry_count; i++) {
         struct mleak_snapshot_entry entry;
-        const uint32_t *site = memory_read(memory, raw->entries + i * sizeof entry, &entry, sizeof entry)
-                                   ? bsearch(&entry.site, request->sites, raw->site_count, sizeof *site, compare_sites)
-                                   : NULL;
+        const uint32_t *site =
+            memory_read(memory, raw->entries + i * sizeof entry, &entry, sizeof entry)
+                ? bsearch(&entry.site, request->sites, raw->site_count, sizeof *site, compare_sites)
+                : NULL;
         if (!site)
             return false;
         struct seed seed = {entry.handle, entry.size, entry.weight, (uint32_t)(site - request->sites)};

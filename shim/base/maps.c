@@ -44,6 +44,7 @@ static struct mapping parse_heading(char *line, char *path)
     mapping.readable = line[1] == 'r';
     mapping.writable = line[2] == 'w';
     mapping.executable = line[3] == 'x';
+    mapping.shared = line[4] == 's';
     mapping.offset = strtoull(line + 5, &line, 16);
     for (int field = 0; field < 2; field++)
         line += 1 + strcspn(line + 1, " ");

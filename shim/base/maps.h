@@ -8,7 +8,7 @@
 struct mapping {
     uintptr_t start, end;
     uint64_t offset;
-    bool readable, writable, executable;
+    bool readable, writable, executable, shared;
     const char *path; /* valid during the visit */
     /* Only when details are asked for: */
     uint64_t present_kib; /* resident or swapped */

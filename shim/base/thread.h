@@ -31,6 +31,7 @@ struct thread_state {
     bool in_libunwind;
     bool forking;
     bool is_main;
+    bool in_store; /* allocating a block that is not to be sampled; see snapshot/stores.h */
 };
 
 extern __thread struct thread_state this_thread __attribute__((tls_model("initial-exec")));

@@ -134,6 +134,14 @@ void work_clock_discount(struct work_clock *clock, uint64_t ns)
         clock->discount += ns;
 }
 
+void work_clock_skip(struct work_clock *clock)
+{
+    struct usage now = read_usage(&clock->counted, time_ns(CLOCK_MONOTONIC));
+    capture->now.shim_ns += now.wall - clock->last_event;
+    clock->last_event = clock->last_asked = now.wall;
+    keep_usage(clock, &now);
+}
+
 void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns)
 {
     __atomic_fetch_add(&clock->disk_wait, ns, __ATOMIC_RELAXED);

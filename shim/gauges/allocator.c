@@ -19,7 +19,7 @@ struct short_statistics {
 
 static struct {
     enum mleak_allocator kind;
-    uintptr_t code_start, code_end, cache_mark;
+    uintptr_t code, code_start, code_end, cache_mark;
     struct glibc_statistics (*mallinfo2)(void);
     struct short_statistics (*mallinfo)(void);
     int (*mallctl)(const char *, void *, size_t *, void *, size_t);
@@ -55,6 +55,7 @@ void allocator_identify(void)
 {
     void *malloc_code = find_symbol(RTLD_NEXT, "malloc"), *mallctl = find_symbol(RTLD_NEXT, "mallctl"),
          *property = find_symbol(RTLD_NEXT, "MallocExtension_GetNumericProperty");
+    allocator.code = (uintptr_t)malloc_code;
     if (in_same_module(malloc_code, gnu_get_libc_version())) {
         allocator.kind = MLEAK_GLIBC;
         allocator.mallinfo2 = (__typeof__(allocator.mallinfo2))find_symbol(RTLD_NEXT, "mallinfo2");
@@ -73,6 +74,11 @@ void allocator_identify(void)
 enum mleak_allocator allocator_kind(void)
 {
     return allocator.kind;
+}
+
+uintptr_t allocator_code(void)
+{
+    return allocator.code;
 }
 
 bool allocator_contains(const void *code)

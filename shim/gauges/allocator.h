@@ -17,6 +17,9 @@ void allocator_identify(void);
 
 enum mleak_allocator allocator_kind(void);
 
+/* The address of its malloc. */
+uintptr_t allocator_code(void);
+
 /* Whether the code at this address is the allocator's. What it maps is the heap, which is counted already. */
 bool allocator_contains(const void *code);
 

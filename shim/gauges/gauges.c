@@ -204,7 +204,7 @@ static void read_all(void *request)
     memory->mapped = (float)gauges->ranges->private_bytes;
     memory->object_arenas = (float)MAX(__atomic_load_n(&object_arenas, __ATOMIC_RELAXED), 0);
     memory->tracker = (float)vectors_total_size();
-    if (capture->flags & MLEAK_IMAGE_FORKED)
+    if (capture->flags & MLEAK_IMAGE_FORKED && !gauges->has_copy)
         read_copied(gauges);
     read_limits(gauges);
     store_in_sample(gauges);

@@ -72,6 +72,7 @@
 #define OWN_EXPORTS(X) \
     /* marks.c */ \
     X(mleak_mark_step) X(mleak_record_exactly) X(mleak_name_pool) X(mleak_pool_event) \
+    X(mleak_find_keepers) X(mleak_pause_snapshots) \
     /* main.c */ \
     X(__asan_default_options)
 /* clang-format on */

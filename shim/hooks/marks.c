@@ -7,6 +7,8 @@
 
 void mleak_mark_step(void);
 void mleak_record_exactly(int on);
+int mleak_find_keepers(void);
+void mleak_pause_snapshots(int paused);
 mleak_pool_id mleak_name_pool(const char *name, int memory, int device);
 void mleak_pool_event(mleak_pool_id pool, int event, const void *address, size_t size);
 
@@ -23,6 +25,24 @@ EXPORT void mleak_record_exactly(int on)
 {
     if (tracker_enter()) {
         sampler_record_exactly(&tracker.sampler, on);
+        tracker_leave();
+    }
+}
+
+/* These two are also the plugin's, which wants a snapshot only of a test that has been found to leak. */
+EXPORT int mleak_find_keepers(void)
+{
+    if (!tracker_enter_own_process())
+        return -1;
+    bool found = snapshots_take_now(&tracker.snapshots);
+    tracker_leave();
+    return found ? 0 : -1;
+}
+
+EXPORT void mleak_pause_snapshots(int paused)
+{
+    if (tracker_enter()) {
+        tracker.snapshots.paused = paused;
         tracker_leave();
     }
 }

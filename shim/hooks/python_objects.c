@@ -5,6 +5,7 @@
 #include "shim/base/symbols.h"
 #include "shim/gauges/gauges.h"
 #include "shim/hooks/hooks.h"
+#include "shim/snapshot/stores.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/blocks.h"
 #include "shim/tracker/gate.h"
@@ -98,13 +99,45 @@ SLOW_PATH static void free_slowly(const struct allocator *pool, void *context, v
     pool->free(context, object);
 }
 
+/* Makes an allocation that whichever hook meets it will record, if it may be a container's store. */
+#define AS_STORE(size, call)                          \
+    __extension__({                                   \
+        size_t small_below = this_thread.small_below; \
+        bool is_store = store_sets_record(size);      \
+        if (is_store)                                 \
+            this_thread.small_below = 0;              \
+        this_thread.in_store = is_store;              \
+        void *store = (call);                         \
+        this_thread.in_store = false;                 \
+        if (is_store)                                 \
+            this_thread.small_below = small_below;    \
+        store;                                        \
+    })
+
+static inline void *pool_malloc(const struct allocator *pool, void *context, size_t size)
+{
+    if (!is_pooled(size) || sampler_skips(size))
+        return pool->malloc(context, size);
+    return malloc_slowly(pool, context, size);
+}
+
+SLOW_PATH static void *malloc_store(const struct allocator *pool, void *context, size_t size)
+{
+    return AS_STORE(size, pool_malloc(pool, context, size));
+}
+
+SLOW_PATH static void *realloc_store(const struct allocator *pool, void *context, void *object, size_t size)
+{
+    return AS_STORE(size, pool_realloc(pool, context, object, size));
+}
+
 /* The wrappers keep the original's context, so a thread that sees them half installed comes to no harm. */
 #define DEFINE_WRAPPERS(name, domain)                                                                    \
     static void *name##_malloc(void *context, size_t size)                                               \
     {                                                                                                    \
-        if (!is_pooled(size) || sampler_skips(size))                                                     \
-            return real[domain].malloc(context, size);                                                   \
-        return malloc_slowly(&real[domain], context, size);                                              \
+        if (UNLIKELY(size >= stores_from.allocated))                                                     \
+            return malloc_store(&real[domain], context, size);                                           \
+        return pool_malloc(&real[domain], context, size);                                                \
     }                                                                                                    \
     static void *name##_calloc(void *context, size_t count, size_t size)                                 \
     {                                                                                                    \
@@ -112,6 +145,8 @@ SLOW_PATH static void free_slowly(const struct allocator *pool, void *context, v
     }                                                                                                    \
     static void *name##_realloc(void *context, void *object, size_t size)                                \
     {                                                                                                    \
+        if (UNLIKELY(size >= stores_from.resized))                                                       \
+            return realloc_store(&real[domain], context, object, size);                                  \
         return pool_realloc(&real[domain], context, object, size);                                       \
     }                                                                                                    \
     static void name##_free(void *context, void *object)                                                 \

@@ -34,6 +34,7 @@ static void describe_process(uint32_t flags)
     capture->parent_pid = getppid();
     capture->rank = tree_rank();
     capture->flags = flags | (options.exact ? MLEAK_IMAGE_EXACT : 0) |
+                     (options.keepers ? MLEAK_IMAGE_SNAPSHOTS : 0) |
                      (python.version && !python.readable ? MLEAK_IMAGE_PYTHON_UNKNOWN : 0);
     host_name(capture->host, sizeof capture->host);
     tree_run_name(capture->run, sizeof capture->run);
@@ -157,6 +158,7 @@ static bool stop_early(enum mleak_loss reason)
     if (!tracker_enter_own_process())
         return false;
     tracker_tick();
+    snapshots_finish(&tracker.snapshots, false);
     gauges_read_last(&tracker.gauges);
     capture_note_loss(reason);
     run_on_side_stack(flush, NULL);
@@ -195,6 +197,7 @@ static void set_end(enum mleak_end end)
 {
     if (!tracker_enter_own_process())
         return;
+    snapshots_finish(&tracker.snapshots, true);
     capture->end = end;
     run_on_side_stack(flush, NULL);
     tracker_leave();

@@ -7,7 +7,11 @@
 /* In floors. A finding needs a whole one, but several sites may share it, and the job may end soon after. */
 static const float WATCHED_FROM = 1.0f / 16, SNAPSHOT_FROM = 1.0f / 2;
 
-/* A batch of varying size sets a few records by chance. One that also comes in more and more blocks does not. */
+/* A site that has nearly doubled is served by the snapshot that another has called for. */
+static const float MUCH_MORE = 1.5f;
+
+/* A batch of varying size sets a few records by chance. One that also comes in more and more blocks does not.
+ */
 enum { RECORDS_OF_BLOCKS = 4, RECORDS_OF_BYTES = 12 };
 
 enum growth_news growth_news;
@@ -36,11 +40,6 @@ static float in_floors(const struct mleak_site *site, float bytes, float count)
         return 0;
     return MAX(judged_by[site->resource] & MLEAK_BY_BYTES ? bytes / (float)capture->floor_bytes : 0,
                judged_by[site->resource] & MLEAK_BY_COUNT ? count / (float)capture->floor_count : 0);
-}
-
-static float level_now(const struct mleak_site *site)
-{
-    return in_floors(site, (float)site->bytes, (float)site->count);
 }
 
 struct records {
@@ -79,17 +78,14 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
 }
 
-bool site_is_sizeable(const struct mleak_site *site)
-{
-    return level_now(site) >= WATCHED_FROM;
-}
-
-bool growth_note_snapshot(const struct mleak_site *site)
+struct site_growth growth_note_snapshot(const struct mleak_site *site)
 {
     if (!is_growing(count_records(site)))
-        return false;
-    float *level = level_now(site) >= SNAPSHOT_FROM / 2 ? seen_level(site) : NULL;
-    if (level)
-        *level = MAX(*level, level_now(site));
-    return true;
+        return (struct site_growth){0};
+    float level = in_floors(site, (float)site->bytes, (float)site->count);
+    float *before = level >= SNAPSHOT_FROM ? seen_level(site) : NULL;
+    bool is_urgent = before && level >= MUCH_MORE * *before;
+    if (is_urgent)
+        *before = level;
+    return (struct site_growth){true, level >= WATCHED_FROM, is_urgent};
 }

@@ -23,10 +23,14 @@ void growth_start(void);
 /* Call it when the site's history has gained a point. */
 void growth_note_epoch(const struct mleak_site *site);
 
-/* Whether it holds enough to be part of a finding. */
-bool site_is_sizeable(const struct mleak_site *site);
+/* Each implies the one before. */
+struct site_growth {
+    bool is_growing;  /* or has been */
+    bool is_sizeable; /* enough to be part of a finding */
+    bool is_urgent;   /* it has grown much since a snapshot last saw it */
+};
 
-/* Notes that a snapshot sees the site as it is now. Returns whether it is growing. */
-bool growth_note_snapshot(const struct mleak_site *site);
+/* Notes that a snapshot sees the site as it is now. */
+struct site_growth growth_note_snapshot(const struct mleak_site *site);
 
 #endif

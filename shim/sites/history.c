@@ -2,6 +2,7 @@
 
 #include "shim/base/thread.h"
 #include "shim/clock/epochs.h"
+#include "shim/sites/growth.h"
 
 #include <assert.h>
 
@@ -74,6 +75,7 @@ SLOW_PATH static void close_epoch(struct mleak_site *site)
 {
     uint64_t current = epochs_current(), opened = (uint64_t)site->open.tick;
     add_point(site, site->open);
+    growth_note_epoch(site);
     uint64_t following = ((opened >> capture->epoch_shift) + 1) << capture->epoch_shift;
     if (following < current)
         add_point(site, (struct mleak_point){(float)following, level_of(site)});

@@ -23,11 +23,13 @@ static bool is_of_interest(const struct mleak_site *site)
 static void add_site(struct mleak_snapshot *request, const struct mleak_site *site)
 {
     const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
+    struct site_growth growth = growth_note_snapshot(site);
     ((struct mleak_snapshot_site *)request->sites)[request->site_count++] = (struct mleak_snapshot_site){
         .ref = REF_OF(site),
         .resource = site->resource,
-        .is_growing = growth_note_snapshot(site),
-        .is_sizeable = site_is_sizeable(site),
+        .is_growing = growth.is_growing,
+        .is_sizeable = growth.is_sizeable,
+        .is_urgent = growth.is_urgent,
         .is_opaque = site->pool || site->resource != MLEAK_HEAP,
         .first_tick = history && history->count ? history->points[0].tick : site->open.tick,
         .last_tick = site->open.tick};
@@ -48,8 +50,8 @@ static void add_live(struct mleak_snapshot *request, const struct live_table *li
         const struct entry *entry = &entries[i];
         if (!entry->weight)
             continue;
-        add_entry(request,
-                  (struct mleak_snapshot_entry){~entry->hidden_handle, entry->size, entry->weight, entry->site});
+        add_entry(request, (struct mleak_snapshot_entry){~entry->hidden_handle, entry->size, entry->weight,
+                                                         entry->site});
         if (i >= next_example && entry->resource == MLEAK_HEAP && !(entry->flags & ENTRY_OBJECT)) {
             request->examples[request->example_count++] = ~entry->hidden_handle;
             next_example = i + between_examples;

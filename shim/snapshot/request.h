@@ -1,5 +1,5 @@
-/* Gathers what the reader needs to know into memory that a copy of the process will have, as it will not have the
- * tables. Callers hold the tracker's lock. */
+/* Gathers what the reader needs to know into memory that a copy of the process will have, as it will not have
+ * the tables. Callers hold the tracker's lock. */
 #ifndef MLEAK_SNAPSHOT_REQUEST_H
 #define MLEAK_SNAPSHOT_REQUEST_H
 

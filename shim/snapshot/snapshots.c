@@ -23,8 +23,8 @@ enum { TIME_PER_COST = 200 };
 #define LOOK_AGAIN_NS (SECOND / 500)
 #define RETRY_NS (2 * SECOND)
 
-/* Each page that the job writes while a copy lives is a fault and a copy. Past this size, that costs more than
- * waiting for the reader does. */
+/* Each page that the job writes while a copy lives is a fault and a copy. Past this size, that costs more
+ * than waiting for the reader does. */
 #define LARGEST_COPIED (2048 * MIB)
 enum { COPIED_PAGE_NS = 3000 };
 
@@ -42,8 +42,8 @@ void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct 
 static bool find_unsafe_library(const struct mapping *mapping, void *found)
 {
     /* They hand pages to devices, and a copy may lack those pages or take them from under the device. */
-    static const char *const names[] = {"/libcuda.so", "/libamdhip64.so", "/libibverbs.so", "/libfabric.so",
-                                        "/dev/nvidia",  "/dev/infiniband"};
+    static const char *const names[] = {"/libcuda.so",   "/libamdhip64.so", "/libibverbs.so",
+                                        "/libfabric.so", "/dev/nvidia",     "/dev/infiniband"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         *(bool *)found |= strstr(mapping->path, names[i]) != NULL;
     return !*(bool *)found;
@@ -80,9 +80,11 @@ static int reap(struct snapshots *snapshots)
         note_result(supervisor->result);
         links_watch(supervisor->link_size);
     }
+    /* The job would have had a fault for each page that it has gained. */
+    int64_t faults = (int64_t)(capture->now.faults - capture->now.peak_resident / (uint64_t)getpagesize());
     if (before)
-        snapshots->spent_ns += (capture->now.faults - snapshots->faults_counted) * COPIED_PAGE_NS;
-    snapshots->faults_counted = capture->now.faults;
+        snapshots->spent_ns += (uint64_t)MAX(faults - snapshots->faults_counted, 0) * COPIED_PAGE_NS;
+    snapshots->faults_counted = faults;
     snapshots->gauges->has_copy = left;
     return left;
 }
@@ -118,8 +120,8 @@ static enum snapshot_result take(const struct occasion *occasion)
     if (!frozen)
         wait_for_all(snapshots, READER_NS);
     if (!snapshots->supervisors)
-        snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor), PROT_READ | PROT_WRITE,
-                                         MAP_SHARED | MAP_ANONYMOUS, -1);
+        snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor),
+                                         PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
     struct mleak_snapshot *request = snapshots->supervisors ? request_make(&snapshots->tables) : NULL;
     if (!request)
         return SNAPSHOT_FAILED;
@@ -129,8 +131,8 @@ static enum snapshot_result take(const struct occasion *occasion)
     request->most_ns = READER_NS;
     int slot = snapshots->supervisors[0].pid != 0;
     struct supervisor *supervisor = &snapshots->supervisors[slot];
-    bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]), waits =
-        started && (!frozen || occasion->is_demanded);
+    bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]),
+         waits = started && (!frozen || occasion->is_demanded);
     if (waits)
         wait_for_all(snapshots, occasion->is_demanded ? UINT64_MAX : 2 * READER_NS);
     request_free(request);
@@ -141,7 +143,8 @@ static enum snapshot_result take(const struct occasion *occasion)
 static bool is_due(const struct snapshots *snapshots)
 {
     uint64_t allowance = FIRST_ALLOWANCE_NS + capture->now.wall_ns / TIME_PER_COST;
-    return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused && snapshots->spent_ns < (growth_news == SITE_HAS_GROWN ? allowance : allowance / 2);
+    return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused &&
+           snapshots->spent_ns < (growth_news == SITE_HAS_GROWN ? allowance : allowance / 2);
 }
 
 static void look(void *argument)

@@ -15,7 +15,7 @@ struct snapshots {
     bool paused;
     uint64_t next_look; /* on the monotonic clock */
     uint64_t spent_ns;
-    uint64_t faults_counted; /* the job's, up to which a copy has been charged for them */
+    int64_t faults_counted; /* the job's, up to which a copy has been charged for them */
 };
 
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables);
@@ -26,7 +26,8 @@ void snapshots_look(struct snapshots *snapshots);
  * storing of its result. */
 static inline void snapshots_offer(struct snapshots *snapshots)
 {
-    if (UNLIKELY(growth_news || snapshots->gauges->has_copy) && snapshots->clock->last_event >= snapshots->next_look)
+    if (UNLIKELY(growth_news || snapshots->gauges->has_copy) &&
+        snapshots->clock->last_event >= snapshots->next_look)
         snapshots_look(snapshots);
 }
 

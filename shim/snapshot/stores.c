@@ -2,7 +2,6 @@
 
 #include "shim/stack/python_frames.h"
 
-
 enum {
     SMALLEST_TABLE = 200, /* a dict's, once it has outgrown its first */
     SMALLEST_ARRAY = 64,

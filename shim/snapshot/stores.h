@@ -1,6 +1,6 @@
 /* The line that adds to a Python container is the one that last enlarged its store: a list's array, a dict's
- * table, a deque's blocks. Those are few and small, so sampling would miss them. Once a site grows, a block is
- * therefore recorded for certain if it is the largest yet that its place in the code has asked for.
+ * table, a deque's blocks. Those are few and small, so sampling would miss them. Once a site grows, a block
+ * is therefore recorded for certain if it is the largest yet that its place in the code has asked for.
  *
  * The GIL is the only lock here. Where there is none, a race costs one record. */
 #ifndef MLEAK_SNAPSHOT_STORES_H
@@ -16,9 +16,9 @@ extern struct store_sizes {
 void stores_watch(void);
 void stores_stop_watching(void);
 
-/* The same goes for the links of a chain, but only a reader can tell which blocks those are. For a while after it
- * has given their size, the sampler looks at every such block, and takes those of places that make few. Callers hold
- * the tracker's lock. */
+/* The same goes for the links of a chain, but only a reader can tell which blocks those are. For a while
+ * after it has given their size, the sampler looks at every such block, and takes those of places that make
+ * few. Callers hold the tracker's lock. */
 extern struct link_watch {
     size_t smallest, largest;
     uint32_t looks_left;

@@ -123,12 +123,14 @@ static enum snapshot_result run_reader(void)
     /* If the job ignores its children, the kernel would discard the reader's status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     int reply[2] = {-1, -1}, status = -1;
-    int reader = open_for_reader(reply) ? clone(become_reader, stacks + CHILD_STACK, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
-                                   : -1;
+    int reader = open_for_reader(reply)
+                     ? clone(become_reader, stacks + CHILD_STACK, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
+                     : -1;
     /* Moments are counted and the clock is not read, since the whole job may be suspended. */
     uint64_t child_ended = (uint64_t)1 << (SIGCHLD - 1),
              most_moments = orders.request->most_ns * WALL_PER_PROCESSOR_TIME / MOMENT_NS;
-    for (unsigned moments = 1; reader > 0 && syscall(SYS_wait4, reader, &status, WNOHANG, NULL) == 0; moments++) {
+    for (unsigned moments = 1; reader > 0 && syscall(SYS_wait4, reader, &status, WNOHANG, NULL) == 0;
+         moments++) {
         if (result == SNAPSHOT_READ)
             result = moments > most_moments ? SNAPSHOT_FAILED : reason_to_stop(moments);
         if (result != SNAPSHOT_READ)
@@ -144,7 +146,8 @@ static int supervise(void *unused)
 {
     (void)unused;
     orders.own_pid = getpid();
-    /* The kernel sends this when the thread ends, which for any other thread may be long before the job does. */
+    /* The kernel sends this when the thread ends, which for any other thread may be long before the job does.
+     */
     if (orders.from_main_thread)
         syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     syscall(SYS_prctl, PR_SET_NAME, "mleak-snapshot", 0, 0, 0);
@@ -159,7 +162,8 @@ static int supervise(void *unused)
     return 0;
 }
 
-/* After unshare(CLONE_NEWPID), the next child is the namespace's init, and no other can be born once it ends. */
+/* After unshare(CLONE_NEWPID), the next child is the namespace's init, and no other can be born once it ends.
+ */
 static bool children_share_our_pids(void)
 {
     char own[64] = "", theirs[64] = "";
@@ -176,10 +180,12 @@ bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot
         stacks = raw_map(NULL, 2ul * CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (!stacks || !command_exists() || !children_share_our_pids())
         return false;
-    orders = (struct orders){supervisor, after, request, getpid(), .frozen = frozen,
-                             .from_main_thread = syscall(SYS_gettid) == getpid()};
+    orders = (struct orders){supervisor,       after,
+                             request,          getpid(),
+                             .frozen = frozen, .from_main_thread = syscall(SYS_gettid) == getpid()};
     *supervisor = (struct supervisor){.state = SUPERVISION_STARTING};
-    /* With no signal for its end, only a wait that asks for clones sees it. It inherits our blocked signals. */
+    /* With no signal for its end, only a wait that asks for clones sees it. It inherits our blocked signals.
+     */
     int pid = clone(supervise, stacks + 2ul * CHILD_STACK, CLONE_UNTRACED | (frozen ? 0 : CLONE_VM), NULL);
     if (pid < 0) {
         *supervisor = (struct supervisor){0};

@@ -1,8 +1,8 @@
-/* The process that stands between the job and the reader of a snapshot. It is a frozen copy of the job, or else
- * shares the job's memory. It opens that memory itself, so the reader needs no right to trace anything.
+/* The process that stands between the job and the reader of a snapshot. It is a frozen copy of the job, or
+ * else shares the job's memory. It opens that memory itself, so the reader needs no right to trace anything.
  *
- * The job gets no signal from it, and `wait` does not see it. It holds none of the job's descriptors, and ends
- * with the job. Callers hold the tracker's lock, and are on the side stack. */
+ * The job gets no signal from it, and `wait` does not see it. It holds none of the job's descriptors, and
+ * ends with the job. Callers hold the tracker's lock, and are on the side stack. */
 #ifndef MLEAK_SNAPSHOT_SUPERVISOR_H
 #define MLEAK_SNAPSHOT_SUPERVISOR_H
 
@@ -22,8 +22,8 @@ struct supervisor {
     bool cancelled;
 };
 
-/* Returns false if there is no such process. One that is frozen starts its reader when `after` is over. The request
- * of one that is not must stay until it has been reaped. */
+/* Returns false if there is no such process. One that is frozen starts its reader when `after` is over. The
+ * request of one that is not must stay until it has been reaped. */
 bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot *request, bool frozen,
                       const struct supervisor *after);
 
@@ -32,7 +32,8 @@ static inline bool supervisor_is_over(const struct supervisor *supervisor)
     return __atomic_load_n(&supervisor->state, __ATOMIC_ACQUIRE) == SUPERVISION_OVER;
 }
 
-/* Reaps it if it has ended, which sets `pid` to 0, and returns the processor time that it and its reader took. */
+/* Reaps it if it has ended, which sets `pid` to 0, and returns the processor time that it and its reader
+ * took. */
 uint64_t supervisor_reap(struct supervisor *supervisor);
 
 /* Waits a moment for it to end. */

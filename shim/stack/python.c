@@ -1,6 +1,7 @@
 #include "shim/stack/python.h"
 
 #include "common/folder.h"
+#include "cpython/types.h"
 #include "shim/base/executable.h"
 #include "shim/base/symbols.h"
 #include "shim/base/thread.h"
@@ -14,6 +15,7 @@ struct python python;
 
 static int (*is_initialized)(void);
 static const char *(*this_thread_state)(void);
+static const char *(*main_interpreter)(void);
 static void (*get_arguments)(int *, void *);
 static struct code_range evaluator;
 static bool has_run;
@@ -49,6 +51,7 @@ void python_find(void)
     is_initialized = (__typeof__(is_initialized))find_symbol(RTLD_DEFAULT, "Py_IsInitialized");
     this_thread_state =
         (__typeof__(this_thread_state))find_symbol(RTLD_DEFAULT, "PyGILState_GetThisThreadState");
+    main_interpreter = (__typeof__(main_interpreter))find_symbol(RTLD_DEFAULT, "PyInterpreterState_Main");
     /* Before 3.13, Py_TRACE_REFS puts two more words at the front of every object. */
     bool shifted = python.version < 313 && find_symbol(RTLD_DEFAULT, "_Py_ForgetReference");
     python.readable =
@@ -86,6 +89,12 @@ uintptr_t python_thread_state(void)
 {
     /* Finalization frees the states of daemon threads that are still running. */
     return python.readable && python_phase() != PYTHON_FINALIZING ? (uintptr_t)this_thread_state() : 0;
+}
+
+uintptr_t python_interpreter(void)
+{
+    bool can_be_read = python.readable && python.version >= CPYTHON_FIRST_WITH_KEEPERS && main_interpreter;
+    return can_be_read && python_phase() == PYTHON_RUNNING ? (uintptr_t)main_interpreter() : 0;
 }
 
 struct code_range python_evaluator(void)

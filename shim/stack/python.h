@@ -29,6 +29,9 @@ bool python_settle_role(void);
 enum python_phase python_phase(void);
 uintptr_t python_thread_state(void); /* 0 if this thread has none, or it may have been freed */
 
+/* The main interpreter's state, or 0 if its objects cannot be read. */
+uintptr_t python_interpreter(void);
+
 struct code_range {
     uintptr_t start, end;
 };

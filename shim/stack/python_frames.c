@@ -144,13 +144,16 @@ mleak_ref python_frame_record(const struct python_frame *frame)
     return slot->record;
 }
 
-uint64_t python_position(void)
+uint64_t python_position(int depth)
 {
+    uint64_t position = 0;
     uintptr_t frame = cpython_innermost_frame(&here, python_thread_state()).frame;
-    if (!frame)
-        return 0;
-    return mleak_mix(CPYTHON_FIELD(uintptr_t, &here, frame, frame.code),
-                     CPYTHON_FIELD(uint32_t, &here, frame, frame.instruction));
+    while (frame) {
+        position = mleak_mix(position + CPYTHON_FIELD(uintptr_t, &here, frame, frame.code),
+                             CPYTHON_FIELD(uint32_t, &here, frame, frame.instruction));
+        frame = --depth ? CPYTHON_POINTER(&here, frame, frame.previous) : 0;
+    }
+    return position;
 }
 
 static inline bool read_frame(uintptr_t frame, struct python_frame *read)

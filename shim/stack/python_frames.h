@@ -32,8 +32,8 @@ size_t python_walk(struct python_frame *frames, size_t capacity, bool *skips_imp
 
 mleak_ref python_frame_record(const struct python_frame *frame);
 
-/* A number that differs from one instruction to another, or 0. */
-uint64_t python_position(void);
+/* A number that differs with the instruction of each of the `depth` innermost frames, or 0. */
+uint64_t python_position(int depth);
 
 /* Before the search for lost blocks, which would take remembered addresses for pointers. */
 void python_frames_drop_addresses(void);

@@ -33,6 +33,12 @@ static struct range *range_at(const struct range_table *table, size_t index)
     return (struct range *)table->all.items + index;
 }
 
+struct charged_range ranges_get(const struct range_table *table, size_t index)
+{
+    const struct range *range = range_at(table, index);
+    return (struct charged_range){range->start, range->end, range->site};
+}
+
 static uintptr_t end_of(uintptr_t start, size_t length)
 {
     uintptr_t page = (uintptr_t)getpagesize();

@@ -26,6 +26,14 @@ void ranges_remove_around(struct range_table *table, uintptr_t address);
 void ranges_move(struct range_table *table, uintptr_t old_start, size_t old_length, uintptr_t start,
                  size_t length);
 
+struct charged_range {
+    uintptr_t start, end;
+    const struct mleak_site *site;
+};
+
+/* `index` is below the table's count. */
+struct charged_range ranges_get(const struct range_table *table, size_t index);
+
 /* The site that is charged for the range around an address, or NULL. */
 struct mleak_site *ranges_site_at(const struct range_table *table, uintptr_t address);
 

@@ -30,6 +30,8 @@ static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool
 
 struct mleak_site *tracker_site_in_pool(enum mleak_resource resource, mleak_ref pool)
 {
+    if (resource != MLEAK_HEAP || pool) /* malloc's hooks choose their own moment */
+        snapshots_offer(&tracker.snapshots);
     return site_here(resource, pool, false);
 }
 

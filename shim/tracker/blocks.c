@@ -20,7 +20,7 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
     live_hold(&tracker.live, site, (uintptr_t)block, size, weight, flags);
     if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
         ranges_remove_around(&tracker.ranges, (uintptr_t)block);
-    if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE) {
+    if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE && !this_thread.in_store) {
         double bytes = (double)size * weight;
         capture->sampled_bytes += bytes;
         capture->sampled_squares += bytes * (bytes - (double)size);
@@ -30,6 +30,8 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
 void *block_allocated(void *block, size_t size, const void *caller, uint8_t flags)
 {
     if (block && !this_thread.in_allocator && tracker_enter()) {
+        if (!this_thread.in_store) /* which may have been moved, and its container not yet told */
+            snapshots_offer(&tracker.snapshots);
         struct registers origin = CALLERS_REGISTERS;
         native_walk_from(&origin);
         record(block, size, caller, flags);
@@ -67,6 +69,7 @@ void resize_take_entries(struct resize *resize, const void *block)
 {
     if (!tracker_enter())
         return;
+    snapshots_offer(&tracker.snapshots);
     while (resize->count < MOST_SHARES &&
            live_take(&tracker.live, MLEAK_HEAP, (uintptr_t)block, &resize->entries[resize->count]))
         resize->count++;

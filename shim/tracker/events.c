@@ -78,6 +78,9 @@ void tracker_end_work(void)
     if (work_has_ended())
         return;
     tracker_tick();
+    /* What a forked process has copied, and so must search, does not show while it has a copy itself. */
+    if (capture->flags & MLEAK_IMAGE_FORKED)
+        snapshots_finish(&tracker.snapshots, true);
     gauges_read_last(&tracker.gauges);
     work_clock_time_next_event(&tracker.clock);
     tracker_tick();

@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "shim/base/options.h"
+#include "shim/snapshot/stores.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
 #include "shim/writer/writer.h"
@@ -106,6 +107,10 @@ static double chance_of_look(struct sampler *sampler, size_t size)
         this_thread.countdown = 1 + (int64_t)(interval * uniform(sampler));
     this_thread.interval = interval;
     this_thread.small_below = MIN(interval / 2, (size_t)sampler->always_from);
+    if (UNLIKELY(watched_links.looks_left)) {
+        watched_links.looks_left--;
+        this_thread.small_below = MIN(this_thread.small_below, watched_links.smallest);
+    }
     return chance;
 }
 
@@ -113,7 +118,7 @@ static double chance_of_look(struct sampler *sampler, size_t size)
 static double thin(struct sampler *sampler, size_t size, double bytes_per_look, const void *caller)
 {
     uint16_t *looks =
-        &sampler->recent_looks[mleak_mix(python_position(), (uintptr_t)caller) % SAMPLER_PLACES];
+        &sampler->recent_looks[mleak_mix(python_position(1), (uintptr_t)caller) % SAMPLER_PLACES];
     ++*looks;
     double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
     double chance = MIN(MAX(sampler->quota / *looks, least), 1), draw = uniform(sampler);
@@ -124,7 +129,7 @@ static double thin(struct sampler *sampler, size_t size, double bytes_per_look, 
 
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
 {
-    if (options.exact || size >= NEVER_SAMPLED_SIZE)
+    if (options.exact || size >= NEVER_SAMPLED_SIZE || this_thread.in_store)
         return 1;
     if (sampler->exact_left) {
         sampler->exact_left--;

@@ -6,6 +6,7 @@
 #include "shim/clock/work_clock.h"
 #include "shim/gauges/gauges.h"
 #include "shim/sites/sites.h"
+#include "shim/snapshot/snapshots.h"
 #include "shim/tables/failures.h"
 #include "shim/tables/live.h"
 #include "shim/tables/objects.h"
@@ -29,6 +30,7 @@ struct tracker {
     struct object_table objects;
     struct pool_table pools;
     struct failure_table failures;
+    struct snapshots snapshots;
 };
 
 enum tracker_state { NOT_STARTED, RECORDING, STOPPED };

@@ -22,6 +22,8 @@ bool tracker_prepare(const char *folder)
     work_clock_start(&tracker.clock);
     sampler_start(&tracker.sampler, &tracker.clock, &tracker.live);
     gauges_start(&tracker.gauges, &tracker.clock, &tracker.ranges, &tracker.shm);
+    snapshots_start(&tracker.snapshots, &tracker.gauges,
+                    (struct tables){&tracker.live, &tracker.ranges, &tracker.objects});
     return live_start(&tracker.live) && site_index_start(&tracker.sites);
 }
 
@@ -42,6 +44,7 @@ void tracker_stop(void)
 void tracker_finish(void)
 {
     tracker_end_work();
+    snapshots_finish(&tracker.snapshots, true);
     search_for_lost_blocks(&tracker.live);
     assert(live_is_sound(&tracker.live) && ranges_are_sound(&tracker.ranges) &&
            objects_are_sound(&tracker.objects) && totals_are_sound());

@@ -102,6 +102,11 @@ void *file_create(const char *folder, size_t limit, size_t length)
     return file.memory && file_reserve(length) == RESERVED ? file.memory : NULL;
 }
 
+const char *file_path(void)
+{
+    return file.final_path;
+}
+
 size_t file_reserved(void)
 {
     return file.reserved;

@@ -17,6 +17,7 @@ enum reservation { RESERVED, OVER_LIMIT, REFUSED };
 /* Makes the first `length` bytes safe to touch. */
 enum reservation file_reserve(size_t length);
 
+const char *file_path(void);
 size_t file_reserved(void);
 
 /* Unmaps what lies past the records. */
