@@ -1,0 +1,3 @@
+"""A module of the user's, for variables.py."""
+
+_cache = {}
