@@ -4,7 +4,7 @@
 #include "cpython/strings.h"
 #include "cpython/visit.h"
 
-enum { LARGEST_LOG2 = 40 };
+enum { LARGEST_LOG2 = 40, LONGEST_LOOKUP = 4096 };
 
 struct table {
     uintptr_t keys, entries;
@@ -133,6 +133,7 @@ struct lookup {
     const struct cpython *python;
     const char *key;
     uintptr_t value;
+    size_t steps;
 };
 
 static bool compare_key(const struct cpython_reference *reference, void *context)
@@ -143,12 +144,12 @@ static bool compare_key(const struct cpython_reference *reference, void *context
         cpython_is(lookup->python, reference->name, CPYTHON_FLAG_STRING) &&
         strcmp(cpython_read_string(lookup->python, reference->name, key, sizeof key), lookup->key) == 0)
         lookup->value = reference->target;
-    return !lookup->value;
+    return !lookup->value && ++lookup->steps < LONGEST_LOOKUP;
 }
 
 uintptr_t cpython_dict_lookup(const struct cpython *python, uintptr_t dict, const char *key)
 {
-    struct lookup lookup = {python, key, 0};
+    struct lookup lookup = {python, key, 0, 0};
     struct cpython_visit visit = {python, compare_key, &lookup, 1, false};
     if (cpython_is(python, dict, CPYTHON_FLAG_DICT))
         cpython_look_through_dict(&visit, dict, CPYTHON_VIA_VALUE);

@@ -30,5 +30,6 @@ bool cpython_load_items(struct cpython_items *items, size_t first)
     bool is_read = cpython_try_read(items->memory, items->address + first * size, items->words, count * size);
     items->first = first;
     items->loaded = is_read ? count : 0;
+    items->count = is_read ? items->count : first;
     return is_read;
 }

@@ -2,7 +2,7 @@
 #include "cpython/frames.h"
 #include "cpython/visit.h"
 
-enum { NAME_TUPLES = 3, MOST_SLOTS = 1 << 20, TAG_BITS = 3, TAGGED_INTEGER = 3 };
+enum { NAME_TUPLES = 3, MOST_SLOTS = 1 << 16, TAG_BITS = 3, TAGGED_INTEGER = 3 };
 
 /* From 3.14 a slot may hold a number, and its lowest bit marks a reference that is not counted. */
 static uintptr_t untag(uintptr_t slot)
@@ -82,11 +82,11 @@ static void visit_slots(struct cpython_visit *visit, uintptr_t frame, uintptr_t 
     size_t next = 0;
     for (size_t tuple = 0; tuple < NAME_TUPLES; tuple++) {
         open_names(&names, python, code, tuple);
-        for (size_t i = 0; i < names.count && next < slots.count; i++)
+        for (size_t i = 0; i < names.count && next < slots.count && !visit->has_ended; i++)
             cpython_report(visit, CPYTHON_VIA_LOCAL, untag(cpython_item_word(&slots, next++)),
                            cpython_item_word(&names, i));
     }
-    while (next < slots.count)
+    while (next < slots.count && !visit->has_ended)
         cpython_report(visit, CPYTHON_VIA_TEMPORARY, untag(cpython_item_word(&slots, next++)), 0);
 }
 

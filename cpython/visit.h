@@ -44,7 +44,7 @@ void cpython_visit_dict(struct cpython_visit *visit, uintptr_t dict, const struc
 void cpython_look_through_dict(struct cpython_visit *visit, uintptr_t dict, enum cpython_via via);
 /* For an instance that has a PyDictValues and no dict. */
 void cpython_visit_values(struct cpython_visit *visit, uintptr_t keys, uintptr_t values);
-/* The value of a short ASCII key, or 0. Takes as long as a visit. */
+/* The value of a short ASCII key, or 0. It looks only at the first few thousand entries. */
 uintptr_t cpython_dict_lookup(const struct cpython *python, uintptr_t dict, const char *key);
 
 /* scopes.c */
