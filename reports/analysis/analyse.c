@@ -6,6 +6,7 @@
 #include "reports/analysis/gaps.h"
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
+#include "reports/analysis/one_bug.h"
 #include "reports/analysis/roles.h"
 #include "reports/analysis/untraced.h"
 #include "reports/gate/budgets.h"
@@ -78,6 +79,7 @@ static void judge_image(const struct image *image, const struct analysis *analys
     note_hidden_pools(&judge, report);
     if (analysis->settings->suppressions)
         apply_suppressions(&judge, analysis->settings->suppressions);
+    add_keepers(&judge);
     add_holders(&judge, report);
     add_extras(&judge, analysis);
     FOR_EACH (struct finding, finding, found)
@@ -116,8 +118,11 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
         judge_image(image, &(struct analysis){settings, symbols, report, findings, calls, forecast});
         progress_advance();
     }
-    merge_findings(findings, settings->baseline, report);
+    merge_findings(findings, settings->suppressions, settings->baseline, report);
     apply_budgets(settings->budgets, judged, report);
+    /* Only now that all is excused, so that the gate does not depend on what a snapshot saw. */
+    merge_by_keepers(report->findings);
+    merge_by_keepers(report->excused);
     finish_forecast(report);
     if (settings->suppressions)
         suppressions_add_unused(settings->suppressions, report->unused_suppressions);

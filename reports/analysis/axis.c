@@ -172,6 +172,7 @@ void describe_growth(const struct axis *axis, const struct curve *curve, const s
     double span = axis->x[growth->last] - axis->x[middle];
     double seconds = axis->seconds[growth->last] - axis->seconds[middle];
     finding->growing = true;
+    finding->steady_from = axis->seconds[end_of_warm_up(curve, axis->x, growth)];
     finding->per_step = axis->in_steps ? growth_per_step(axis->x, curve->value, growth) : 0;
     finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;
     for (size_t i = 0, point = 0; i < CURVE_POINTS; i++) {

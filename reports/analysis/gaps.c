@@ -102,6 +102,16 @@ static void note_unknown_python(struct report *report, GPtrArray *judged)
                                                            .python_version = image->python_version});
 }
 
+static void note_unreadable_keepers(struct report *report, GPtrArray *judged)
+{
+    struct remark remark = {.kind = REMARK_UNREADABLE_KEEPERS};
+    FOR_EACH (struct image, image, judged)
+        if (image->keepers_problem && !remark.count++)
+            remark.text = image->keepers_problem;
+    if (remark.count)
+        add_remark(report->notes, remark);
+}
+
 void note_gaps(struct report *report, GPtrArray *judged)
 {
     FOR_EACH (char, message, report->run->unreadable)
@@ -113,4 +123,5 @@ void note_gaps(struct report *report, GPtrArray *judged)
     note_daemons(report, judged);
     note_unobserved_growth(report);
     note_unknown_python(report, judged);
+    note_unreadable_keepers(report, judged);
 }

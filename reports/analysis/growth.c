@@ -178,3 +178,22 @@ bool find_growth(const struct curve *curve, const struct growth_test *test, stru
     }
     return growth->gain > 0;
 }
+
+/* That is an early burst, which added half of what was held even beyond twice the later pace. */
+size_t end_of_warm_up(const struct curve *curve, const double *x, const struct growth *growth)
+{
+    struct curve survivors = {0};
+    find_survivors(curve, growth->last, &survivors);
+    const double *level = survivors.value;
+    double span = x[growth->last] - x[growth->first], quarter = x[growth->first] + span / 4;
+    double later = level[growth->last] - level_at(level, x, growth, quarter);
+    double pace = span > 0 ? 2 * later / (span * 3 / 4) : 0, lowest = INFINITY, largest = 0;
+    size_t end = 0;
+    for (size_t i = 0; i < growth->last && (!i || x[i - 1] < quarter); i++) {
+        double lead = level[i] - pace * x[i];
+        lowest = fmin(lowest, lead);
+        if (lead - lowest > largest && lead - lowest >= level[i] / 2)
+            end = i, largest = lead - lowest;
+    }
+    return end;
+}

@@ -31,4 +31,7 @@ struct growth_test {
 /* Whether the curve kept adding what survived, up to about its end. */
 bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth);
 
+/* The point at which a load or a warm-up on the same line had ended, or 0 if there was none. */
+size_t end_of_warm_up(const struct curve *curve, const double *x, const struct growth *growth);
+
 #endif

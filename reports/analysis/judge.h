@@ -41,6 +41,9 @@ struct growth_test test_for_total(const struct judge *judge);
 /* Marks the findings that are suppressed, after splitting those that are so only in part. */
 void apply_suppressions(struct judge *judge, struct suppressions *suppressions);
 
+/* Gives each leak that grows its keepers, or the reason why it has none. */
+void add_keepers(const struct judge *judge);
+
 /* The heap sites of the line that grew most steadily, however little; with `through`, only of stacks that
  * pass through that module. NULL if there is none. The caller frees the array. */
 GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through);

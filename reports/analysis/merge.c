@@ -1,5 +1,6 @@
 #include "reports/analysis/merge.h"
 
+#include "reports/analysis/join.h"
 #include "reports/gate/baseline.h"
 #include "reports/gate/identity.h"
 
@@ -7,14 +8,6 @@
 
 /* Two or three lines that share native code may well be separate mistakes. */
 enum { MANY_LINES = 4 };
-
-static int compare_severity(gconstpointer first, gconstpointer second)
-{
-    const struct finding *one = *(struct finding *const *)first, *other = *(struct finding *const *)second;
-    if ((one->kind == KIND_LEAK) != (other->kind == KIND_LEAK))
-        return one->kind == KIND_LEAK ? -1 : 1;
-    return (one->severity < other->severity) - (one->severity > other->severity);
-}
 
 static char *identity(const struct finding *finding, const struct location *location)
 {
@@ -43,48 +36,6 @@ static char *by_native_origin(const struct finding *finding)
     return NULL;
 }
 
-/* `processes` is the set of the worse one's. */
-static void absorb(struct finding *worse, GHashTable *processes, struct finding *other)
-{
-    bool same_process = false;
-    FOR_EACH (struct process, process, other->processes) {
-        if (g_hash_table_add(processes, process))
-            g_ptr_array_add(worse->processes, process);
-        else
-            same_process = true;
-    }
-    if (same_process && worse->by_count == other->by_count) {
-        worse->per_step += other->per_step;
-        worse->per_second += other->per_second;
-        worse->stack_count += other->stack_count;
-    }
-    worse->bytes += other->bytes;
-    worse->count += other->count;
-    worse->lost_bytes += other->lost_bytes;
-    worse->lost_count += other->lost_count;
-    worse->severity += other->severity;
-    worse->estimated |= other->estimated;
-    worse->unobserved |= other->unobserved;
-    finding_free(other);
-}
-
-static void join(GPtrArray *group, bool of_many_lines)
-{
-    struct finding *worst = group->pdata[0];
-    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
-    FOR_EACH (struct process, process, worst->processes)
-        g_hash_table_add(processes, process);
-    for (guint i = 1; i < group->len; i++) {
-        struct finding *finding = group->pdata[i];
-        if (of_many_lines) {
-            g_ptr_array_add(worst->related, (void *)finding->trace.culprit);
-            g_ptr_array_add(worst->ids, g_strdup(finding->ids->pdata[0]));
-        }
-        absorb(worst, processes, finding);
-    }
-    g_ptr_array_set_size(group, 1);
-}
-
 static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *), guint fewest)
 {
     g_autoptr(GHashTable) groups =
@@ -106,7 +57,7 @@ static void merge_by(GPtrArray *findings, char *(*key_of)(const struct finding *
     g_ptr_array_set_size(findings, 0);
     FOR_EACH (GPtrArray, group, in_order) {
         if (group->len >= fewest)
-            join(group, key_of != by_culprit);
+            join_findings(group);
         FOR_EACH (struct finding, finding, group)
             g_ptr_array_add(findings, finding);
     }
@@ -147,13 +98,23 @@ static void rate_severity(GPtrArray *findings, const struct report *report)
             finding->severity += *(double *)g_hash_table_lookup(off_main, finding->processes->pdata[0]);
 }
 
-void merge_findings(GPtrArray *findings, GPtrArray *baseline, struct report *report)
+void merge_findings(GPtrArray *findings, struct suppressions *suppressions, GPtrArray *baseline,
+                    struct report *report)
 {
     rate_severity(findings, report);
     g_ptr_array_sort(findings, compare_severity);
     merge_by(findings, by_culprit, 2);
-    FOR_EACH (struct finding, finding, findings)
+    FOR_EACH (struct finding, finding, findings) {
+        struct allocating_line line = {finding->trace.culprit, finding->trace.source, finding->resource,
+                                       .bytes = finding->bytes, .count = finding->count};
+        g_array_append_val(finding->lines, line);
         g_ptr_array_add(finding->ids, identify(finding));
+        /* Not process by process, as some may have had no snapshot. */
+        const struct suppression *entry =
+            suppressions ? suppressions_match_keepers(suppressions, finding->keepers) : NULL;
+        if (entry && !finding->excuse)
+            finding->excuse = EXCUSE_SUPPRESSION, finding->suppression = entry;
+    }
     /* Line by line, before a new one can be joined to those that are known. */
     if (baseline)
         apply_baseline(baseline, findings, report);

@@ -28,7 +28,8 @@ int command_pack(char **arguments)
     gboolean without_source = false;
     const GOptionEntry options[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &file, "Write to FILE (default " DEFAULT_PACK ")", "FILE"},
-        {"no-source", 0, 0, G_OPTION_ARG_NONE, &without_source, "Leave out the lines of source", NULL},
+        {"no-source", 0, 0, G_OPTION_ARG_NONE, &without_source,
+         "Leave out the lines of source, and the keys in keepers' names", NULL},
         {0}};
     struct usage usage = {"pack", "[DIR]", "mleak pack captures -o nightly.mleak.zst", options, false};
     g_auto(GStrv) operands = parse_arguments(&usage, arguments, NULL);

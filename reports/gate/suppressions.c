@@ -4,9 +4,13 @@
 
 enum { LARGEST_FILE_MIB = 1, MOST_ENTRIES = 10000, LONGEST_PATTERN = 4096 };
 
+/* Sampling and temporaries leave a little of every leak without a keeper. More could be another leak. */
+static const double MOST_OF_A_LEAK = 0.75;
+
 /* The patterns are globs, in which only `*` is special. */
 struct entry {
     struct suppression shown;
+    bool is_of_keeper;
     char *anywhere;
     char *file, *in_folder, *place; /* of FILE:FUNCTION and FILE:LINE; otherwise NULL */
     bool used;
@@ -50,12 +54,12 @@ void suppressions_free(struct suppressions *suppressions)
 
 /* LeakSanitizer's patterns match any part of a name unless ^ or $ ties them to an end. Its C++ names have
  * parameter lists, and ours do not. */
-static char *glob_for_anywhere(const char *pattern)
+static char *glob_for_anywhere(const char *pattern, bool is_of_keeper)
 {
     bool from_start = pattern[0] == '^';
     pattern += from_start;
     size_t length = strcspn(pattern, "$");
-    for (size_t i = 1; i < length; i++)
+    for (size_t i = 1; !is_of_keeper && i < length; i++)
         if (pattern[i] == '(' && (g_ascii_isalnum(pattern[i - 1]) || pattern[i - 1] == '_') &&
             !(i >= strlen("operator") && g_str_has_prefix(pattern + i - strlen("operator"), "operator")))
             length = i;
@@ -72,11 +76,13 @@ static const char *lone_colon(const char *pattern)
 }
 
 static void add_entry(struct suppressions *suppressions, const char *path, unsigned number,
-                      const char *pattern)
+                      const char *pattern, bool is_of_keeper)
 {
     struct entry *entry = g_new(struct entry, 1);
-    *entry = (struct entry){{g_strdup(path), number, g_strconcat("leak:", pattern, NULL)},
-                            .anywhere = glob_for_anywhere(pattern)};
+    *entry = (struct entry){
+        {g_strdup(path), number, g_strconcat(is_of_keeper ? "keeper:" : "leak:", pattern, NULL)},
+        is_of_keeper,
+        .anywhere = glob_for_anywhere(pattern, is_of_keeper)};
     const char *colon = lone_colon(pattern);
     if (colon) {
         entry->file = g_strstrip(g_strndup(pattern, (size_t)(colon - pattern)));
@@ -102,6 +108,15 @@ static char *without_comment(char *line)
     return g_strstrip(line);
 }
 
+/* What follows "WORD:", or NULL. */
+static const char *pattern_after(const char *line, const char *word)
+{
+    if (g_ascii_strncasecmp(line, word, strlen(word)) != 0)
+        return NULL;
+    const char *colon = line + strlen(word) + strspn(line + strlen(word), " \t");
+    return *colon == ':' ? colon + 1 + strspn(colon + 1, " \t") : NULL;
+}
+
 /* Returns what is wrong with the line, or NULL. */
 static const char *read_line(struct suppressions *suppressions, const char *path, unsigned number, char *line)
 {
@@ -109,15 +124,16 @@ static const char *read_line(struct suppressions *suppressions, const char *path
         return "is longer than the limit of 4,096 bytes";
     if (!*without_comment(line))
         return NULL;
-    char *colon = g_ascii_strncasecmp(line, "leak", 4) == 0 ? line + 4 + strspn(line + 4, " \t") : line;
-    if (colon == line || *colon != ':')
-        return "is not a suppression; write leak:PATTERN, or begin a comment with #";
-    const char *pattern = colon + 1 + strspn(colon + 1, " \t");
+    const char *of_keeper = pattern_after(line, "keeper");
+    const char *pattern = of_keeper ? of_keeper : pattern_after(line, "leak");
+    if (!pattern)
+        return "is not a suppression; write leak:PATTERN or keeper:PATTERN, or begin a comment with #";
     if (!pattern[strspn(pattern, "^$")])
-        return "has no pattern; name a function, a file or a library after leak:";
+        return of_keeper ? "has no pattern; name a variable after keeper:"
+                         : "has no pattern; name a function, a file or a library after leak:";
     if (suppressions->entries->len == MOST_ENTRIES)
         return "is past the limit of 10,000 suppressions";
-    add_entry(suppressions, path, number, pattern);
+    add_entry(suppressions, path, number, pattern, of_keeper != NULL);
     return NULL;
 }
 
@@ -179,7 +195,7 @@ static GPtrArray *entries_for(struct suppressions *suppressions, const struct lo
         return entries;
     g_hash_table_insert(suppressions->matches[is_caller], (void *)location, entries = g_ptr_array_new());
     FOR_EACH (struct entry, entry, suppressions->entries)
-        if (entry_matches(entry, location, is_caller))
+        if (!entry->is_of_keeper && entry_matches(entry, location, is_caller))
             g_ptr_array_add(entries, entry);
     return entries;
 }
@@ -197,6 +213,25 @@ const struct suppression *suppressions_match(struct suppressions *suppressions, 
         is_caller |= location == trace->culprit;
     }
     return first;
+}
+
+const struct suppression *suppressions_match_keepers(struct suppressions *suppressions, GPtrArray *keepers)
+{
+    const struct suppression *first = NULL;
+    bool all_match = true;
+    double share = 0;
+    FOR_EACH (const struct keeper, keeper, keepers) {
+        bool matches = false;
+        FOR_EACH (struct entry, entry, suppressions->entries) {
+            if (entry->is_of_keeper && glob_matches(entry->anywhere, keeper->name)) {
+                entry->used = matches = true;
+                first = first ? first : &entry->shown;
+            }
+        }
+        all_match &= matches;
+        share += keeper->share;
+    }
+    return all_match && share >= MOST_OF_A_LEAK ? first : NULL;
 }
 
 void suppressions_add_unused(const struct suppressions *suppressions, GPtrArray *unused)

@@ -16,6 +16,9 @@ bool suppressions_read(struct suppressions *suppressions, const char *path, char
  * locations must belong to one run throughout. */
 const struct suppression *suppressions_match(struct suppressions *suppressions, const struct trace *trace);
 
+/* The same for a finding's keepers. Each must match an entry, and together they must have most of it. */
+const struct suppression *suppressions_match_keepers(struct suppressions *suppressions, GPtrArray *keepers);
+
 /* Appends struct suppression pointers. */
 void suppressions_add_unused(const struct suppressions *suppressions, GPtrArray *unused);
 

@@ -1,6 +1,7 @@
 #include "reports/load/capture.h"
 
 #include "reports/load/header.h"
+#include "reports/load/keepers.h"
 #include "reports/load/processes.h"
 #include "reports/load/records.h"
 
@@ -70,7 +71,7 @@ static char *read_whole(const char *path, GBytes **capture)
 }
 
 /* Takes the image. `capture` must be aligned as malloc's blocks are. */
-static char *add_image(struct run *run, struct image *image, GBytes *capture)
+static char *add_image(struct run *run, struct image *image, GBytes *capture, GBytes *keepers)
 {
     struct contents contents;
     size_t length;
@@ -78,12 +79,14 @@ static char *add_image(struct run *run, struct image *image, GBytes *capture)
     char *problem;
     if ((problem = decode_header(bytes, length, image, &contents)) ||
         (problem = check_against_header(bytes, length)) ||
-        (problem = read_records(run, image, bytes, length, &contents))) {
+        (problem = read_records(run, image, bytes, length, &contents, keepers))) {
         image_free(image);
         return problem;
     }
-    if (run->keeps_captures)
+    if (run->keeps_captures) {
         image->capture = g_bytes_ref(capture);
+        image->keepers_file = keepers ? g_bytes_ref(keepers) : NULL;
+    }
     if (!image->packed)
         image->running = is_running(image);
     g_ptr_array_add(run->images, image);
@@ -92,18 +95,25 @@ static char *add_image(struct run *run, struct image *image, GBytes *capture)
 
 static char *try_loading(struct run *run, const char *path)
 {
-    g_autoptr(GBytes) capture = NULL;
+    /* The keepers come first, so that the capture of a running process has every site that they name. */
+    g_autofree char *keepers_problem = NULL;
+    g_autoptr(GBytes) keepers = read_keepers_file(path, &keepers_problem), capture = NULL;
     char *problem = read_whole(path, &capture);
-    return problem ? problem : add_image(run, image_new(path), capture);
+    if (problem)
+        return problem;
+    struct image *image = image_new(path);
+    image->keepers_problem = g_steal_pointer(&keepers_problem);
+    return add_image(run, image, capture, keepers);
 }
 
-char *load_packed_capture(struct run *run, const char *name, const void *bytes, size_t length, bool running)
+char *load_packed_capture(struct run *run, const char *name, const void *bytes, size_t length, bool running,
+                          GBytes *keepers)
 {
     g_autoptr(GBytes) aligned = g_bytes_new(bytes, length);
     struct image *image = image_new(name);
     image->running = running;
     image->packed = true;
-    return add_image(run, image, aligned);
+    return add_image(run, image, aligned, keepers);
 }
 
 char *load_capture(struct run *run, const char *path)

@@ -3,6 +3,7 @@
 #include "capture/format.h"
 #include "common/folder.h"
 #include "reports/load/capture.h"
+#include "reports/load/keepers.h"
 #include "reports/load/processes.h"
 
 #include <errno.h>
@@ -179,6 +180,14 @@ char *usual_directory(void)
     return g_strdup(variable("MLEAK_DIR") ? variable("MLEAK_DIR") : path);
 }
 
+static void delete_with_keepers(const char *path)
+{
+    g_autofree char *keepers = keepers_path(path), *draft = keepers_draft_path(path);
+    g_unlink(keepers);
+    g_unlink(draft);
+    g_unlink(path);
+}
+
 void prune_default_directory(const char *new_folder)
 {
     char directory[PATH_MAX];
@@ -197,7 +206,7 @@ void prune_default_directory(const char *new_folder)
         if (tree->running || recent || (tree->name[0] && strcmp(tree->name, newest->name) == 0))
             continue;
         FOR_EACH (char, path, tree->files)
-            g_unlink(path);
+            delete_with_keepers(path);
         g_rmdir(tree->folder);
     }
 }

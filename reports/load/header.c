@@ -128,6 +128,9 @@ static void decode_state(const struct mleak_header *header, struct image *image)
     image->search_finished = header->flags & MLEAK_IMAGE_SEARCHED;
     image->threads_ran_in_search = header->flags & MLEAK_IMAGE_THREADS_RAN;
     image->can_exit_unseen = header->flags & MLEAK_IMAGE_EXITS_UNSEEN;
+    image->takes_snapshots = header->flags & MLEAK_IMAGE_SNAPSHOTS;
+    image->snapshot_had_no_room = header->flags & MLEAK_IMAGE_SNAPSHOT_NO_ROOM;
+    image->snapshot_failed = header->flags & MLEAK_IMAGE_SNAPSHOT_FAILED;
     image->losses = header->losses;
     image->has_unknown_facts = header->losses >> MLEAK_LOSS_COUNT;
     image->end = header->end;

@@ -73,16 +73,26 @@ static char *read_contents(const GString *packed, GVariant **contents)
     return g_variant_is_normal_form(*contents) ? NULL : g_strdup("corrupt: its contents make no sense");
 }
 
-static void read_captures(struct run *run, const char *path, GVariant *captures)
+/* `files` is NULL in a pack that is older than they are. */
+static GBytes *keepers_at(GVariant *files, size_t index)
+{
+    g_autoptr(GVariant) file = NULL;
+    if (files && index < g_variant_n_children(files))
+        g_variant_get_child(files, index, "m@ay", &file);
+    return file ? g_variant_get_data_as_bytes(file) : NULL;
+}
+
+static void read_captures(struct run *run, const char *path, GVariant *captures, GVariant *keepers_files)
 {
     GVariantIter each;
     const char *name;
     gboolean running;
     GVariant *contents;
     progress_stage("reading capture", (unsigned)g_variant_iter_init(&each, captures));
-    while (g_variant_iter_next(&each, "(^&ayb@ay)", &name, &running, &contents)) {
+    for (size_t i = 0; g_variant_iter_next(&each, "(^&ayb@ay)", &name, &running, &contents); i++) {
+        g_autoptr(GBytes) keepers = keepers_at(keepers_files, i);
         g_autofree char *problem = load_packed_capture(run, name, g_variant_get_data(contents),
-                                                       g_variant_get_size(contents), running);
+                                                       g_variant_get_size(contents), running, keepers);
         if (problem)
             g_ptr_array_add(run->unreadable, g_strdup_printf("%s in %s: %s", name, path, problem));
         g_variant_unref(contents);
@@ -195,7 +205,7 @@ char *unpack_run(struct run *run, const char *path)
     read_messages(parts[PART_UNREADABLE], run->unreadable);
     read_messages(parts[PART_UNRECORDED], run->unrecorded);
     read_remarks(run, parts[PART_NOTES]);
-    read_captures(run, path, parts[PART_CAPTURES]);
+    read_captures(run, path, parts[PART_CAPTURES], parts[PART_KEEPERS]);
     read_sources(run->names, parts[PART_SOURCES]);
     bool valid = read_modules(run, parts[PART_MODULES]) &&
                  read_notes(run, parts[PART_DEATHS], add_death_notes) &&

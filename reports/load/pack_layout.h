@@ -6,7 +6,7 @@
 
 #define PACK_MAGIC "MLEAKPAK"
 
-enum { PACK_VERSION = 2, LARGEST_PACK_MIB = 4096 };
+enum { PACK_VERSION = 3, LARGEST_PACK_MIB = 4096 };
 
 struct pack_prefix {
     char magic[8];
@@ -21,6 +21,7 @@ struct pack_prefix {
 #define PACK_MODULES "a(ayay" PACK_FRAMES ")" /* path, its record in a capture */
 #define PACK_LINES "a(uay)"
 #define PACK_SOURCES "a(ayt" PACK_LINES ")" /* path, when it was last changed */
+#define PACK_KEEPERS "amay"                 /* for each capture, the file beside it if there is one */
 
 enum pack_part {
     PART_CAPTURES,
@@ -31,10 +32,14 @@ enum pack_part {
     PART_MODULES,
     PART_SOURCES,
     PART_CHILD_NOTES, /* from version 2 */
+    PART_KEEPERS,     /* from version 3 */
     PART_COUNT
 };
 
 #define PACK_PARTS_1 PACK_CAPTURES "ay" PACK_MESSAGES PACK_MESSAGES PACK_MESSAGES PACK_MODULES PACK_SOURCES
-#define PACK_TYPE(version) ((version) == 1 ? "(" PACK_PARTS_1 ")" : "(" PACK_PARTS_1 "ay)")
+#define PACK_PARTS_2 PACK_PARTS_1 "ay"
+#define PACK_PARTS_3 PACK_PARTS_2 PACK_KEEPERS
+#define PACK_TYPE(version) \
+    ((version) == 1 ? "(" PACK_PARTS_1 ")" : (version) == 2 ? "(" PACK_PARTS_2 ")" : "(" PACK_PARTS_3 ")")
 
 #endif

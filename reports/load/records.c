@@ -1,6 +1,7 @@
 #include "reports/load/records.h"
 
 #include "reports/load/children.h"
+#include "reports/load/keepers.h"
 #include "reports/load/modules.h"
 #include "reports/load/pools.h"
 #include "reports/load/sites.h"
@@ -132,7 +133,7 @@ static bool read_identity(struct reader *reader)
 }
 
 char *read_records(struct run *run, struct image *image, const void *bytes, size_t length,
-                   const struct contents *contents)
+                   const struct contents *contents, GBytes *keepers)
 {
     g_autofree const void **objects = g_new0(const void *, length / 8 + 1);
     g_autoptr(GPtrArray) refusals = g_ptr_array_new();
@@ -156,5 +157,7 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
     }
     FOR_EACH (const struct mleak_refusal, refusal, refusals)
         add_refusal(&reader, refusal);
+    if (keepers)
+        decode_keepers(&reader, keepers);
     return NULL;
 }

@@ -58,15 +58,15 @@ static bool is_runners(const struct frame *frame, char **runners)
 }
 
 /* Returns false if the runner got here through nothing but the standard library. */
-static bool cut_at_runner(struct run *run, struct site *site, char **runners)
+static bool cut_at_runner(struct run *run, const struct stack **stack, char **runners)
 {
     bool is_tests = false;
-    const struct stack *end = site->stack;
+    const struct stack *end = *stack;
     for (; end && !is_runners(end->frame, runners); end = end->caller)
         is_tests |= end->frame->python && (end->frame->is_users || strstr(end->frame->path, "-packages/"));
     if (end && !is_tests)
         return false;
-    for (const struct stack **link = &site->stack; end && *link;) {
+    for (const struct stack **link = stack; end && *link;) {
         struct stack *copy = run_allocate(run, sizeof *copy);
         *copy = (struct stack){(*link)->frame, (*link)->caller == end ? NULL : (*link)->caller};
         *link = copy;
@@ -83,11 +83,15 @@ static void prepare_sites(struct run *run, struct image *whole, char **runners, 
     for (guint i = whole->sites->len; i--;) {
         struct site *site = whole->sites->pdata[i];
         site->history_length = 0;
-        if (cut_at_runner(run, site, runners))
+        if (cut_at_runner(run, &site->stack, runners))
             site->history = run_allocate(run, moments * sizeof *site->history);
         else
             g_ptr_array_remove_index_fast(whole->sites, i);
     }
+    FOR_EACH (struct snapshot, snapshot, whole->snapshots)
+        for (size_t i = 0; i < snapshot->keeper_count; i++)
+            if (!cut_at_runner(run, &snapshot->keepers[i].line, runners))
+                snapshot->keepers[i].line = NULL;
 }
 
 static char *join_snapshots(struct run *run, const char *folder, char **runners, GArray *steps)

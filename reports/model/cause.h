@@ -1,19 +1,31 @@
 #ifndef MLEAK_MODEL_CAUSE_H
 #define MLEAK_MODEL_CAUSE_H
 
-/* A known mechanism behind a finding. render/advice.c has the words for each. */
+/* X(id, JSON name): a known mechanism behind a finding. render/advice.c has the words for each. */
+#define CAUSES(X)                                                                                        \
+    X(HEAP_HOLES, "heap_holes") /* long-lived blocks keep freed memory from being used again */          \
+    X(ALLOCATOR_RETENTION, "allocator_retention") /* it is slow to give back what was freed */           \
+    X(POOL_FRAGMENTATION, "pool_fragmentation")   /* a pool reserves ever more beyond its live blocks */ \
+    X(COPY_ON_WRITE, "copy_on_write")                                                                    \
+    X(UNSEEN_MALLOC, "unseen_malloc")                     /* the heap grows, and no site does */         \
+    X(UNKNOWN_SOURCE, "unknown_source")                   /* neither malloc nor mmap */                  \
+    X(PRIVATE_POOL, "private_pool")                       /* a library's own pool fills up */            \
+    X(OBJECTS_IN_PRIVATE_POOL, "objects_in_private_pool") /* the same, while its objects are kept */     \
+    X(OWN_ALLOCATOR, "own_allocator") /* the job filled memory while it called no hook */                \
+    X(AUTOGRAD_GRAPH, "autograd_graph")                                                                  \
+    X(STORED_EXCEPTION, "stored_exception")                                                              \
+    X(CACHED_FUNCTION, "cached_function")                                                                \
+    X(LOGGING_HANDLERS, "logging_handlers")                                                              \
+    X(GC_CYCLE, "gc_cycle")                                                                              \
+    X(NATIVE_CYCLE, "native_cycle")                                                                      \
+    X(REFCOUNT, "refcount")
+
 enum cause {
     CAUSE_NONE,
-    CAUSE_HEAP_HOLES,          /* long-lived blocks keep freed memory from being used again */
-    CAUSE_ALLOCATOR_RETENTION, /* the allocator is slow to give back what was freed */
-    CAUSE_POOL_FRAGMENTATION,  /* a pool reserves more and more beyond its live blocks */
-    CAUSE_COPY_ON_WRITE,
-    CAUSE_UNSEEN_MALLOC,           /* the heap grows, and no site does */
-    CAUSE_UNKNOWN_SOURCE,          /* neither malloc nor mmap */
-    CAUSE_PRIVATE_POOL,            /* a library's own pool fills up */
-    CAUSE_OBJECTS_IN_PRIVATE_POOL, /* the same, while one line keeps the library's objects */
-    CAUSE_OWN_ALLOCATOR,           /* the job filled memory while it called no hook */
-    CAUSE_COUNT
+#define X(id, name) CAUSE_##id,
+    CAUSES(X)
+#undef X
+        CAUSE_COUNT
 };
 
 #endif

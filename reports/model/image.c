@@ -1,7 +1,8 @@
 #include "reports/model/image.h"
 
 #define IMAGE_LISTS(X) \
-    X(sites) X(segments) X(pools) X(refusals) X(failures) X(libraries) X(settings) X(starts) X(outcomes)
+    X(sites)           \
+    X(segments) X(pools) X(refusals) X(failures) X(libraries) X(settings) X(starts) X(outcomes) X(snapshots)
 
 struct image *image_new(const char *path)
 {
@@ -17,6 +18,8 @@ void image_free(struct image *image)
 {
     g_free(image->path);
     g_bytes_unref(image->capture);
+    g_bytes_unref(image->keepers_file);
+    g_free(image->keepers_problem);
     g_free(image->host);
     g_free(image->run_name);
     g_free(image->samples);

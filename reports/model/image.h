@@ -3,6 +3,7 @@
 #define MLEAK_MODEL_IMAGE_H
 
 #include "reports/model/site.h"
+#include "reports/model/snapshot.h"
 
 #include <glib.h>
 
@@ -85,10 +86,11 @@ enum role { ROLE_MAIN, ROLE_LAUNCHER, ROLE_RANK, ROLE_WORKER, ROLE_HELPER };
 /* One program in one process: an exec begins another. */
 struct image {
     char *path;
-    GBytes *capture;     /* the file's bytes if they are to be packed, or NULL */
-    bool running;        /* when it was read from its directory */
-    bool packed;         /* it came in a pack */
-    bool from_snapshots; /* made from snapshots of a short stretch, which say nothing of the whole process */
+    GBytes *capture;      /* the file's bytes if they are to be packed, or NULL */
+    GBytes *keepers_file; /* likewise */
+    bool running;         /* when it was read from its directory */
+    bool packed;          /* it came in a pack */
+    bool from_snapshots;  /* made from snapshots of a short stretch, which say nothing of the whole process */
 
     uint64_t machine;       /* equal for two images exactly when their pids mean the same */
     uint64_t process_start; /* the kernel's figure, which tells apart two users of one pid */
@@ -106,7 +108,8 @@ struct image {
     bool has_heap_statistics; /* its allocator tells `heap_used` and `heap_retained` */
     bool search_begun, search_finished, threads_ran_in_search; /* the search for lost blocks */
     bool can_exit_unseen;                                      /* without calling libc, as Go does */
-    unsigned losses;                                           /* see has_loss */
+    bool takes_snapshots, snapshot_had_no_room, snapshot_failed;
+    unsigned losses;        /* see has_loss */
     bool has_unknown_facts; /* a newer shim recorded a loss or a resource that is not known here */
     enum mleak_end end;
     int status; /* the exit status, or the signal */
@@ -127,6 +130,8 @@ struct image {
     GPtrArray *sites;
     GPtrArray *segments; /* the sites of what lies beneath pools, kept apart so that no sum includes them */
     GPtrArray *pools, *refusals, *failures, *libraries, *settings, *starts, *outcomes;
+    GPtrArray *snapshots;  /* oldest first */
+    char *keepers_problem; /* why its file of them could not be read, or NULL */
 
     struct process *process;
     struct image *origin; /* what it was forked from or replaced, if that was traced */

@@ -35,6 +35,14 @@ struct source_file *names_add_source(struct names *names, const char *path, uint
     return source;
 }
 
+bool is_same_line(const struct location *one, const struct location *other)
+{
+    if (!one || !other)
+        return false;
+    return one->path && other->path ? one->line == other->line && strcmp(one->path, other->path) == 0
+                                    : one->frame == other->frame;
+}
+
 const char *last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');

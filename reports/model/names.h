@@ -41,6 +41,9 @@ void names_free(struct names *names);
 /* Adds a file without lines. */
 struct source_file *names_add_source(struct names *names, const char *path, uint64_t modified_ns);
 
+/* Whether both are known, and are one line of source or else one address. */
+bool is_same_line(const struct location *one, const struct location *other);
+
 /* What follows the last slash. */
 const char *last_part(const char *path);
 

@@ -10,7 +10,9 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
                                 .resource = resource,
                                 .processes = g_ptr_array_new(),
                                 .trace.stack = g_ptr_array_new(),
-                                .related = g_ptr_array_new(),
+                                .keepers = g_ptr_array_new_with_free_func((GDestroyNotify)keeper_free),
+                                .also = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
+                                .lines = g_array_new(false, false, sizeof(struct allocating_line)),
                                 .ids = g_ptr_array_new_with_free_func(g_free),
                                 .examples = g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(finding->processes, (void *)process);
@@ -26,11 +28,53 @@ void finding_free(struct finding *finding)
 {
     g_ptr_array_unref(finding->processes);
     trace_clear(&finding->trace);
-    g_ptr_array_unref(finding->related);
+    g_ptr_array_unref(finding->keepers);
+    g_ptr_array_unref(finding->also);
+    g_array_unref(finding->lines);
     g_ptr_array_unref(finding->ids);
     g_ptr_array_unref(finding->examples);
     g_free(finding->pattern);
     g_free(finding);
+}
+
+const struct trace *main_trace(const struct finding *finding)
+{
+    const struct keeper *first = finding->keepers->len ? finding->keepers->pdata[0] : NULL;
+    return first && first->line.culprit ? &first->line : &finding->trace;
+}
+
+double amount_of(const struct finding *finding, const struct finding *like)
+{
+    return like->by_count ? finding->count : finding->bytes;
+}
+
+GPtrArray *related_lines(const struct finding *finding)
+{
+    GPtrArray *related = g_ptr_array_new();
+    for (guint i = 1; i < finding->lines->len; i++)
+        if (g_array_index(finding->lines, struct allocating_line, i).at)
+            g_ptr_array_add(related, (void *)g_array_index(finding->lines, struct allocating_line, i).at);
+    return related;
+}
+
+static int compare_shares(gconstpointer first, gconstpointer second)
+{
+    const struct allocating_line *one = first, *other = second;
+    return (one->share < other->share) - (one->share > other->share);
+}
+
+GArray *allocating_lines(const struct finding *finding)
+{
+    GArray *lines = g_array_new(false, false, sizeof(struct allocating_line));
+    double whole = amount_of(finding, finding);
+    for (guint i = 0; i < finding->lines->len; i++) {
+        struct allocating_line line = g_array_index(finding->lines, struct allocating_line, i);
+        line.share = whole > 0 ? fmin(fmax((finding->by_count ? line.count : line.bytes) / whole, 0), 1) : 1;
+        if (line.at && line.resource == finding->resource)
+            g_array_append_val(lines, line);
+    }
+    g_array_sort(lines, compare_shares);
+    return lines;
 }
 
 void holding_free(struct holding *holding)
@@ -118,6 +162,14 @@ double seconds_left(const struct gauge *gauge)
 {
     return gauge->limit && gauge->per_second > 0 ? fmax(gauge->limit - gauge->used, 0) / gauge->per_second
                                                  : INFINITY;
+}
+
+const char *cause_name(enum cause cause)
+{
+#define X(id, name) [CAUSE_##id] = name,
+    static const char *const names[] = {CAUSES(X)};
+#undef X
+    return names[cause];
 }
 
 const char *excuse_name(enum excuse excuse)

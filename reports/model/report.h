@@ -4,8 +4,8 @@
 
 #include "reports/model/budget.h"
 #include "reports/model/call_tree.h"
-#include "reports/model/cause.h"
 #include "reports/model/forecast.h"
+#include "reports/model/keeper.h"
 #include "reports/model/remark.h"
 #include "reports/model/resource.h"
 #include "reports/model/timeline.h"
@@ -27,14 +27,6 @@ enum finding_kind {
 
 enum { CURVE_POINTS = 16 };
 
-/* A stack, and the line in it that the user should look at. */
-struct trace {
-    GPtrArray *stack;               /* of struct location, innermost first; may be empty */
-    const struct location *culprit; /* or NULL */
-    const char *source;             /* its text, or NULL */
-    const struct source_file *file; /* which has the lines around it, if there is a `source` */
-};
-
 /* Why a finding does not count. */
 enum excuse { EXCUSE_NONE, EXCUSE_SUPPRESSION, EXCUSE_BASELINE, EXCUSE_BUDGET };
 
@@ -42,6 +34,15 @@ struct suppression {
     char *file;
     unsigned line;
     char *text;
+};
+
+/* One of the lines that were joined into a finding. */
+struct allocating_line {
+    const struct location *at; /* or NULL */
+    const char *source;        /* or NULL */
+    enum mleak_resource resource;
+    double bytes, count;
+    double share; /* see allocating_lines */
 };
 
 struct finding {
@@ -58,21 +59,26 @@ struct finding {
     double per_step; /* in the worst process; 0 without step marks */
     double per_second;
     double curve[CURVE_POINTS]; /* there, at even intervals through the work */
+    double steady_from;         /* seconds into its process, when any warm-up was over */
     double lost_bytes, lost_count;
     bool unobserved;      /* it grew between two readings, so its curve is a guess */
     bool counted_at_peak; /* a teardown followed its last blocks too soon for history to show them */
 
-    struct trace trace;
-    unsigned stack_count;    /* how many stacks were rolled up into this one */
-    GPtrArray *related;      /* of struct location: other lines that leak through the same native code */
-    const struct pool *pool; /* that the blocks come from, or NULL */
+    struct trace trace;                /* that allocates */
+    unsigned stack_count;              /* how many stacks were rolled up into this one */
+    const struct pool *pool;           /* that the blocks come from, or NULL */
     const struct module *private_pool; /* the library whose unseen pool grows, or NULL */
     char *pattern;                     /* of the handles' names, or NULL */
     GPtrArray *examples;
     double limit, in_use; /* the system's limit on such handles, or 0; how many the process has */
     enum cause cause;
 
-    GPtrArray *ids; /* its own, then one for each of `related`; see gate/identity.h */
+    GPtrArray *keepers;         /* largest first */
+    struct no_keeper no_keeper; /* if there are none */
+    GPtrArray *also;            /* of struct finding: the other resources that leak with it */
+
+    GArray *lines;  /* of struct allocating_line: its own, then those that were joined to it */
+    GPtrArray *ids; /* one for each of those; see gate/identity.h */
     enum excuse excuse;
     const struct suppression *suppression; /* if that is the excuse */
 };
@@ -131,6 +137,19 @@ struct report {
 struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
                             const struct process *process);
 void finding_free(struct finding *finding);
+
+/* The line to look at: its first keeper's if that is known, and otherwise the one that allocates. */
+const struct trace *main_trace(const struct finding *finding);
+
+/* The bytes or the count, whichever `like` is judged by. */
+double amount_of(const struct finding *finding, const struct finding *like);
+
+/* The known locations of the lines that were joined to it. The caller frees the array. */
+GPtrArray *related_lines(const struct finding *finding);
+
+/* Its known lines of its own resource, with their shares, largest first. The caller frees the array. */
+GArray *allocating_lines(const struct finding *finding);
+
 void holding_free(struct holding *holding);
 
 struct failed_allocation *failed_allocation_new(const struct refusal *refusal, const struct process *process,
@@ -145,6 +164,7 @@ bool is_over_budget(const struct report *report);
 /* Until the limit is reached at this rate. Infinite if it never will be. */
 double seconds_left(const struct gauge *gauge);
 
+const char *cause_name(enum cause cause);
 const char *excuse_name(enum excuse excuse);
 const char *finding_kind_name(enum finding_kind kind);
 const char *verdict_name(enum verdict verdict);

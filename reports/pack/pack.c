@@ -1,5 +1,6 @@
 #include "reports/pack/pack.h"
 
+#include "reports/load/keepers.h"
 #include "reports/load/modules.h"
 #include "reports/load/pack_layout.h"
 #include "reports/render/remarks.h"
@@ -28,6 +29,17 @@ static GVariant *captures_of(const struct run *run)
     return g_variant_builder_end(&list);
 }
 
+static GVariant *keepers_of(const struct run *run, bool with_keys)
+{
+    g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_KEEPERS));
+    FOR_EACH (const struct image, image, run->images) {
+        GBytes *whole = image->keepers_file;
+        g_autoptr(GBytes) file = !whole ? NULL : with_keys ? g_bytes_ref(whole) : keepers_without_keys(whole);
+        g_variant_builder_add(&list, "m@ay", file ? shared_bytes(file) : NULL);
+    }
+    return g_variant_builder_end(&list);
+}
+
 static GVariant *messages_of(GPtrArray *messages)
 {
     return g_variant_new_bytestring_array((const char *const *)messages->pdata, messages->len);
@@ -50,6 +62,9 @@ static GPtrArray *frames_in_use(const struct run *run)
     FOR_EACH (const struct image, image, run->images) {
         FOR_EACH (const struct site, site, image->sites)
             g_ptr_array_add(stacks, (void *)site->stack);
+        FOR_EACH (const struct snapshot, snapshot, image->snapshots)
+            for (size_t i = 0; i < snapshot->keeper_count; i++)
+                g_ptr_array_add(stacks, (void *)snapshot->keepers[i].line);
         FOR_EACH (const struct failed_call, call, image->failures)
             g_ptr_array_add(stacks, (void *)call->stack);
         FOR_EACH (const struct refusal, refusal, image->refusals) {
@@ -174,6 +189,7 @@ GString *pack_run(const struct run *run, struct symbols *symbols, bool with_sour
     g_autoptr(GPtrArray) frames = frames_in_use(run), locations = g_ptr_array_new();
     GVariant *parts[PART_COUNT];
     parts[PART_CAPTURES] = captures_of(run);
+    parts[PART_KEEPERS] = keepers_of(run, with_source);
     parts[PART_DEATHS] = borrowed_bytes(run->death_files->data, run->death_files->len);
     parts[PART_CHILD_NOTES] = borrowed_bytes(run->child_note_files->data, run->child_note_files->len);
     parts[PART_UNREADABLE] = messages_of(run->unreadable);

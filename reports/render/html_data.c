@@ -1,5 +1,6 @@
 /* What the page's script reads: the JSON report with more to draw from, and the call tree. */
 #include "reports/render/json.h"
+#include "reports/render/keepers.h"
 #include "reports/render/text.h"
 
 enum { MOST_FINDINGS = 200 };
@@ -37,6 +38,29 @@ static json_t *frame_json(const void *item)
                      text_json(where));
 }
 
+/* [name, type] for each step */
+static json_t *path_json(const struct seen_keeper *keeper)
+{
+    json_t *steps = json_array();
+    for (size_t i = 0; i < keeper->length; i++)
+        json_array_append_new(steps, json_pack("[oo]", taken_json(SENTENCE(put_step_name, &keeper->path[i])),
+                                               taken_json(SENTENCE(put_step_type, &keeper->path[i]))));
+    return steps;
+}
+
+static json_t *keeper_card_json(const void *item)
+{
+    const struct keeper *keeper = item;
+    const struct location *line = keeper->line.culprit;
+    json_t *card =
+        json_pack("{sosfsfsosIso}", "words", taken_json(SENTENCE(put_keeper_in_full, keeper)), "share",
+                  keeper->share, "seconds", keeper->seconds, "path", path_json(keeper->seen), "named",
+                  (json_int_t)keeper->seen->named, "excerpt", excerpt_json(&keeper->line));
+    put_field(card, "at", line ? frame_json(line) : NULL);
+    put_field(card, "line", line ? json_integer(line->line) : NULL);
+    return card;
+}
+
 static void add_cards(json_t *cards, GPtrArray *findings, const struct run *run)
 {
     for (guint i = 0; i < MIN(findings->len, MOST_FINDINGS); i++) {
@@ -50,6 +74,7 @@ static void add_cards(json_t *cards, GPtrArray *findings, const struct run *run)
                       : NULL);
         put_field(card, "excerpt", excerpt_json(&finding->trace));
         put_field(card, "line", finding->trace.culprit ? json_integer(finding->trace.culprit->line) : NULL);
+        put_field(card, "keepers", array_json(finding->keepers, keeper_card_json));
         put_field(card, "why", finding->excuse ? taken_json(SENTENCE(put_excuse, finding)) : NULL);
         g_autoptr(GString) facts = g_string_new(NULL);
         write_facts(facts, finding, run);

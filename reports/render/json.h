@@ -30,6 +30,9 @@ json_t *suppression_json(const void *suppression);
 json_t *remark_json(const void *remark);
 json_t *pid_json(const void *process);
 
+/* Adds `keepers`, `no_keeper` and `allocated_at` to a finding's object. */
+void put_keeper_fields(json_t *object, const struct finding *finding);
+
 /* A holding without its stack. */
 json_t *amounts_json(const struct holding *holding);
 

@@ -8,21 +8,6 @@ json_t *pid_json(const void *item)
     return json_integer(((const struct process *)item)->image->pid);
 }
 
-json_t *location_json(const void *item)
-{
-    const struct location *location = item;
-    const struct frame *frame = location->frame;
-    json_t *object = json_pack("{ss}", "language", frame->python ? "python" : "native");
-    put_field(object, "function", text_json(location->function));
-    put_field(object, "file", text_json(location->file));
-    put_field(object, "line", location->file ? json_integer(location->line) : NULL);
-    put_field(object, "module", frame->module ? text_json(frame->module->name) : NULL);
-    put_field(object, "offset",
-              frame->python ? NULL : json_integer((json_int_t)(frame->address & INT64_MAX)));
-    put_field(object, "inlined", location->inlined ? json_true() : NULL);
-    return object;
-}
-
 static void put_origin(json_t *object, const struct pool *pool)
 {
     put_field(object, "pool", pool && !pool->is_driver ? text_json(pool->name) : NULL);
@@ -69,9 +54,23 @@ static json_t *related_ids_json(const struct finding *finding)
     return ids;
 }
 
+static json_t *other_resource_json(const void *item)
+{
+    const struct finding *finding = item;
+    json_t *object = json_pack("{ss}", "resource", resources[finding->resource].name);
+    put_field(object, "title", taken_json(SENTENCE(put_title, finding)));
+    put_field(object, "pids", array_json(finding->processes, pid_json));
+    put_field(object, "bytes", whole_json(finding->bytes));
+    put_field(object, "count", whole_json(finding->count));
+    put_field(object, "growth", finding->growing ? growth_json(finding) : NULL);
+    put_field(object, "stack", array_json(finding->trace.stack, location_json));
+    return object;
+}
+
 json_t *finding_json(const void *item)
 {
     const struct finding *finding = item;
+    g_autoptr(GPtrArray) related = related_lines(finding);
     json_t *object = json_pack("{ssss}", "kind", finding_kind_name(finding->kind), "resource",
                                resources[finding->resource].name);
     put_field(object, "id", json_string(finding->ids->pdata[0]));
@@ -86,15 +85,20 @@ json_t *finding_json(const void *item)
     put_field(object, "lost_bytes", whole_json(finding->lost_bytes));
     put_field(object, "places", array_json(finding->processes, place_json));
     put_origin(object, finding->pool);
-    put_field(object, "related", finding->related->len ? array_json(finding->related, location_json) : NULL);
-    put_field(object, "related_ids", finding->related->len ? related_ids_json(finding) : NULL);
+    put_field(object, "related", related->len ? array_json(related, location_json) : NULL);
+    put_field(object, "related_ids", finding->ids->len > 1 ? related_ids_json(finding) : NULL);
     put_field(object, "pool", finding->private_pool ? text_json(finding->private_pool->name) : NULL);
     put_field(object, "pattern", text_json(finding->pattern));
     put_field(object, "examples", finding->pattern ? array_json(finding->examples, text_json) : NULL);
     put_field(object, "limit", finding->limit ? whole_json(finding->limit) : NULL);
     put_field(object, "in_use", finding->limit ? whole_json(finding->in_use) : NULL);
     put_field(object, "advice", text_json(advice_for(finding->cause)));
-    put_trace(object, &finding->trace);
+    put_field(object, "cause", text_json(cause_name(finding->cause)));
+    put_field(object, "also", finding->also->len ? array_json(finding->also, other_resource_json) : NULL);
+    put_keeper_fields(object, finding);
+    struct trace shown = *main_trace(finding);
+    shown.stack = finding->trace.stack;
+    put_trace(object, &shown);
     return object;
 }
 

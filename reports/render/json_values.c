@@ -34,6 +34,21 @@ json_t *array_json(GPtrArray *items, json_t *(*convert)(const void *))
     return array;
 }
 
+json_t *location_json(const void *item)
+{
+    const struct location *location = item;
+    const struct frame *frame = location->frame;
+    json_t *object = json_pack("{ss}", "language", frame->python ? "python" : "native");
+    put_field(object, "function", text_json(location->function));
+    put_field(object, "file", text_json(location->file));
+    put_field(object, "line", location->file ? json_integer(location->line) : NULL);
+    put_field(object, "module", frame->module ? text_json(frame->module->name) : NULL);
+    put_field(object, "offset",
+              frame->python ? NULL : json_integer((json_int_t)(frame->address & INT64_MAX)));
+    put_field(object, "inlined", location->inlined ? json_true() : NULL);
+    return object;
+}
+
 static int append(const char *buffer, size_t size, void *out)
 {
     g_string_append_len(out, buffer, (gssize)size);

@@ -52,9 +52,8 @@ void render_suppressions(const struct report *report, G_GNUC_UNUSED const struct
     FOR_EACH (const struct finding, finding, report->findings) {
         if (finding->kind != KIND_LEAK)
             continue;
-        add_entry(out, finding->trace.culprit, finding, written);
-        FOR_EACH (const struct location, line, finding->related)
-            add_entry(out, line, finding, written);
+        for (guint i = 0; i < finding->lines->len; i++)
+            add_entry(out, g_array_index(finding->lines, struct allocating_line, i).at, finding, written);
     }
 }
 
@@ -62,14 +61,15 @@ static void add_known(GPtrArray *entries, GPtrArray *findings)
 {
     FOR_EACH (const struct finding, finding, findings) {
         for (guint i = 0; finding->excuse != EXCUSE_SUPPRESSION && i < finding->ids->len; i++) {
-            const struct location *line = i ? finding->related->pdata[i - 1] : finding->trace.culprit;
+            const struct allocating_line *own = &g_array_index(finding->lines, struct allocating_line, i);
+            const struct location *line = own->at;
             json_t *entry =
                 json_pack("{ssssss}", "id", (char *)finding->ids->pdata[i], "kind",
-                          finding_kind_name(finding->kind), "resource", resources[finding->resource].name);
+                          finding_kind_name(finding->kind), "resource", resources[own->resource].name);
             if (line && finding->kind == KIND_LEAK) {
                 put_field(entry, "file", text_json(line->file ? last_part(line->file) : NULL));
                 put_field(entry, "function", text_json(line->function));
-                put_field(entry, "source", text_json(i ? NULL : finding->trace.source));
+                put_field(entry, "source", text_json(own->source));
             }
             g_ptr_array_add(entries, entry);
         }

@@ -50,6 +50,14 @@ static char *capture_loss_text(const struct remark *remark)
     return g_strdup_printf("process %d%s: %s", remark->pid, others, mleak_loss_explanation(remark->loss));
 }
 
+static char *unreadable_keepers_text(const struct remark *remark)
+{
+    if (remark->count == 1)
+        return g_strdup_printf("%s, so that process has no keepers", remark->text);
+    return g_strdup_printf("%s; %u processes in all have no keepers for such a reason", remark->text,
+                           remark->count);
+}
+
 static char *missed_search_text(enum role role, const char *reason)
 {
     const char *subject = role == ROLE_MAIN ? "the job" : role == ROLE_RANK ? "a rank" : "a worker";
@@ -106,6 +114,8 @@ char *remark_text(const struct remark *remark)
         return g_strdup_printf("this build of Python %u.%u is not one that mleak can read, so stacks are "
                                "native only and imports count as work",
                                remark->python_version / 100, remark->python_version % 100);
+    case REMARK_UNREADABLE_KEEPERS:
+        return unreadable_keepers_text(remark);
     case REMARK_CROWDED_STEPS:
         return g_strdup("the marked steps are so small a part of the work that growth in them can be missed; "
                         "mark the long stretches between and after them too");

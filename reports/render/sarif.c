@@ -1,5 +1,6 @@
 /* SARIF 2.1.0, which code scanning shows beside the line. */
 #include "reports/render/json.h"
+#include "reports/render/keepers.h"
 #include "reports/render/text.h"
 
 #define ROOT_ID "%SRCROOT%"
@@ -85,6 +86,38 @@ static json_t *add_result(struct sarif *sarif, char *id, char *description, cons
     return result;
 }
 
+/* Takes the message. */
+static void add_related(const struct sarif *sarif, json_t *places, const struct location *location,
+                        const struct finding *finding, char *message)
+{
+    json_t *place = place_json(sarif, location, finding->processes->pdata[0]);
+    put_field(place, "id", json_integer((json_int_t)json_array_size(places) + 1));
+    put_field(place, "message", message_json(message));
+    json_array_append_new(places, place);
+}
+
+/* The other keepers' lines, and the allocating ones. */
+static json_t *related_json(const struct sarif *sarif, const struct finding *finding)
+{
+    json_t *places = json_array();
+    const struct location *shown = main_trace(finding)->culprit;
+    FOR_EACH (const struct keeper, keeper, finding->keepers) {
+        g_autofree char *name = SENTENCE(put_keeper, keeper);
+        if (keeper->line.culprit && !is_same_line(keeper->line.culprit, shown))
+            add_related(sarif, places, keeper->line.culprit, finding,
+                        g_strconcat("Also kept by ", name, NULL));
+    }
+    g_autoptr(GArray) lines = allocating_lines(finding);
+    for (guint i = 0; i < MIN(lines->len, MOST_FRAMES); i++) {
+        const struct location *line = g_array_index(lines, struct allocating_line, i).at;
+        if (!is_same_line(line, shown))
+            add_related(sarif, places, line, finding, g_strdup("Allocated here"));
+    }
+    if (!json_array_size(places))
+        g_clear_pointer(&places, json_decref);
+    return places;
+}
+
 static json_t *stacks_json(const struct sarif *sarif, const struct finding *finding)
 {
     json_t *frames = json_array();
@@ -103,8 +136,10 @@ static void add_finding(struct sarif *sarif, const struct finding *finding)
     json_t *result = add_result(
         sarif, g_strconcat(kind, "/", resource->name, NULL), g_strconcat(resource->title, ": ", kind, NULL),
         finding->kind == KIND_LEAK ? "error" : "warning", finding_text(finding, sarif->report->run));
-    put_field(result, "locations",
-              json_pack("[o]", place_json(sarif, finding->trace.culprit, finding->processes->pdata[0])));
+    put_field(
+        result, "locations",
+        json_pack("[o]", place_json(sarif, main_trace(finding)->culprit, finding->processes->pdata[0])));
+    put_field(result, "relatedLocations", related_json(sarif, finding));
     put_field(result, "stacks", stacks_json(sarif, finding));
     put_field(result, "partialFingerprints", json_pack("{ss}", "mleakId/v1", (char *)finding->ids->pdata[0]));
     if (sarif->report->has_baseline)

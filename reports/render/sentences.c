@@ -1,5 +1,7 @@
 #include "reports/render/sentences.h"
 
+#include "reports/render/keepers.h"
+
 void put_verdict(GString *out, const struct report *report)
 {
     guint leaks = 0;
@@ -128,9 +130,12 @@ void put_title(GString *out, const struct finding *finding)
 void put_title_and_line(GString *out, const struct finding *finding)
 {
     put_title(out, finding);
-    if (finding->trace.culprit) {
-        g_string_append(out, ", from ");
-        put_location(out, finding->trace.culprit);
+    const struct trace *trace = main_trace(finding);
+    if (finding->keepers->len)
+        put_keeper(g_string_append(out, ", kept by "), finding->keepers->pdata[0]);
+    if (trace->culprit) {
+        g_string_append(out, trace == &finding->trace ? ", from " : " at ");
+        put_location(out, trace->culprit);
     }
 }
 

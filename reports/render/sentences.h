@@ -17,7 +17,7 @@ void put_sensitivity(GString *out, const struct report *report);
 /* "Host memory grows 8.0 MiB per step: 58.6 GiB in 7,500 blocks" */
 void put_title(GString *out, const struct finding *finding);
 
-/* The same, and " from train.py:12 in main". */
+/* The same, and ", from train.py:12 in main" or ", kept by `total` at train.py:13 in main". */
 void put_title_and_line(GString *out, const struct finding *finding);
 
 /* "suppressed by leak:Cache (mleak.supp:3)" */

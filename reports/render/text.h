@@ -45,6 +45,13 @@ char *finding_text(const struct finding *finding, const struct run *run);
 /* The culprit, the way from there down to the allocation, and its callers. */
 void write_trace(const struct printer *printer, const struct trace *trace);
 
+/* The same without the way down. */
+void write_line_and_callers(const struct printer *printer, const struct trace *trace);
+
+/* For a finding that has keepers, these take the place of its trace. */
+void write_keepers(const struct printer *printer, const struct finding *finding);
+void write_allocating_lines(GString *out, const struct finding *finding);
+
 /* Innermost first, without plumbing. */
 void write_plain_stack(const struct printer *printer, GPtrArray *stack);
 

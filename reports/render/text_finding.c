@@ -1,11 +1,14 @@
 /* One finding as text: what grows, the user's line, and the way from there down to the allocation. */
 #include "reports/render/advice.h"
+#include "reports/render/keepers.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
 #include <math.h>
 
 enum { LISTED = 8, EXAMPLES_SHOWN = 2, WIDTH = 100 };
+
+static const double OVERLAPPING_SHARES = 1.25;
 
 static void put_sparkline(GString *out, const double *curve)
 {
@@ -69,8 +72,9 @@ static void write_paragraph(GString *out, const char *text)
 {
     while (*text) {
         size_t length = strlen(text);
+        const char *space = length > WIDTH ? g_strrstr_len(text, WIDTH, " ") : NULL;
         if (length > WIDTH)
-            length = (size_t)(g_strrstr_len(text, WIDTH, " ") - text);
+            length = space ? (size_t)(space - text) : strcspn(text, " ");
         g_string_append_printf(out, INDENT "%.*s\n", (int)length, text);
         text += length + (text[length] == ' ');
     }
@@ -141,15 +145,54 @@ static void write_places(GString *out, const struct finding *finding, const stru
     write_list(out, finding->processes, put_place);
 }
 
+static void write_related(GString *out, const struct finding *finding)
+{
+    g_autoptr(GPtrArray) related = related_lines(finding);
+    if (related->len) {
+        g_string_append(out, INDENT "Also from ");
+        write_list(out, related, put_related);
+    }
+}
+
+static bool is_lost(const struct finding *finding)
+{
+    return finding->lost_bytes > finding->bytes / 2;
+}
+
+static void write_keeping(GString *out, const struct finding *finding)
+{
+    double shares = 0;
+    FOR_EACH (const struct keeper, keeper, finding->keepers)
+        shares += keeper->share;
+    if (shares > OVERLAPPING_SHARES)
+        g_string_append(out,
+                        INDENT "What has more than one keeper is freed only when they all let go of it\n");
+    FOR_EACH (const struct finding, other, finding->also) {
+        put_title(g_string_append(out, INDENT "With it: "), other);
+        g_string_append_c(out, '\n');
+    }
+    if (is_lost(finding))
+        g_string_append_printf(
+            out, INDENT "Nothing %s to %s %s\n", finding->keepers->len ? "pointed" : "points",
+            finding->count > 1 ? "these blocks" : "it", finding->keepers->len ? "at the end" : "any more");
+}
+
+static void write_advice(GString *out, const struct finding *finding)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    /* That nothing points to a block says more than that its keeper was not found. */
+    if (finding->no_keeper.reason && (finding->cause || !is_lost(finding)))
+        put_no_keeper(text, &finding->no_keeper);
+    if (finding->cause)
+        g_string_append_printf(text, "%s%s", text->len ? " " : "", advice_for(finding->cause));
+    write_paragraph(out, text->str);
+}
+
 void write_facts(GString *out, const struct finding *finding, const struct run *run)
 {
-    if (finding->related->len) {
-        g_string_append(out, INDENT "Also from ");
-        write_list(out, finding->related, put_related);
-    }
-    if (finding->lost_bytes > finding->bytes / 2)
-        g_string_append_printf(out, INDENT "Nothing points to %s any more\n",
-                               finding->count > 1 ? "these blocks" : "it");
+    if (!finding->keepers->len)
+        write_related(out, finding);
+    write_keeping(out, finding);
     write_handles(out, finding);
     write_places(out, finding, run);
     if (finding->pool && finding->pool->allocations && finding->bytes) {
@@ -160,8 +203,9 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
     }
     if (finding->kind != KIND_LEAK && !finding->pool)
         write_memory(out, finding->processes->pdata[0]);
-    if (finding->cause)
-        write_paragraph(out, advice_for(finding->cause));
+    write_advice(out, finding);
+    if (finding->keepers->len)
+        write_allocating_lines(out, finding);
 }
 
 void write_finding(const struct printer *printer, const struct finding *finding, const struct run *run)
@@ -169,7 +213,10 @@ void write_finding(const struct printer *printer, const struct finding *finding,
     write_heading(printer, finding);
     if (finding->kind == KIND_FRAGMENTATION && finding->trace.culprit)
         g_string_append(printer->out, INDENT "The blocks that stay come mostly from:\n");
-    write_trace(printer, &finding->trace);
+    if (finding->keepers->len)
+        write_keepers(printer, finding);
+    else
+        write_trace(printer, &finding->trace);
     write_facts(printer->out, finding, run);
 }
 

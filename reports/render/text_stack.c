@@ -74,7 +74,7 @@ static void write_callers(const struct printer *printer, const struct trace *tra
     g_string_append(printer->out, written ? "\n" : "");
 }
 
-void write_trace(const struct printer *printer, const struct trace *trace)
+static void write_around(const struct printer *printer, const struct trace *trace, bool with_way_down)
 {
     guint culprit;
     if (!g_ptr_array_find(trace->stack, trace->culprit, &culprit))
@@ -86,8 +86,18 @@ void write_trace(const struct printer *printer, const struct trace *trace)
         g_string_append_c(printer->out, '\n');
     }
     g_autoptr(GPtrArray) beneath = g_ptr_array_new();
-    for (guint i = culprit; i--;)
+    for (guint i = culprit; with_way_down && i--;)
         add_unless_folded(beneath, trace->stack->pdata[i]);
     write_ends(printer, beneath);
     write_callers(printer, trace, culprit);
+}
+
+void write_trace(const struct printer *printer, const struct trace *trace)
+{
+    write_around(printer, trace, true);
+}
+
+void write_line_and_callers(const struct printer *printer, const struct trace *trace)
+{
+    write_around(printer, trace, false);
 }

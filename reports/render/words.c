@@ -121,20 +121,27 @@ void put_end(GString *out, const struct process *process)
 }
 
 /* A template's arguments can run to thousands of letters. */
-void put_function(GString *out, const struct location *location)
+void put_native_name(GString *out, const char *name)
 {
-    const char *function = location->function;
     g_autoptr(GString) brief = g_string_new(NULL);
     int depth = 0;
-    for (const char *letter = function; *letter; letter++) {
-        bool opens = *letter == '<' && !location->frame->python && letter != function &&
-                     !g_str_has_suffix(brief->str, "operator") && !g_str_has_suffix(brief->str, "operator<");
+    for (const char *letter = name; *letter; letter++) {
+        bool opens = *letter == '<' && letter != name && !g_str_has_suffix(brief->str, "operator") &&
+                     !g_str_has_suffix(brief->str, "operator<");
         depth -= *letter == '>' && depth;
         if (!depth)
             g_string_append_c(brief, *letter);
         depth += opens;
     }
     put_shortened(out, brief->str, LONGEST_FUNCTION);
+}
+
+void put_function(GString *out, const struct location *location)
+{
+    if (location->frame->python)
+        put_shortened(out, location->function, LONGEST_FUNCTION);
+    else
+        put_native_name(out, location->function);
 }
 
 void put_location(GString *out, const struct location *location)
@@ -151,4 +158,11 @@ void put_location(GString *out, const struct location *location)
         g_string_append_printf(out, "%s0x%" G_GINT64_MODIFIER "x", frame->module ? "+" : " at ",
                                frame->address);
     }
+}
+
+void put_file_and_line(GString *out, const struct location *location)
+{
+    struct location brief = *location;
+    brief.function = location->file ? NULL : location->function;
+    put_location(out, &brief);
 }

@@ -16,10 +16,16 @@ void put_command(GString *out, char **command);
 /* "killed by SIGKILL", "exited with status 3" */
 void put_end(GString *out, const struct process *process);
 
-/* Without a template's arguments. The location must have a function. */
+/* Without a template's arguments. */
+void put_native_name(GString *out, const char *name);
+
+/* Likewise. The location must have a function. */
 void put_function(GString *out, const struct location *location);
 
 /* "train.py:12 in main", "Cache::Read", "libfoo.so+0x1a2b" */
 void put_location(GString *out, const struct location *location);
+
+/* The same, without the function where the line is known. */
+void put_file_and_line(GString *out, const struct location *location);
 
 #endif

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS, Mleak
+from keepers_support import KEEPING_JOB, copy_run
 from reports_support import JOB
 
 HOSTILE = os.fsdecode(b"<script>alert(1)<\\script>\"'`]]>\x1b[2J\xc2\x9b;|&amp;[a](b){0}\xff 7")
@@ -57,3 +58,21 @@ def gpu_run(recorder, build, link_driver, driver_folder):
         program, "driver", "leak", LD_LIBRARY_PATH=driver_folder, TEST_DRIVER_MEMORY=18 << 20, status=3
     )
     return mleak.directory
+
+
+@pytest.fixture(scope="session")
+def recorded_without_keepers(recorder):
+    @functools.cache
+    def record(*arguments):
+        mleak = recorder()
+        (mleak.folder / "job.py").write_text(KEEPING_JOB)
+        mleak.trace(sys.executable, "job.py", *arguments, MLEAK_REPORT=0, MLEAK_KEEPERS=0)
+        return mleak.directory
+
+    return record
+
+
+@pytest.fixture
+def captures(mleak, recorded_without_keepers):
+    """Puts a run of KEEPING_JOB with these arguments in the capture directory, and returns its captures."""
+    return lambda *arguments: copy_run(mleak, recorded_without_keepers(*arguments))

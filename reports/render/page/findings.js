@@ -1,4 +1,4 @@
-// A card for each finding: the line to look at, its source, its stack and its curve.
+// A card for each finding: its keepers, the line to look at, its source, its stack and its curve.
 
 const FRAMES_SHOWN = 8;
 
@@ -39,20 +39,42 @@ function growthCurve({ curve, unit }) {
   return fill(picture, { class: "curve", "aria-label": `It grew from ${amount(curve[0])} to ${amount(curve.at(-1))}` }, []);
 }
 
+const place = (frame) => [element("b", {}, frame.label), " ", element("span", { class: "where hint" }, frame.where)];
+
+// From the root, through the keeper, to a typical block.
+function keeperPath({ path, named }) {
+  return element("ol", { class: "path", "aria-label": "The path from a root to a kept block" }, path.map(([name, type], i) =>
+    element("li", { class: i === named - 1 ? "keeper" : "" }, element("span", {}, name && element("b", {}, name), type))));
+}
+
+function keeperAccount(keeper, index, keepers) {
+  const share = keeper.share > 0 && `${Math.round(keeper.share * 100)}% of it, `;
+  const [, name, rest] = keeper.words.match(/^(?:`(.*)`)?(.*)$/s);
+  const isNewLine = keeper.at && !keepers.slice(0, index).some((other) => `${other.at}` === `${keeper.at}`);
+  return element("div", { class: "kept" },
+    element("p", {}, index ? "Also kept by " : "Kept by ", name && element("b", {}, name), rest, " ",
+      element("span", { class: "hint" }, share, `as seen after ${duration(keeper.seconds)}`)),
+    keeperPath(keeper),
+    isNewLine && [element("p", {}, place(frameFrom(keeper.at))), excerpt(keeper)]);
+}
+
 function findingCard(finding, index) {
   const frames = finding.stack.map(frameFrom);
   const culprit = frames[finding.culprit];
   const tone = finding.why ? "excused" : finding.kind === "leak" ? "bad" : "doubtful";
+  const lead = finding.kind === "fragmentation" ? "The blocks that stay come mostly from " : finding.keepers.length > 0 && "Allocated at ";
+  const allocation = () => element("div", {},
+    element("p", {}, lead, place(culprit)),
+    excerpt(finding),
+    briefStack(frames, culprit),
+    folded(`Whole stack (${frames.length})`, () => stackList(frames, culprit)));
+  const hasKeepingLine = Boolean(finding.keepers[0]?.at);
   const account = element("div", {},
     finding.why && element("p", { class: "remark" }, `Not counted: ${finding.why}`),
-    culprit && [
-      element("p", {}, finding.kind === "fragmentation" && "The blocks that stay come mostly from ",
-        element("b", {}, culprit.label), " ", element("span", { class: "where hint" }, culprit.where)),
-      excerpt(finding),
-      briefStack(frames, culprit),
-      folded(`Whole stack (${frames.length})`, () => stackList(frames, culprit)),
-    ],
-    finding.facts && element("p", { class: "facts" }, finding.facts.trim()));
+    finding.keepers.map(keeperAccount),
+    culprit && !hasKeepingLine && allocation(),
+    finding.facts && element("p", { class: "facts" }, finding.facts.trim()),
+    culprit && hasKeepingLine && folded("Where it is allocated", allocation));
   return element("article", { class: `panel ${tone}` },
     element("h3", {}, finding.why ? "" : `${index + 1}. `, finding.title),
     element("div", { class: "columns" }, account, finding.growth && growthCurve(finding.growth)));

@@ -142,9 +142,12 @@ def test_help_has_an_example(mleak, command):
 
 
 def test_the_default_directory_is_private_and_keeps_only_recent_runs(mleak):
+    directory = mleak.folder / f"mleak-{os.geteuid()}"
     for number in range(25):
         mleak.trace("true", number, MLEAK_DIR=None)
-    directory = mleak.folder / f"mleak-{os.geteuid()}"
+        for capture in directory.rglob("*.mleak"):
+            capture.with_suffix(".keepers").touch()
+            capture.with_suffix(".keepers-new").touch()
     assert directory.stat().st_mode & 0o777 == 0o700
     assert len(list(directory.iterdir())) == 20
     assert mleak.report(MLEAK_DIR=None)["processes"][0]["command"] == ["true", "24"]

@@ -12,6 +12,7 @@ import jsonschema
 import junitparser
 import pytest
 from harness import PROGRAMS, ROOT
+from keepers_support import HOSTILE_PATH, LINES, MARKUP, WHOLE, keeper, snapshot, unkept, variable
 from reports_support import BLOCK, FORMATS, STEPS, check_schema, tool
 
 FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
@@ -211,3 +212,39 @@ def test_hostile_names_stay_text_in_each_consumer(mleak, hostile):
             "td",
         }
         assert SPELT_OUT + " www.a.invalid @x" in page.text
+
+
+def test_each_format_points_at_the_keeping_line(mleak, captures):
+    holds = {"large": WHOLE, "small": WHOLE // 2}
+    captures("small")[0].write(snapshot(keeper(holds=holds), keeper(variable("index"), line="again")))
+    (result,) = sarif_run(written(mleak, mleak.directory, "sarif"))["results"]
+    places = [*result["locations"], *result["relatedLocations"]]
+    assert [
+        (place["physicalLocation"]["region"]["startLine"], place["message"]["text"]) for place in places
+    ] == [
+        (LINES["keeps"], "job.py:8 in keep"),
+        (LINES["again"], "Also kept by `index`"),
+        (LINES["large"], "Allocated here"),
+        (LINES["small"], "Allocated here"),
+    ]
+    ((case,),) = junitparser.JUnitXml.fromfile(str(written(mleak, mleak.directory, "junit")))
+    assert case.result[0].message.endswith("kept by `trainer.history` in train() at job.py:8 in keep")
+    assert "Kept by `trainer.history`" in Rendered(mleak, written(mleak, mleak.directory, "markdown")).text
+
+
+def test_hostile_keys_and_types_stay_text(mleak, captures):
+    holds = {"large": WHOLE, "small": WHOLE // 2}
+    cycle = unkept("gc_cycle", MARKUP.replace(" ", "") * 2, holds={"small": holds["small"]})
+    captures("small")[0].write(snapshot(keeper(HOSTILE_PATH), unkept=[cycle]))
+    for kind in ("text", "json", "html", "junit", "sarif", "markdown"):
+        text = written(mleak, mleak.directory, kind).read_text()
+        assert "onerror=alert(1)" in text
+        assert text.replace("\n", "").isprintable()
+    assert check_schema(mleak.report())["findings"][0]["keepers"][0]["path"][1]["name"] == MARKUP
+    (suite,) = junitparser.JUnitXml.fromfile(str(mleak.folder / "junit"))
+    assert "<img src=x" in next(iter(suite)).result[0].message
+    assert r"\[a\](b){{0}}" in sarif_run(mleak.folder / "sarif")["results"][0]["message"]["text"]
+    for options in ([], ["--max-growth=1G"]):  # in a block, and in a table
+        page = Rendered(mleak, written(mleak, mleak.directory, "markdown", *options))
+        assert not page.tags & {"img", "a", "script", "em"}
+        assert "<img src=x" in page.text

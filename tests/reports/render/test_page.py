@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from harness import PROGRAMS
+from keepers_support import HOSTILE_PATH, keeper, snapshot
 from reports_support import tool
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -176,3 +177,20 @@ def test_without_scripts_the_text_report_is_shown(page, packed):
     page.open(packed())
     page.browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": False})
     assert "job.py:8 in load" in page.one("#plain").text
+
+
+def test_the_path_to_the_keeper_is_drawn_above_its_line(page, captures):
+    (capture,) = captures()
+    capture.write(snapshot(keeper()))
+    page.open()
+    assert page.one(".kept p").text.startswith("Kept by trainer.history in train(), a list of 40 items")
+    assert page.texts(".path li") == ["trainerTrainer", ".historylist", "an itembytes"]
+    assert page.texts(".path .keeper b") == [".history"]
+    assert page.one(".path").location["y"] < page.one(".excerpt").location["y"]
+    assert ["# keeps" in line for line in page.texts(".excerpt .blamed")] == [True]
+    assert page.texts("article summary") == ["Where it is allocated"]
+    capture.write(snapshot(keeper(HOSTILE_PATH, line=None)))
+    page.open()
+    assert ["# large" in line for line in page.texts(".excerpt .blamed")] == [True]
+    assert "<img src=x" in page.texts(".path b")[1]
+    assert page.texts("article img") == []

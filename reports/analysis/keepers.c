@@ -1,0 +1,98 @@
+/* Turns what the snapshots say of a leak into its keepers, with their lines and mechanisms. */
+#include "reports/analysis/evidence.h"
+
+#include <math.h>
+
+/* A small container's line is caught only now and then, so any snapshot's will do. */
+static const struct stack *line_of(const struct image *image, const struct keeper *keeper)
+{
+    const struct stack *line = keeper->seen->line;
+    for (guint i = image->snapshots->len; !line && i--;) {
+        const struct snapshot *snapshot = image->snapshots->pdata[i];
+        for (size_t j = 0; !line && j < snapshot->keeper_count; j++) {
+            const struct seen_keeper *other = &snapshot->keepers[j];
+            g_autofree char *identity = other->line ? keeper_identity(other) : NULL;
+            line = g_strcmp0(identity, keeper->identity) == 0 ? other->line : NULL;
+        }
+    }
+    return line;
+}
+
+static void find_line(const struct judge *judge, const struct finding *finding, struct keeper *keeper)
+{
+    struct trace *line = &keeper->line;
+    trace_stack(judge->symbols, judge->image, line_of(judge->image, keeper), line);
+    /* It is to stand in for the allocating line, so it must be the user's at least as much. */
+    enum code_kind furthest = finding->trace.culprit ? finding->trace.culprit->kind : CODE_LIBRARY;
+    if (line->culprit && line->culprit->kind > MIN(furthest, CODE_LIBRARY))
+        *line = (struct trace){.stack = line->stack};
+}
+
+static bool fits(const struct keeper_pattern *pattern, const struct seen_keeper *keeper, size_t index)
+{
+    const struct path_step *step = &keeper->path[index];
+    return step->type && g_pattern_match_simple(pattern->type, step->type) &&
+           (pattern->is_beyond ? index >= keeper->named : index < keeper->named) &&
+           (!pattern->is_native || step->via == MLEAK_VIA_POINTER) &&
+           (!pattern->is_unbounded || keeper->bound < 0);
+}
+
+static void recognise(struct keeper *keeper)
+{
+    const struct seen_keeper *seen = keeper->seen;
+    for (const struct keeper_pattern *pattern = keeper_patterns; pattern->type && !keeper->cause; pattern++) {
+        for (size_t i = (size_t)(name_root(seen) - seen->path); i < seen->length; i++) {
+            if (fits(pattern, seen, i)) {
+                keeper->cause = pattern->cause;
+                keeper->links = MAX(keeper->links, seen->path[i].repeats);
+            }
+        }
+    }
+}
+
+static enum no_keeper_reason why_no_snapshot(const struct image *image)
+{
+    return image->keepers_problem                            ? NO_KEEPER_UNREADABLE
+           : image->snapshot_had_no_room                     ? NO_KEEPER_NO_ROOM
+           : image->snapshot_failed                          ? NO_KEEPER_FAILED
+           : image->takes_snapshots || image->snapshots->len ? NO_KEEPER_TOO_EARLY
+                                                             : NO_KEEPER_NOT_SOUGHT;
+}
+
+static void name_keepers(const struct judge *judge, struct finding *finding, GPtrArray *sites)
+{
+    struct evidence evidence = weigh_snapshots(judge, finding, sites);
+    g_autoptr(GArray) claims = evidence.claims;
+    finding->no_keeper =
+        evidence.snapshot ? evidence.why_not : (struct no_keeper){.reason = why_no_snapshot(judge->image)};
+    for (guint i = 0; evidence.snapshot && i < claims->len; i++) {
+        const struct claim *claim = &g_array_index(claims, struct claim, i);
+        struct keeper *keeper = keeper_new(claim->keeper);
+        keeper->share = fmin(claim->amount / evidence.seen, 1);
+        keeper->seconds = (double)evidence.snapshot->wall_ns / 1e9;
+        find_line(judge, finding, keeper);
+        recognise(keeper);
+        g_ptr_array_add(finding->keepers, keeper);
+    }
+}
+
+void add_keepers(const struct judge *judge)
+{
+    g_autoptr(GHashTable) sites_of =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FOR_EACH (struct finding, finding, judge->findings)
+        if (finding->kind == KIND_LEAK && finding->growing)
+            g_hash_table_insert(sites_of, finding, g_ptr_array_new());
+    if (!g_hash_table_size(sites_of))
+        return;
+    FOR_EACH (struct site, site, judge->image->sites) {
+        GPtrArray *sites = g_hash_table_lookup(sites_of, g_hash_table_lookup(judge->blamed, site));
+        if (sites)
+            g_ptr_array_add(sites, site);
+    }
+    FOR_EACH (struct finding, finding, judge->findings) {
+        GPtrArray *sites = g_hash_table_lookup(sites_of, finding);
+        if (sites && sites->len)
+            name_keepers(judge, finding, sites);
+    }
+}

@@ -1,0 +1,66 @@
+/* What the reader found in one snapshot of a process. The run owns all of it. */
+#ifndef MLEAK_MODEL_SNAPSHOT_H
+#define MLEAK_MODEL_SNAPSHOT_H
+
+#include "capture/keepers.h"
+#include "reports/model/stack.h"
+
+/* Some of what one site held: bytes, or the count for a resource that is judged by count alone. */
+struct portion {
+    uint32_t site; /* its id */
+    double amount;
+};
+
+struct portions {
+    struct portion *items;
+    size_t count;
+};
+
+/* One object on a path, and how it is reached from the one before. */
+struct path_step {
+    enum mleak_via via;
+    const char *name, *scope, *type; /* NULL where unknown */
+    bool is_number;                  /* the name is an integer's digits */
+    int64_t repeats;                 /* the links of a folded chain, or 0 */
+};
+
+struct seen_keeper {
+    const char *type;       /* or NULL */
+    int64_t items, bound;   /* or -1 */
+    struct path_step *path; /* from a root, through the keeper, to a typical block */
+    size_t length, named;   /* the keeper is path[named - 1] */
+    struct portions holds;
+    const struct stack *line; /* of the code that adds to it, or NULL */
+};
+
+struct unkept {
+    enum mleak_unkept reason;
+    const char **types; /* of the objects in question; ends with NULL */
+    struct portions holds;
+};
+
+struct snapshot {
+    uint64_t wall_ns;      /* since the image started */
+    struct portions sites; /* all that each held, of those that were looked at */
+    struct seen_keeper *keepers;
+    struct unkept *unkept;
+    size_t keeper_count, unkept_count;
+};
+
+const char *via_name(enum mleak_via via);
+
+/* The step at which the keeper's name begins: the last variable, temporary or stack on the way to it. */
+const struct path_step *name_root(const struct seen_keeper *keeper);
+
+/* As the user would write it: "hooks['on_step']". NULL if nothing on its way has a name. The caller frees
+ * it. */
+char *keeper_name(const struct seen_keeper *keeper);
+
+/* What one step adds to a name: ".history", "[3]", or a variable's own name. NULL for nothing. The caller
+ * frees it. */
+char *step_name(const struct path_step *step);
+
+/* Equal for one keeper in every snapshot and process. The caller frees it. */
+char *keeper_identity(const struct seen_keeper *keeper);
+
+#endif
