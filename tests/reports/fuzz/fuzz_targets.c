@@ -5,8 +5,10 @@
 #include "reports/analysis/compare.h"
 #include "reports/commands/reporting.h"
 #include "reports/gate/baseline.h"
+#include "reports/load/keepers.h"
 #include "reports/load/load.h"
 #include "reports/pack/pack.h"
+#include "reports/support/files.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -46,7 +48,7 @@ static void report_on(const char *path, struct analysis_settings settings)
     struct run *run = load_run(path, true, &problem);
     if (!run)
         return;
-    fuzz_accepted += run->images->len > 0;
+    fuzz_accepted += run->images->len > 0 && !((struct image *)run->images->pdata[0])->keepers_problem;
     settings.extras = WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_FORECAST;
     settings.list_unreleased = true;
     settings.budgets[BUDGET_PEAK] = 1;
@@ -63,6 +65,17 @@ static void fuzz_capture(const uint8_t *data, size_t size)
     if (size >= offsetof(struct mleak_header, machine))
         memset(capture->str + offsetof(struct mleak_header, checksum), 0, sizeof(uint64_t));
     report_on(as_file(capture->str, size), (struct analysis_settings){0});
+}
+
+static void fuzz_keepers(const uint8_t *data, size_t size)
+{
+    g_autofree char *path = keepers_path(g_getenv("FUZZ_RUN")), *problem = NULL;
+    g_autoptr(GString) file = g_string_new_len((const char *)data, (gssize)size);
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    if (!write_bytes(path, file, &problem))
+        g_error("%s", problem);
+    report_on(g_getenv("FUZZ_RUN"), (struct analysis_settings){0});
+    g_bytes_unref(keepers_without_keys(bytes));
 }
 
 static void fuzz_pack(const uint8_t *data, size_t size)
@@ -95,6 +108,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         const char *name;
         void (*feed)(const uint8_t *, size_t);
     } targets[] = {{"capture", fuzz_capture},
+                   {"keepers", fuzz_keepers},
                    {"pack", fuzz_pack},
                    {"suppressions", fuzz_suppressions},
                    {"baseline", fuzz_baseline}};

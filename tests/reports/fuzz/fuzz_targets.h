@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Feeds the parser that FUZZ_TARGET names: capture, pack (uncompressed), suppressions or baseline. The last
- * two are applied to the run at FUZZ_RUN. */
+/* Feeds the parser that FUZZ_TARGET names: capture, keepers, pack (uncompressed), suppressions or baseline.
+ * Keepers are written beside the capture at FUZZ_RUN, and the last two are applied to the run there. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* How many inputs got as far as a report. */

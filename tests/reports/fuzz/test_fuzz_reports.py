@@ -4,6 +4,7 @@ import os
 
 import pytest
 from harness import ROOT
+from keepers_support import WHOLE, keeper, snapshot, unkept, variable
 from reports_support import SAMPLES, tool
 
 RUN = SAMPLES / "pack-2.mleak.zst"
@@ -16,12 +17,12 @@ def fuzz(mleak, request):
     if "REPORTS_HAVE_SANITIZERS:INTERNAL=1" not in (build / "CMakeCache.txt").read_text():
         pytest.skip("this build's compiler has no runtime for ASan and UBSan")
 
-    def feed(target, seed):
+    def feed(target, seed, run=RUN):
         (mleak.folder / "seed").write_bytes(seed)
         fuzzer = build / "tests/reports/fuzz/fuzz_reports"
         # GLib's own allocator would hide its blocks from ASan.
         done = mleak.untraced(
-            fuzzer, 1, ROUNDS, "seed", FUZZ_TARGET=target, FUZZ_RUN=RUN, G_SLICE="always-malloc"
+            fuzzer, 1, ROUNDS, "seed", FUZZ_TARGET=target, FUZZ_RUN=run, G_SLICE="always-malloc"
         )
         return int(done.stdout) / ROUNDS
 
@@ -44,6 +45,24 @@ def test_a_damaged_capture_is_refused_or_reported(fuzz, version):
     assert is_partly_accepted(fuzz("capture", without_libc(largest)))
 
 
+def test_a_damaged_file_of_keepers_is_refused_or_reported(fuzz, captures):
+    (capture,) = captures("small", "file")
+    # Reading this machine's libraries would take all the time.
+    capture.data = (
+        without_libc(capture.data).replace(b"/libpython", b"/nopython_").replace(b"/bin/", b"/not/")
+    )
+    capture.set_flags(0)
+    chain = [{"via": "key", "name": "a key"}, {"via": "pointer", "type": "AddBackward0", "repeats": 750}]
+    capture.write(
+        snapshot(
+            keeper(beyond=chain, holds={"large": WHOLE, "file": 40}),
+            keeper(variable("index"), line="again"),
+            unkept=[unkept("gc_cycle", "Node", holds={"small": WHOLE // 2})],
+        )
+    )
+    assert is_partly_accepted(fuzz("keepers", capture.keepers.read_bytes(), capture.path))
+
+
 def test_a_damaged_pack_is_refused_or_reported(mleak, fuzz):
     mleak.untraced(tool("zstd"), "-d", RUN, "-o", "plain")
     before, magic, capture = without_libc((mleak.folder / "plain").read_bytes()).partition(b"MLEAKCAP")
@@ -52,7 +71,7 @@ def test_a_damaged_pack_is_refused_or_reported(mleak, fuzz):
 
 
 def test_damaged_suppressions_are_refused_or_applied(fuzz):
-    seed = b"# why\r\nleak:^fill_*(int)$\nleak: job.c:13 # why\nleak:a::b\n"
+    seed = b"# why\r\nleak:^fill_*(int)$\nleak: job.c:13 # why\nleak:a::b\nkeeper:^a.*b$\n"
     assert is_partly_accepted(fuzz("suppressions", seed))
 
 
