@@ -1,5 +1,6 @@
 """pytest --mleak."""
 
+import json
 import sys
 
 import junitparser
@@ -111,7 +112,8 @@ def test_the_tests_that_leak_fail_with_their_stacks(mleak, run_pytest, options):
     assert set(failures) == {"test_leaks", "test_leaks_files", "test_cannot_be_repeated", "test_misspelt"}
     heading, *stack = failures["test_leaks"].splitlines()[2:]
     assert heading.startswith("1. Host memory grows 195 KiB per step: ")
-    assert stack == [
+    assert stack[0].startswith("   Kept by `test_suite.kept`, a list of ")
+    assert stack[1:4] == [
         "   test_suite.py:14 in remember",
         "       kept.append(bytes(200_000))",
         "   Called from test_suite.py:19 in test_leaks",
@@ -162,3 +164,45 @@ def test_a_leak_of_small_objects_is_seen(mleak, run_pytest):
         "kept = []\ndef test_small():\n    kept.append([{'number': number} for number in range(30)])\n"
     )
     assert "test_small.py:3" in run_pytest("--mleak-all", "test_small.py", status=1).stdout
+
+
+KEEPING = """\
+rows = []
+
+
+def make():
+    return bytes(200_000)
+
+
+def test_clean():
+    make()
+
+
+def test_keeps():
+    row = make()
+    rows.append(row)
+"""
+
+
+def test_a_failure_points_at_the_keeping_line_and_a_keeper_can_be_suppressed(mleak, run_pytest):
+    (mleak.folder / "test_keeping.py").write_text(KEEPING)
+    text = run_pytest("--mleak-all", "test_keeping.py", status=1).stdout
+    assert "a list of 23 items\n   test_keeping.py:14 in test_keeps\n       rows.append(row)\n" in text
+    assert "Allocated at test_keeping.py:5 in make" in text
+    (mleak.folder / "known.supp").write_text("keeper:test_keeping.rows\n")
+    run_pytest("--mleak-all", "test_keeping.py", "-o", "mleak_suppressions=known.supp")
+
+
+def test_only_a_test_that_leaks_pays_for_a_snapshot(mleak, run_pytest):
+    (mleak.folder / "test_keeping.py").write_text(KEEPING)
+    traced = {"LD_PRELOAD": mleak.shim, "MLEAK_DIR": mleak.directory, "MLEAK_REPORT": 0}
+    run_pytest("--mleak-all", "test_keeping.py", **traced, status=1)
+    (keepers,) = mleak.directory.rglob("*.keepers")
+    assert len(json.loads(keepers.read_text())["snapshots"]) == 1
+
+
+def test_a_leak_fails_without_keepers_too(mleak, run_pytest):
+    (mleak.folder / "test_keeping.py").write_text(KEEPING)
+    text = run_pytest("--mleak-all", "test_keeping.py", MLEAK_KEEPERS=0, status=1).stdout
+    assert "   test_keeping.py:5 in make" in text
+    assert "keeper" not in text.lower()

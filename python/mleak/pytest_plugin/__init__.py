@@ -22,7 +22,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--mleak", action="store_true", help="repeat the tests marked `mleak`, and fail those that leak"
     )
     group.addoption("--mleak-all", action="store_true", help="the same for every test, marked or not")
-    parser.addini("mleak_suppressions", "files of leak:PATTERN lines, for --mleak", type="args")
+    parser.addini("mleak_suppressions", "suppression files, for --mleak", type="args")
 
 
 def _is_wanted(options: object) -> bool:

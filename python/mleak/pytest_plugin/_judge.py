@@ -60,17 +60,36 @@ def record_exactly(on: bool) -> None:
         switch(on)
 
 
+def pause_search_for_keepers() -> None:
+    """The shim would search whenever a line grew, and most of a suite's growth is no test's leak."""
+    if pause := getattr(ctypes.PyDLL(None), "mleak_pause_snapshots", None):
+        pause(1)
+
+
+def find_keepers(capture: Path, folder: Path, step: int) -> bool:
+    """Puts what keeps this process's blocks beside the copy of that step. Returns whether it could."""
+    search = getattr(ctypes.PyDLL(None), "mleak_find_keepers", None)
+    if not search or search() != 0:
+        return False
+    try:
+        shutil.copyfile(capture.with_suffix(".keepers"), folder / f"{step}.keepers")
+    except OSError:
+        return False
+    return True
+
+
 def take_snapshot(capture: Path, folder: Path, step: int) -> None:
     gc.collect()
     shutil.copyfile(capture, folder / str(step))
 
 
-def find_leaks(folder: Path, settings: Settings, suppressions: Sequence[Path]) -> str | None:
-    """Why the test should fail, if it should."""
+def _check(
+    folder: Path, settings: Settings, suppressions: Sequence[Path]
+) -> subprocess.CompletedProcess[str]:
     runners = [
         os.path.dirname(str(module)) + os.sep for module in (_pytest.__file__, pluggy.__file__, __file__)
     ]
-    done = subprocess.run(
+    return subprocess.run(
         [
             _installation.command(),
             "check",
@@ -85,6 +104,14 @@ def find_leaks(folder: Path, settings: Settings, suppressions: Sequence[Path]) -
         errors="replace",
         env={},
     )
+
+
+def find_leaks(capture: Path, folder: Path, settings: Settings, suppressions: Sequence[Path]) -> str | None:
+    """Why the test should fail, if it should."""
+    done = _check(folder, settings, suppressions)
+    # The search reads the whole heap, so only a test that leaks pays for it.
+    if done.returncode == STATUS_LEAK and find_keepers(capture, folder, settings.repeats):
+        done = _check(folder, settings, suppressions)
     if done.returncode == STATUS_CLEAN:
         return None
     # The headline and the notes are about the whole process, and other tests may need a suppression.

@@ -29,6 +29,7 @@ class LeakFinder:
         self.every_test: bool = config.option.mleak_all
         self.suppressions = [config.rootpath / name for name in config.getini("mleak_suppressions")]
         self.capture = _judge.own_capture() if _preload.shim_is_loaded() else None
+        _judge.pause_search_for_keepers()
         self.failures: dict[str, str] = {}
         self.judged: set[str] = set()
         self.tally = 0
@@ -63,7 +64,7 @@ class LeakFinder:
             finally:
                 _judge.record_exactly(False)
             self.judged.add(item.nodeid)
-            return _judge.find_leaks(Path(folder), settings, self.suppressions)
+            return _judge.find_leaks(capture, Path(folder), settings, self.suppressions)
 
     def _failure_of(self, item: pytest.Item, marker: pytest.Mark | None) -> str | None:
         try:
