@@ -18,9 +18,34 @@ static const struct stack *line_of(const struct image *image, const struct keepe
     return line;
 }
 
+/* Whether the source has "rows.append(" for a variable, or ".rows.append(" for an attribute. */
+static bool adds_to(const char *source, const struct path_step *step)
+{
+    if (!source || !step->name || !*step->name || step->via == MLEAK_VIA_KEY || step->via == MLEAK_VIA_INDEX)
+        return false;
+    for (const char *at = source; (at = strstr(at, step->name)); at++) {
+        int before = at > source ? (unsigned char)at[-1] : ' ';
+        bool is_it = step->via == MLEAK_VIA_ATTRIBUTE ? before == '.'
+                                                      : !g_ascii_isalnum(before) && !strchr("._", before);
+        for (const char *const *call = adding_calls; is_it && *call; call++)
+            if (g_str_has_prefix(at + strlen(step->name), *call))
+                return true;
+    }
+    return false;
+}
+
 static void find_line(const struct judge *judge, const struct finding *finding, struct keeper *keeper)
 {
     struct trace *line = &keeper->line;
+    /* Of several lines that add to a container, the snapshot has only the one that happened to enlarge it. */
+    if (adds_to(finding->trace.source, &keeper->seen->path[keeper->seen->named - 1])) {
+        GPtrArray *stack = line->stack;
+        FOR_EACH (struct location, location, finding->trace.stack)
+            g_ptr_array_add(stack, location);
+        *line = finding->trace;
+        line->stack = stack;
+        return;
+    }
     trace_stack(judge->symbols, judge->image, line_of(judge->image, keeper), line);
     /* It is to stand in for the allocating line, so it must be the user's at least as much. */
     enum code_kind furthest = finding->trace.culprit ? finding->trace.culprit->kind : CODE_LIBRARY;

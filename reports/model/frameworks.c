@@ -22,5 +22,8 @@ const struct keeper_pattern keeper_patterns[] = {
     {0},
 };
 
+const char *const adding_calls[] = {".append(", ".appendleft(", ".extend(",       ".add(", ".put(",
+                                    ".insert(", ".push_back(",  ".emplace_back(", NULL};
+
 const char *const service_arguments[] = {".resource_tracker import", "multiprocessing.forkserver import",
                                          NULL};

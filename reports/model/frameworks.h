@@ -27,6 +27,9 @@ struct keeper_pattern {
 extern const struct hidden_pool hidden_pools[];
 extern const struct keeper_pattern keeper_patterns[]; /* the first that fits decides */
 
+/* How a line of source goes on after a container's name, if it adds to it. */
+extern const char *const adding_calls[];
+
 /* Parts of the arguments of service processes that end when their parent does, and so are no daemons. */
 extern const char *const service_arguments[];
 

@@ -35,7 +35,7 @@ def train():
         small = bytes(128 << 10) if "small" in sys.argv else None  # small
         file = os.open("/dev/null", os.O_RDONLY) if "file" in sys.argv else None  # file
         keep(large, small, file)
-        keep_again(large)
+        keep_again(large); "both" in sys.argv and kept.append(bytes(512 << 10))  # both
         if number >= -1:
             step(); sum(range(200_000))
 

@@ -160,6 +160,16 @@ def test_a_line_that_only_another_snapshot_caught_is_used(mleak, captures):
     assert only_finding(mleak)["culprit"]["line"] == LINES["again"]
 
 
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [(variable("kept"), "both"), (variable("ept"), "keeps"), ([MAIN, step("attribute", "kept")], "keeps")],
+)
+def test_a_line_that_allocates_straight_into_the_keeper_is_its_line(mleak, captures, path, line):
+    both = {"both": 2 * WHOLE}
+    captures("both")[0].write(snapshot(keeper(path, holds=both), sites=both))
+    assert mleak.report()["findings"][0]["culprit"]["line"] == LINES[line]
+
+
 @pytest.mark.parametrize(("flags", "reason"), [(0, "too_early"), (NO_ROOM, "no_room"), (FAILED, "failed")])
 def test_a_process_without_a_snapshot_says_why(mleak, captures, flags, reason):
     captures()[0].set_flags(TAKES_SNAPSHOTS | flags)
