@@ -13,7 +13,14 @@ HOSTILE = os.fsdecode(b"<script>alert(1)<\\script>\"'`]]>\x1b[2J\xc2\x9b;|&amp;[
 @pytest.fixture(scope="session")
 def recorder(request, tmp_path_factory):
     """Makes installations whose runs several tests read."""
-    return lambda: Mleak(request.config.option.prefix.resolve(), tmp_path_factory.mktemp("run"))
+
+    def install():
+        mleak = Mleak(request.config.option.prefix.resolve(), tmp_path_factory.mktemp("run"))
+        # Whether so short a job gets a snapshot depends on the machine's speed.
+        mleak.variables["MLEAK_KEEPERS"] = "0"
+        return mleak
+
+    return install
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +73,7 @@ def recorded_without_keepers(recorder):
     def record(*arguments):
         mleak = recorder()
         (mleak.folder / "job.py").write_text(KEEPING_JOB)
-        mleak.trace(sys.executable, "job.py", *arguments, MLEAK_REPORT=0, MLEAK_KEEPERS=0)
+        mleak.trace(sys.executable, "job.py", *arguments, MLEAK_REPORT=0)
         return mleak.directory
 
     return record

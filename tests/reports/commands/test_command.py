@@ -29,7 +29,10 @@ def test_a_program_that_closes_stderr_as_it_exits_still_gets_a_report(mleak):
 def test_the_example_is_blamed_on_its_line(mleak):
     lines = mleak.trace(sys.executable, ROOT / "examples/train.py").stderr.splitlines()
     assert lines[2].startswith("1. Host memory grows ")
-    assert lines[3:] == [
+    assert lines[3].startswith("   Kept by `history` in train(), a list of ")
+    assert (lines[4], lines[-1]) == ("   train.py:18 in train", "   Allocated at train.py:8 in load_batch")
+    next(mleak.directory.rglob("*.keepers")).unlink()
+    assert mleak.command("report").stdout.splitlines()[3:6] == [
         "   train.py:8 in load_batch",
         '       return array("d", (random.gauss(0, 1) for _ in range(size)))',
         "   Called from train.py:15 in train, from train.py:22 in <module>",

@@ -56,7 +56,7 @@ def screen_of(output):
 
 @pytest.fixture
 def paced_job(mleak):
-    job = mleak.start(compile_job(mleak, PACED_JOB), MLEAK_REPORT=0)
+    job = mleak.start(compile_job(mleak, PACED_JOB), MLEAK_REPORT=0, MLEAK_KEEPERS=0)
     job.stdout.readline()
     return job
 
