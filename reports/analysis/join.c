@@ -10,34 +10,62 @@ int compare_severity(gconstpointer first, gconstpointer second)
     return (one->severity < other->severity) - (one->severity > other->severity);
 }
 
-static struct keeper *find_keeper(const struct finding *finding, const struct keeper *like)
+/* An object goes by the variable that has it at the moment: `dataset.cache` in one snapshot, and `self.cache`
+ * in the next. In another process, only its class and the attribute can tell. */
+static bool is_alias(const struct seen_keeper *one, const struct seen_keeper *other, bool same_process)
 {
-    FOR_EACH (struct keeper, keeper, finding->keepers)
-        if (strcmp(keeper->identity, like->identity) == 0)
-            return keeper;
-    return NULL;
+    if (g_strcmp0(one->type, other->type) != 0)
+        return false;
+    if (same_process)
+        return one->address && g_strcmp0(one->address, other->address) == 0;
+    const struct path_step *step = &one->path[one->named - 1], *other_step = &other->path[other->named - 1];
+    return one->named > 1 && other->named > 1 && step->via == MLEAK_VIA_ATTRIBUTE &&
+           other_step->via == MLEAK_VIA_ATTRIBUTE && g_strcmp0(step->name, other_step->name) == 0 &&
+           step[-1].type && g_strcmp0(step[-1].type, other_step[-1].type) == 0;
+}
+
+/* Among the first `count`. */
+static struct keeper **find_keeper(GPtrArray *keepers, guint count, const struct keeper *like,
+                                   bool same_process)
+{
+    struct keeper **alias = NULL, **first = (struct keeper **)keepers->pdata;
+    for (guint i = 0; i < count; i++) {
+        if (strcmp(first[i]->identity, like->identity) == 0)
+            return &first[i];
+        if (!alias && is_alias(first[i]->seen, like->seen, same_process))
+            alias = &first[i];
+    }
+    return alias;
+}
+
+/* Frees one of the two, and returns the other. A method's `self` says least about what it is. */
+static struct keeper *unite(struct keeper *known, struct keeper *other)
+{
+    bool is_self = g_strcmp0(name_root(known->seen)->name, "self") == 0;
+    struct keeper *kept = is_self ? other : known, *dropped = is_self ? known : other;
+    kept->share = fmin(known->share + other->share, 1);
+    if (!kept->line.culprit) {
+        struct trace none = kept->line;
+        kept->line = dropped->line;
+        dropped->line = none;
+    }
+    keeper_free(dropped);
+    return kept;
 }
 
 /* `part` is how much of the two together the other is. */
-static void take_keepers(struct finding *worse, struct finding *other, double part)
+static void take_keepers(struct finding *worse, struct finding *other, double part, bool same_process)
 {
     FOR_EACH (struct keeper, keeper, worse->keepers)
         keeper->share *= 1 - part;
-    while (other->keepers->len) {
-        struct keeper *keeper = g_ptr_array_steal_index(other->keepers, 0),
-                      *known = find_keeper(worse, keeper);
+    for (guint count = worse->keepers->len; other->keepers->len;) {
+        struct keeper *keeper = g_ptr_array_steal_index(other->keepers, 0);
+        struct keeper **known = find_keeper(worse->keepers, count, keeper, same_process);
         keeper->share *= part;
-        if (!known) {
+        if (known)
+            *known = unite(*known, keeper);
+        else
             g_ptr_array_add(worse->keepers, keeper);
-            continue;
-        }
-        known->share = fmin(known->share + keeper->share, 1);
-        if (!known->line.culprit) {
-            struct trace none = known->line;
-            known->line = keeper->line;
-            keeper->line = none;
-        }
-        keeper_free(keeper);
     }
     if (!worse->no_keeper.reason)
         worse->no_keeper = other->no_keeper;
@@ -76,7 +104,7 @@ static void absorb(struct finding *worse, GHashTable *processes, struct finding 
         for (size_t i = 0; i < CURVE_POINTS; i++)
             worse->curve[i] += other->curve[i];
     }
-    take_keepers(worse, other, part_for_keepers(worse, other));
+    take_keepers(worse, other, part_for_keepers(worse, other), same_process);
     take_lines(worse, other);
     worse->bytes += other->bytes;
     worse->count += other->count;
@@ -101,7 +129,8 @@ void join_findings(GPtrArray *group)
 
 void join_other_resource(struct finding *worse, struct finding *other)
 {
-    take_keepers(worse, other, 0); /* shares stay those of the worse one's resource */
+    /* Shares stay those of the worse one's resource. */
+    take_keepers(worse, other, 0, g_ptr_array_find(worse->processes, other->processes->pdata[0], NULL));
     take_lines(worse, other);
     g_ptr_array_add(worse->also, other);
 }

@@ -120,6 +120,7 @@ static const struct stack *stack_of_site(const struct reader *reader, int64_t re
 static void decode_keeper(struct decoder *decoder, const json_t *object, struct seen_keeper *keeper)
 {
     const json_t *path = json_object_get(object, "path");
+    keeper->address = optional_text(decoder, json_object_get(object, "address"));
     keeper->type = optional_text(decoder, json_object_get(object, "type"));
     keeper->items = optional_number(decoder, object, "items");
     keeper->bound = optional_number(decoder, object, "bound");

@@ -25,10 +25,10 @@ struct path_step {
 };
 
 struct seen_keeper {
-    const char *type;       /* or NULL */
-    int64_t items, bound;   /* or -1 */
-    struct path_step *path; /* from a root, through the keeper, to a typical block */
-    size_t length, named;   /* the keeper is path[named - 1] */
+    const char *address, *type; /* or NULL */
+    int64_t items, bound;       /* or -1 */
+    struct path_step *path;     /* from a root, through the keeper, to a typical block */
+    size_t length, named;       /* the keeper is path[named - 1] */
     struct portions holds;
     const struct stack *line; /* of the code that adds to it, or NULL */
 };

@@ -1,6 +1,7 @@
 """Files of keepers, written by hand for real captures, so that a test chooses what the reader found."""
 
 import collections
+import itertools
 import json
 import shutil
 import struct
@@ -12,6 +13,7 @@ LATE = 1 << 50  # in nanoseconds: after the job's end, however slow the machine
 TAKES_SNAPSHOTS, NO_ROOM, FAILED = 2048, 4096, 8192
 PYTHON_FRAME, SITE = 4, 6
 CHECKSUM_AT, FLAGS_AT = 24, 68
+ADDRESSES = itertools.count(0x7F00, 64)
 
 # Tests name its lines by their comments. A line that keeps needs a site, so each makes a temporary.
 KEEPING_JOB = """\
@@ -68,7 +70,7 @@ def variable(name, **more):
 
 def keeper(path=HISTORY, beyond=({"via": "item", "type": "bytes"},), line="keeps", **fields):
     """Amounts go by the comments of the job's lines: holds={"large": WHOLE}."""
-    usual = {"address": "0x7f00", "type": path[-1].get("type"), "items": STEPS, "bound": None}
+    usual = {"address": hex(next(ADDRESSES)), "type": path[-1].get("type"), "items": STEPS, "bound": None}
     return (
         usual
         | {"path": [*path, *beyond], "named": len(path), "holds": {"large": WHOLE}, "line": line}

@@ -217,9 +217,27 @@ def test_variables_of_one_name_in_two_functions_are_two_bugs(mleak, captures):
 def test_a_keeper_in_several_processes_is_one(mleak, captures, with_snapshots):
     processes = captures("fork")
     for index in with_snapshots:
-        processes[index].write(snapshot(keeper(address=hex(index))))
+        processes[index].write(snapshot(keeper()))
     finding = only_finding(mleak)
     assert (len(finding["pids"]), shares(finding)) == (2, {"trainer.history": 1})
+
+
+def test_an_object_is_one_keeper_whichever_variable_had_it(mleak, captures):
+    in_a_method = [step("local", "self", "step", "Trainer"), HISTORY[1]]
+    parent, child = captures("fork", "small")
+    for first, second in ((parent, child), (child, parent)):
+        first.write(snapshot(keeper(in_a_method, holds=part(1) | SMALL)))
+        second.write(snapshot(keeper(holds=part(1) | SMALL)))
+        assert shares(only_finding(mleak)) == {"trainer.history": 1}
+
+
+@pytest.mark.parametrize(("address", "count"), [("0x10", 1), ("0x20", 2)])
+def test_within_a_process_its_address_tells_an_object(mleak, captures, address, count):
+    in_a_method = keeper([step("local", "self", "step", "Trainer"), HISTORY[1]], address="0x10")
+    captures("small")[0].write(
+        snapshot(in_a_method, sites=part(1)), snapshot(keeper(holds=SMALL, address=address), sites=SMALL)
+    )
+    assert len(shares(only_finding(mleak))) == count
 
 
 def test_a_keeper_of_two_resources_is_one_finding_with_both_amounts(mleak, captures):
