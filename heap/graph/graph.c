@@ -2,14 +2,19 @@
 
 #include "capture/hash.h"
 
-enum { FIRST_TABLE = 1 << 12 };
+enum { FIRST_TABLE = 1 << 12, NEIGHBOURHOOD = 512, GRAIN = 32 };
+
+/* With part of the address in the table, a search seldom has to fetch a node. */
+struct slot {
+    uint32_t node, low_bits;
+};
 
 struct graph *graph_new(struct job *job)
 {
     struct graph *graph = g_new(struct graph, 1);
     *graph = (struct graph){.job = job,
                             .nodes = g_array_new(FALSE, FALSE, sizeof(struct node)),
-                            .table = g_new0(uint32_t, FIRST_TABLE),
+                            .table = g_new0(struct slot, FIRST_TABLE),
                             .table_size = FIRST_TABLE,
                             .seed_nodes = g_new0(uint32_t, job->seed_count),
                             .reached = g_new0(double, job->origin_count)};
@@ -27,17 +32,28 @@ void graph_free(struct graph *graph)
     g_free(graph);
 }
 
-static uint32_t *slot_for(const struct graph *graph, uintptr_t address)
+/* Neighbouring blocks, which are often visited together, get neighbouring slots. */
+static struct slot *slot_for(const struct graph *graph, uintptr_t address)
 {
-    size_t mask = graph->table_size - 1, index = mleak_mix(0, address) & mask;
-    while (graph->table[index] && graph_node(graph, graph->table[index])->address != address)
-        index = (index + 1) & mask;
-    return &graph->table[index];
+    size_t mask = graph->table_size - 1,
+           index = mleak_mix(0, address / NEIGHBOURHOOD) + address % NEIGHBOURHOOD / GRAIN;
+    for (;; index++) {
+        struct slot *slot = &graph->table[index & mask];
+        if (!slot->node ||
+            (slot->low_bits == (uint32_t)address && graph_node(graph, slot->node)->address == address))
+            return slot;
+    }
 }
 
 uint32_t graph_find(const struct graph *graph, uintptr_t address)
 {
-    return *slot_for(graph, address);
+    return slot_for(graph, address)->node;
+}
+
+static void list_node(struct graph *graph, uint32_t number)
+{
+    uintptr_t address = graph_node(graph, number)->address;
+    *slot_for(graph, address) = (struct slot){number, (uint32_t)address};
 }
 
 /* The others' addresses may be an object's too. */
@@ -49,10 +65,10 @@ static bool is_listed(const struct node *node)
 static void enlarge_table(struct graph *graph)
 {
     g_free(graph->table);
-    graph->table = g_new0(uint32_t, graph->table_size *= 2);
+    graph->table = g_new0(struct slot, graph->table_size *= 2);
     for (uint32_t number = 1; number < graph->nodes->len; number++)
         if (is_listed(graph_node(graph, number)))
-            *slot_for(graph, graph_node(graph, number)->address) = number;
+            list_node(graph, number);
 }
 
 uint32_t graph_shape_of(struct job *job, struct edge edge)
@@ -81,7 +97,7 @@ uint32_t graph_add(struct graph *graph, struct edge edge)
                         .evidence = edge.evidence};
     g_array_append_val(graph->nodes, node);
     if (is_listed(&node))
-        *slot_for(graph, node.address) = number;
+        list_node(graph, number);
     return number;
 }
 

@@ -44,7 +44,7 @@ struct node {
 struct graph {
     struct job *job;
     GArray *nodes;
-    uint32_t *table; /* nodes by address */
+    struct slot *table; /* nodes by address */
     size_t table_size;
     uint32_t *seed_nodes; /* where each seed was found, or 0 */
     double *reached;      /* how much of each origin that makes */
