@@ -15,9 +15,9 @@
 #define MIB ((int64_t)1 << 20)
 
 /* With the reader that overruns the allowance, these come to 2% of ten minutes. */
-#define FIRST_ALLOWANCE_NS (5 * SECOND)
+#define FIRST_ALLOWANCE_NS (8 * SECOND)
 #define READER_NS (4 * SECOND)
-enum { TIME_PER_COST = 200 };
+enum { TIME_PER_COST = 75, REST_PER_COST = 2 };
 
 #define LONGEST_WAIT_AT_EXIT_NS (READER_NS + SECOND / 2)
 #define LOOK_AGAIN_NS (SECOND / 500)
@@ -72,11 +72,13 @@ static int reap(struct snapshots *snapshots)
         if (!supervisor->pid)
             continue;
         before++;
-        snapshots->spent_ns += supervisor_reap(supervisor);
+        uint64_t cost = supervisor_reap(supervisor);
         if (supervisor->pid) {
             left++;
             continue;
         }
+        snapshots->spent_ns += cost;
+        snapshots->rests_until_ns = capture->now.wall_ns + REST_PER_COST * cost;
         note_result(supervisor->result);
         links_watch(supervisor->link_size);
     }
@@ -139,12 +141,16 @@ static enum snapshot_result take(const struct occasion *occasion)
     return waits ? supervisor->result : started ? SNAPSHOT_READ : SNAPSHOT_FAILED;
 }
 
-/* Half is kept for sites that no snapshot has seen, lest loading the data use up what the leak needs. */
+/* Sites that a snapshot has seen wait longer, and leave a quarter for those that none has, lest loading the
+ * data use up what the leak needs. */
 static bool is_due(const struct snapshots *snapshots)
 {
-    uint64_t allowance = FIRST_ALLOWANCE_NS + capture->now.wall_ns / TIME_PER_COST;
-    return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused &&
-           snapshots->spent_ns < (growth_news == SITE_HAS_GROWN ? allowance : allowance / 2);
+    uint64_t allowance = MAX(FIRST_ALLOWANCE_NS, capture->now.wall_ns / TIME_PER_COST);
+    if (growth_news < SITE_HAS_DOUBLED || snapshots->paused || snapshots->clock->paused)
+        return false;
+    if (growth_news == SITE_HAS_GROWN)
+        return snapshots->spent_ns < allowance;
+    return snapshots->spent_ns < allowance / 4 * 3 && capture->now.wall_ns >= snapshots->rests_until_ns;
 }
 
 static void look(void *argument)

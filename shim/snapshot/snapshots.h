@@ -13,9 +13,9 @@ struct snapshots {
     struct tables tables;
     struct supervisor *supervisors; /* two: while one reads, the next copy can be made and wait */
     bool paused;
-    uint64_t next_look; /* on the monotonic clock */
-    uint64_t spent_ns;
-    int64_t faults_counted; /* the job's, up to which a copy has been charged for them */
+    uint64_t next_look;                /* on the monotonic clock */
+    uint64_t spent_ns, rests_until_ns; /* the second as the capture counts time */
+    int64_t faults_counted;            /* the job's, up to which a copy has been charged for them */
 };
 
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables);
