@@ -217,7 +217,7 @@ static void explain_the_rest(struct search *search, struct graph *graph)
     g_clear_pointer(&garbage, garbage_free);
 }
 
-struct heap_answer find_keepers(struct job *job)
+struct heap_answer search_for_keepers(struct job *job)
 {
     g_autoptr(GArray) groups = group_seeds(job);
     struct search search = {job,

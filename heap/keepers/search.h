@@ -4,7 +4,7 @@
 #include "heap/keepers/answer.h"
 
 /* Finds what keeps each growing origin's seeds, or says why nothing does. */
-struct heap_answer find_keepers(struct job *job);
+struct heap_answer search_for_keepers(struct job *job);
 void heap_answer_free(struct heap_answer *answer);
 
 #endif
