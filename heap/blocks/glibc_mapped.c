@@ -8,6 +8,7 @@ enum {
     PAGE = SMALLEST_PAGE,
     STRIDE = 256 << 10,
     STRIDES_END = 8 << 20, /* the usual size of a stack */
+    LARGEST_ALIGNMENT = 1 << 30,
     LOOK_BACK = 1 << 20,
     MOST_LOOKED_AT = 1 << 15, /* pages */
     MOST_CHUNKS = 1 << 18,    /* glibc maps at most a quarter of this, unless told otherwise */
@@ -37,7 +38,8 @@ static size_t mapping_size(struct memory *memory, uintptr_t start, uintptr_t chu
 /* memalign leaves the first header, and writes another before the first aligned address with room for it. */
 static uintptr_t last_header(struct memory *memory, uintptr_t start, size_t size)
 {
-    for (size_t alignment = 2 * CHUNK_ALIGNMENT; alignment < size; alignment *= 2) {
+    for (size_t alignment = 2 * CHUNK_ALIGNMENT; alignment < MIN(size, LARGEST_ALIGNMENT + 1);
+         alignment *= 2) {
         uintptr_t chunk = align_up(start + CHUNK_HEADER + SMALLEST_CHUNK, alignment) - CHUNK_HEADER;
         if (mapping_size(memory, start, chunk))
             return chunk;
@@ -62,16 +64,17 @@ static uintptr_t try_page(struct mapped_chunks *mapped, uintptr_t start)
                                                                                                 : 0;
 }
 
-/* The end of the heap, arena or image that the page is in, or 0. */
+/* The end of the heap, arena or zeroed data that the page is in, or 0. */
 static uintptr_t end_of_other(const struct mapped_chunks *mapped, uintptr_t page)
 {
     const struct subject *subject = mapped->subject;
     const struct glibc_heap *heap = ranges_at(mapped->heaps, page + PAGE - 1);
     const struct range *arena = subject->pools ? ranges_at(pools_arenas(subject->pools), page) : NULL;
     const struct image *image = ranges_at(subject->images, page);
+    const struct range *data = image ? ranges_at(image->data, page) : NULL;
     if (heap && (heap->arena || heap->top))
         return heap->end;
-    return arena ? arena->end : image && image->end < UINTPTR_MAX - PAGE ? align_up(image->end, PAGE) : 0;
+    return arena ? arena->end : data ? align_up(data->end, PAGE) : 0;
 }
 
 /* Other mappings mostly have round sizes. Reading each of their pages would be slow, and take page tables. */

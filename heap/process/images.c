@@ -136,10 +136,13 @@ GArray *images_find(struct memory *memory)
     size_t count;
     const struct region *regions = memory_regions(memory, &count);
     for (size_t i = 0; i < count; i++) {
-        struct image image;
-        if (regions[i].offset || regions[i].path[0] != '/' || !leads_to_code(&regions[i], count - i) ||
-            ranges_at(images, regions[i].start) || !read_image(memory, &regions[i], &image))
+        struct image image, *around = ranges_at(images, regions[i].start);
+        if (regions[i].offset || regions[i].path[0] != '/' || (around && around->path == regions[i].path) ||
+            !leads_to_code(&regions[i], count - i) || !read_image(memory, &regions[i], &image))
             continue;
+        /* The kernel may leave a hole between the loader's segments, and later fill it. */
+        if (around)
+            around->end = image.start;
         if (!is_loaded(memory, &regions[i], &image) || !ranges_add(images, &image))
             clear_image(&image);
     }
