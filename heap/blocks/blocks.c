@@ -31,6 +31,10 @@ static const struct malloc_reader *reader_for(enum malloc_kind kind)
     switch (kind) {
     case MALLOC_GLIBC:
         return &glibc_reader;
+    case MALLOC_JEMALLOC:
+        return &jemalloc_reader;
+    case MALLOC_TCMALLOC:
+        return &tcmalloc_reader;
     default:
         return NULL;
     }

@@ -103,23 +103,15 @@ void glibc_heap_clear(void *item)
         g_array_unref(heap->large);
 }
 
-static bool find_large(const struct glibc_heap *heap, uintptr_t address, struct block *block)
-{
-    const struct range *large = ranges_at(heap->large, address);
-    if (large)
-        *block = block_of(*large);
-    return large;
-}
-
 bool glibc_heap_find(const struct glibc_heap *heap, uintptr_t address, struct block *block)
 {
     size_t first = bit_of(heap, address), next = first + 1;
     if (!bitmap_seek_back(heap->starts, &first, first - MIN(first, REACH)))
-        return find_large(heap, address, block);
+        return find_in_ranges(heap->large, address, block);
     if (!bitmap_get(heap->in_use, first / 2))
         return false;
     if (!bitmap_seek(heap->starts, &next, first + REACH))
-        return find_large(heap, address, block);
+        return find_in_ranges(heap->large, address, block);
     struct range range = {address_of(heap, first), address_of(heap, next) - WORD};
     if (address < range.end)
         *block = block_of(range);

@@ -31,7 +31,7 @@ struct malloc_reader {
     bool (*visit)(void *heap, struct visitor visitor);
 };
 
-extern const struct malloc_reader glibc_reader;
+extern const struct malloc_reader glibc_reader, jemalloc_reader, tcmalloc_reader;
 
 static inline uintptr_t example_at(const struct subject *subject, guint index)
 {
@@ -48,6 +48,22 @@ static inline bool is_anonymous(const struct subject *subject, uintptr_t start, 
 static inline struct block block_of(struct range range)
 {
     return (struct block){range.start, range.end - range.start};
+}
+
+static inline bool find_in_ranges(GArray *blocks, uintptr_t address, struct block *block)
+{
+    const struct range *found = ranges_at(blocks, address);
+    if (found)
+        *block = block_of(*found);
+    return found;
+}
+
+static inline bool visit_ranges(GArray *blocks, struct visitor visitor)
+{
+    for (guint i = 0; i < blocks->len; i++)
+        if (!visitor.visit(block_of(g_array_index(blocks, struct range, i)), visitor.context))
+            return false;
+    return true;
 }
 
 #endif
