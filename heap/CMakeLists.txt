@@ -4,3 +4,7 @@ file(GLOB HEAP_SOURCES CONFIGURE_DEPENDS */*.c)
 
 add_library(mleak_heap STATIC ${HEAP_SOURCES})
 target_link_libraries(mleak_heap PUBLIC mleak_common mleak_cpython PkgConfig::HEAP ${IBERTY_LIBRARY})
+
+if(MLEAK_TESTS)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/tests/heap ${PROJECT_BINARY_DIR}/tests/heap)
+endif()
