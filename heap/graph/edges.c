@@ -2,6 +2,7 @@
 
 enum {
     WORD = sizeof(uintptr_t),
+    CHUNK_ALIGNMENT = 2 * WORD,
     MOST_ITEMS = 1 << 17,
     ALIGNED_FROM = 1024, /* the user of a block this large may skip some bytes to align it */
     MOST_SKIPPED = 64,
@@ -64,6 +65,10 @@ bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge)
             return false;
         block = (struct block){seed->handle, seed->size};
     }
+    /* glibc's lists point at the header of the next chunk, whose first word a block may use. */
+    if (job->facts.allocator.kind == MALLOC_GLIBC && block.size % CHUNK_ALIGNMENT &&
+        word == block.start + block.size - WORD)
+        return false;
     uintptr_t object = job_object_in(job, block);
     /* The collector's links point in front of an object. A buffer that it has lent lies behind its head. */
     if (object)
@@ -144,7 +149,9 @@ static void scan_block(struct visit *visit, uintptr_t start)
     struct job *job = visit->graph->job;
     const struct seed *seed = job_seed(job, HANDLE_ADDRESS, start);
     struct block block = {start, seed ? seed->size : 0};
-    blocks_find(job->blocks, start, &block);
+    /* What lies past the size that was asked for is left over from an earlier block. */
+    if (!seed || seed->handle != start || block.size >= PROBED_FROM)
+        blocks_find(job->blocks, start, &block);
     bool is_read_whole = block.size < PROBED_FROM || is_full_of_pointers(job, block);
     if (is_read_whole)
         visit->edge.stride = stride_for((int64_t)(block.size / WORD));

@@ -119,16 +119,25 @@ static void add_statics(struct graph *graph, const struct data_segment *segment,
     }
 }
 
+/* An allocator points at blocks that it does not keep. */
+static bool is_an_allocators(struct job *job, const struct data_segment *segment)
+{
+    static const char *const files[] = {"/libcuda.so", "/libc10_cuda.so", "/libmleak_alloc.so"};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        if (strstr(segment->path, files[i]))
+            return true;
+    return is_in_file_of(job, segment, job->facts.own_code) ||
+           is_in_file_of(job, segment, job->facts.allocator.code);
+}
+
 void roots_of_statics(struct graph *graph, bool interpreters, GArray *statics)
 {
     struct job *job = graph->job;
     size_t count;
     const struct data_segment *segments = native_data_segments(job->names, &count);
-    /* An allocator points at blocks that it does not keep. */
     for (const struct data_segment *segment = segments; segment < segments + count; segment++)
         if (is_in_file_of(job, segment, job->facts.python_code) == interpreters &&
-            !is_in_file_of(job, segment, job->facts.own_code) &&
-            !is_in_file_of(job, segment, job->facts.allocator.code))
+            !is_an_allocators(job, segment))
             add_statics(graph, segment, interpreters, statics);
 }
 

@@ -188,12 +188,18 @@ uint32_t trace_path(const struct branches *branches, uint32_t container, GString
             return 0;
         way[length++] = branch;
     }
+    bool is_temporary = false;
     while (length--) {
-        if (add_step(&tracer, way[length], keeper->path) &&
-            last_step(keeper->path)->via != MLEAK_VIA_POINTER &&
-            last_step(keeper->path)->via != MLEAK_VIA_ITEM) {
+        if (!add_step(&tracer, way[length], keeper->path))
+            continue;
+        enum mleak_via via = last_step(keeper->path)->via;
+        /* A temporary is known by its type, and the innermost says most: in enumerate(cycle(data)), the
+         * cycle. */
+        if (via == MLEAK_VIA_POINTER ? is_temporary && length && branch_type(branches, way[length])
+                                     : via != MLEAK_VIA_ITEM) {
             named = way[length];
             keeper->named = keeper->path->len;
+            is_temporary = via == MLEAK_VIA_TEMPORARY || via == MLEAK_VIA_POINTER;
         }
     }
     if (!named)
@@ -210,8 +216,9 @@ uint32_t trace_path(const struct branches *branches, uint32_t container, GString
         count_items(&tracer, container, keeper);
         go_beyond(&tracer, container, keeper->path);
     }
-    /* With no debugging information, a static pointer is known by what it points to. */
-    for (guint i = keeper->named - 1; i < MIN(keeper->named + 1, keeper->path->len) && !keeper->type; i++)
-        keeper->type = g_array_index(keeper->path, struct heap_step, i).type;
+    /* A static pointer is best known by the class of what it points to. */
+    const struct heap_step *step = &g_array_index(keeper->path, struct heap_step, keeper->named - 1);
+    bool is_pointer = !step->type || g_str_has_suffix(step->type, "*");
+    keeper->type = is_pointer && step < last_step(keeper->path) && step[1].type ? step[1].type : step->type;
     return named;
 }

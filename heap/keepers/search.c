@@ -11,11 +11,15 @@ static const double MOST = 0.5;
 
 enum { MOST_KEEPERS = 64, MOST_WALKS = 3 };
 
-/* Registries that know of every object of a kind, and keep none. */
+/* Registries that know of every object or block of a kind, and keep none. Each row has patterns for one step.
+ */
 static const struct {
-    const char *scope, *name_part;
-} onlookers[] = {
-    {"threading", "_active"}, {NULL, "pybind11::"}, {NULL, "__pybind11_internals"}, {NULL, "nanobind::"}};
+    const char *scope, *name, *type;
+} onlookers[] = {{"threading", "_active", "*"},
+                 {"*", "pybind11::*", "*"},
+                 {"*", "__pybind11_internals*", "*"},
+                 {"*", "nanobind::*", "*"},
+                 {"*", "*", "*::*BFCAllocator"}};
 
 /* Seeds whose keepers are sought together: one sizeable origin's, or those of all the small ones. */
 struct group {
@@ -87,23 +91,32 @@ static GArray *group_seeds(const struct job *job)
     return groups;
 }
 
+static bool fits(const char *pattern, const char *text)
+{
+    return g_pattern_match_simple(pattern, text ? text : "");
+}
+
 static bool is_onlooker(const struct heap_keeper *keeper)
 {
     for (guint i = 0; i < keeper->path->len; i++) {
         const struct heap_step *step = &g_array_index(keeper->path, struct heap_step, i);
-        for (size_t row = 0; step->name && row < G_N_ELEMENTS(onlookers); row++)
-            if (strstr(step->name, onlookers[row].name_part) &&
-                (!onlookers[row].scope || g_strcmp0(step->scope, onlookers[row].scope) == 0))
+        for (size_t row = 0; row < G_N_ELEMENTS(onlookers); row++)
+            if (fits(onlookers[row].scope, step->scope) && fits(onlookers[row].name, step->name) &&
+                fits(onlookers[row].type, step->type))
                 return true;
     }
     return false;
 }
 
-/* Beneath the container, many pointers agree. Above it, everything hangs on each single one. */
+/* Beneath the container, many pointers agree. Above it, and along the first links of a chain, everything
+ * hangs on each single one. */
 static bool is_doubtful(const struct branches *branches, uint32_t container)
 {
     bool interpreter = branches->graph->job->facts.python_code;
-    for (uint32_t at = container; at; at = branch_at(branches, at)->parent) {
+    uint32_t lowest = container;
+    for (size_t links = branch_links(branches, container); links > 1; links /= 2)
+        lowest = branch_at(branches, lowest)->heaviest;
+    for (uint32_t at = lowest; at; at = branch_at(branches, at)->parent) {
         const struct node *node = branch_node(branches, at);
         /* Python's own stacks and statics are full of pointers that it has done with, and have no line to
          * edit. */
