@@ -75,10 +75,10 @@ bool slab_find(const struct slab *slab, uintptr_t address, struct block *block)
 bool slab_visit(const struct slab *slab, struct visitor visitor)
 {
     size_t size = sizeof *slab + bitmap_bytes(slab->count);
-    g_autofree struct slab *copy = g_malloc(size);
-    memcpy(copy, slab, size);
-    for (uint32_t i = 0; i < copy->count; i++)
-        if (!bitmap_get(copy->free, i) && !visitor.visit(block_at(copy, i), visitor.context))
-            return false;
-    return true;
+    struct slab *copy = memcpy(g_malloc(size), slab, size);
+    bool goes_on = true;
+    for (uint32_t i = 0; i < copy->count && goes_on; i++)
+        goes_on = bitmap_get(copy->free, i) || visitor.visit(block_at(copy, i), visitor.context);
+    g_free(copy);
+    return goes_on;
 }
