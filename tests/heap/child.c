@@ -10,8 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LARGEST_COPIED = 1 << 30 };
-
 static GArray *list_named(struct child *child, const char *name)
 {
     GArray *list = g_hash_table_lookup(child->lists, name);
@@ -133,13 +131,14 @@ void child_copy(struct child *child)
     int copy = memfd_create("copy", MFD_CLOEXEC);
     size_t count;
     const struct region *regions = memory_regions(child->memory, &count);
+    struct block reserved = child_item(child, "reserved");
     static const char zeros[SMALLEST_PAGE];
     char page[SMALLEST_PAGE];
     for (const struct region *region = regions; region < regions + count; region++) {
         assert_int_equal(ftruncate(copy, (off_t)region->end), 0);
-        for (uintptr_t at = region->start; at < region->end && region->end - at < LARGEST_COPIED;
-             at += sizeof page)
-            if (memory_read(child->memory, at, page, sizeof page) && memcmp(page, zeros, sizeof page) != 0)
+        for (uintptr_t at = region->start; at < region->end; at += sizeof page)
+            if (at - reserved.start >= reserved.size && memory_read(child->memory, at, page, sizeof page) &&
+                memcmp(page, zeros, sizeof page) != 0)
                 assert_int_equal(pwrite(copy, page, sizeof page, (off_t)at), sizeof page);
     }
     close(child->fd);

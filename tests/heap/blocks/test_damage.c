@@ -147,6 +147,9 @@ static size_t read_all(struct child *child, enum malloc_kind kind, GArray *words
 static void fuzz(struct child *child, enum malloc_kind kind)
 {
     child_copy(child);
+    struct blocks *intact = child_blocks(child, kind, 20);
+    assert_all_found(intact, child, "used");
+    blocks_close(intact);
     g_autoptr(GPtrArray) lists = words_by_region(child);
     const char *wanted = g_getenv("MLEAK_FUZZ_ROUNDS");
     size_t found = 0, rounds = wanted ? strtoul(wanted, NULL, 10) : ROUNDS;
