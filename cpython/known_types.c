@@ -44,6 +44,8 @@ static const struct cpython_known_type known_types[] = {
     /* Without its neighbours, which would make a chain of the cache. */
     {"functools._lru_list_elem", .fields = {OBJECT(40), OBJECT(48)}},
 
+    {"_thread._local", .kind = CPYTHON_THREAD_LOCAL, .rest = CPYTHON_REST_UNKNOWN},
+
     {"type", .kind = CPYTHON_TYPE,
      .fields = {OBJECT(CPYTHON_TYPE_BASE), OBJECT(CPYTHON_TYPE_BASES), OBJECT(CPYTHON_TYPE_MRO)}},
     {"module", .until = 314, .kind = CPYTHON_MODULE, .fields = {POINTER(32), OBJECT(48)}},

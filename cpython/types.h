@@ -25,9 +25,9 @@ enum cpython_kind {
     CPYTHON_FRAME,
     CPYTHON_GENERATOR, /* also coroutines and asynchronous generators */
     CPYTHON_WEAK_REFERENCE,
-    /* More may follow: callers treat the rest as CPYTHON_OTHER. */
     CPYTHON_LRU_CACHE,
     CPYTHON_NUMPY_ARRAY,
+    CPYTHON_THREAD_LOCAL /* has a dict of attributes for each thread, in a dict */
 };
 
 enum { CPYTHON_KEPT_MEMBERS = 24, CPYTHON_MAPPED_WORDS = 256 };

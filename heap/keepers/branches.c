@@ -79,15 +79,18 @@ size_t branch_links(const struct branches *branches, uint32_t number)
     if (first->kind != NODE_OBJECT && first->kind != NODE_NATIVE)
         return 0;
     size_t links = 0, with_items = 0;
-    for (uint32_t last = number, at = number, gap = 0;
-         (at = branch_at(branches, at)->heaviest) && gap++ < LONGEST_LINK;) {
-        if (branch_node(branches, at)->shape == first->shape) {
-            with_items +=
-                with_items == links && branch_at(branches, at)->seeds < branch_at(branches, last)->seeds;
-            links++;
-            last = at;
-            gap = 0;
-        }
+    uint32_t last = number, gap = 0, first_gap = 0;
+    for (uint32_t at = number; (at = branch_at(branches, at)->heaviest) && gap++ < LONGEST_LINK;) {
+        if (branch_node(branches, at)->shape != first->shape)
+            continue;
+        /* What holds a chain may be of the links' type, and is no link. */
+        if (links == 1 && gap != first_gap && first->kind == NODE_OBJECT)
+            return 0;
+        with_items +=
+            with_items == links && branch_at(branches, at)->seeds < branch_at(branches, last)->seeds;
+        first_gap = links++ ? first_gap : gap;
+        last = at;
+        gap = 0;
     }
     return links >= LINKS_OF_CHAIN || with_items > LINKS_WITH_ITEMS ? links : 0;
 }

@@ -1,7 +1,5 @@
 #include "heap/keepers/containers.h"
 
-#include "heap/keepers/line.h"
-
 static const float LEAST_SHARE = 0.1f, MOST_OF_IT = 0.75f;
 
 enum {
@@ -33,15 +31,7 @@ static bool has_parts(const struct descent *descent, uint32_t number)
     const struct cpython_type *type = branch_type(branches, number);
     if (!type)
         return node->kind == NODE_ROOT || node->kind == NODE_FRAME;
-    int64_t items = cpython_item_count(&branches->graph->job->python, node->address, type);
-    if (items < 0)
-        return true;
-    /* Such as {"loss": [...], "accuracy": [...]}. A short list is more often one that has only begun to grow.
-     */
-    return (type->kind == CPYTHON_DICT || type->kind == CPYTHON_TUPLE) && items <= FEW_ITEMS &&
-           !store_has_grown(branches, number, descent->growth) &&
-           store_has_grown(branches, branch_at(branches, number)->heaviest, descent->growth) &&
-           branch_at(branches, branch_at(branches, number)->heaviest)->seeds > FEW_ITEMS * items;
+    return cpython_item_count(&branches->graph->job->python, node->address, type) < 0;
 }
 
 static bool has_it_in_one_child(const struct descent *descent, uint32_t number)

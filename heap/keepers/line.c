@@ -94,14 +94,14 @@ static void vote_by_links(struct ballot *ballot, const struct branches *branches
     }
 }
 
-bool store_has_grown(const struct branches *branches, uint32_t container, const struct origin *growth)
+/* For a container whose own store has not been seen to change. A dict's would have been, but a short list or
+ * deque may only have begun to grow. */
+static bool grows_within(const struct branches *branches, uint32_t container)
 {
-    g_autoptr(GHashTable) votes = g_hash_table_new(NULL, NULL);
-    struct ballot ballot = {branches->graph->job, growth, votes, NO_ORIGIN, 0};
+    const struct branch *branch = branch_at(branches, container);
     const struct cpython_type *type = branch_type(branches, container);
-    if (type && type->kind != CPYTHON_TUPLE)
-        vote_by_store(&ballot, branches, container);
-    return ballot.most;
+    double items = branch->amount / branch_at(branches, branch->heaviest)->amount;
+    return (type && type->kind == CPYTHON_DICT) || items * items < branch->seeds;
 }
 
 void find_line(const struct branches *branches, uint32_t container, const struct origin *growth,
@@ -117,10 +117,8 @@ void find_line(const struct branches *branches, uint32_t container, const struct
             keeper->link_size = link.size;
     } else {
         vote_by_store(&ballot, branches, container);
-        /* With more items than any of them has, it is more likely that its own store was missed. */
-        const struct branch *branch = branch_at(branches, container);
-        double items = branch->amount / branch_at(branches, branch->heaviest)->amount;
-        for (int depth = 1; !ballot.most && depth <= DEEPEST_STORE && items * items < branch->seeds; depth++)
+        for (int depth = 1; !ballot.most && depth <= DEEPEST_STORE && grows_within(branches, container);
+             depth++)
             vote_by_inner_stores(&ballot, branches, container, depth);
     }
     keeper->line = ballot.leader;

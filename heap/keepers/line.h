@@ -11,7 +11,4 @@
 void find_line(const struct branches *branches, uint32_t container, const struct origin *growth,
                struct heap_keeper *keeper);
 
-/* Whether it is a Python container whose store has been enlarged as the items came. */
-bool store_has_grown(const struct branches *branches, uint32_t container, const struct origin *growth);
-
 #endif

@@ -102,6 +102,14 @@ static struct heap_step static_step(const struct tracer *tracer, uintptr_t addre
                               .repeats = 1};
 }
 
+static bool is_beneath_thread_local(const struct branches *branches, uint32_t branch, int levels)
+{
+    while (levels--)
+        branch = branch_at(branches, branch)->parent;
+    const struct cpython_type *type = branch_type(branches, branch);
+    return type && type->kind == CPYTHON_THREAD_LOCAL;
+}
+
 /* Returns false if the branch makes no step of its own. */
 static bool add_step(const struct tracer *tracer, uint32_t branch, GArray *path)
 {
@@ -122,6 +130,11 @@ static bool add_step(const struct tracer *tracer, uint32_t branch, GArray *path)
         return true;
     } else if (parents_type || branch_node(branches, parent)->kind == NODE_FRAME) {
         name_reference(tracer, branch, &step);
+        bool is_thread_dict = is_beneath_thread_local(branches, branch, 2) && step.via == MLEAK_VIA_KEY;
+        if (is_thread_dict || (is_beneath_thread_local(branches, branch, 1) && step.via == MLEAK_VIA_POINTER))
+            return false;
+        if (is_beneath_thread_local(branches, branch, 3) && step.via == MLEAK_VIA_KEY)
+            step.via = MLEAK_VIA_ATTRIBUTE;
     }
     g_array_append_val(path, step);
     return true;

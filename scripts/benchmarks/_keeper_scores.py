@@ -61,7 +61,8 @@ def score(seed: int, program: KeeperProgram, report: Json) -> Score:
         "split": len(findings) > 1,
     }
     truth = f"{' or '.join(sorted(program.names))} at {line[0]}:{line[1]}"
-    said = f"{names} at {at[0]}:{at[1]}, for {truth}" if any(names) else ""
+    said = f"{names} at {at[0]}:{at[1]}, for {truth}"
+    said = said if any(names) else findings[0].get("no_keeper", {}).get("reason", "")
     return Score(seed, program.kinds, {measure for measure in MEASURES if holds[measure]}, said)
 
 
@@ -80,7 +81,6 @@ def print_scores(scores: list[Score]) -> None:
     for kind in sorted({kind for each in found for kind in each.kinds}):
         chosen = [each for each in found if kind in each.kinds]
         print(f"  {kind:30}{len(chosen):6}", *(f"{len(seeds_with(chosen, c)):6}" for c in COLUMNS))
-    print("  Seeds with no keeper:", *seeds_with(found, "none"))
     for each in found:
         faults = sorted(each.measures - {"right", "line"}) + ["line"] * ("line" not in each.measures)
         if each.said and faults:
