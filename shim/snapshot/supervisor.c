@@ -37,7 +37,7 @@ static struct orders {
     struct supervisor *supervisor;
     const struct supervisor *after;
     const struct mleak_snapshot *request;
-    int job, own_pid;
+    int job, own_pid, pid_before;
     bool frozen, from_main_thread;
 } orders;
 
@@ -112,10 +112,17 @@ static enum snapshot_result reason_to_stop(unsigned moments)
     return moments % MOMENTS_PER_READING == 0 && spare_memory() < 0 ? SNAPSHOT_NO_ROOM : SNAPSHOT_READ;
 }
 
+/* The place of the one before may go to the next, which waits for this one, before this one has looked. */
+static bool has_its_turn(void)
+{
+    return supervisor_is_over(orders.after) ||
+           __atomic_load_n(&orders.after->pid, __ATOMIC_RELAXED) != orders.pid_before;
+}
+
 static enum snapshot_result run_reader(void)
 {
     enum snapshot_result result = SNAPSHOT_READ;
-    for (unsigned moments = 1; !supervisor_is_over(orders.after); moments++) {
+    for (unsigned moments = 1; !has_its_turn(); moments++) {
         if ((result = reason_to_stop(moments)) != SNAPSHOT_READ)
             return result;
         await_change(orders.after, SUPERVISION_RUNNING);
@@ -180,9 +187,13 @@ bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot
         stacks = raw_map(NULL, 2ul * CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (!stacks || !command_exists() || !children_share_our_pids())
         return false;
-    orders = (struct orders){supervisor,       after,
-                             request,          getpid(),
-                             .frozen = frozen, .from_main_thread = syscall(SYS_gettid) == getpid()};
+    orders = (struct orders){supervisor,
+                             after,
+                             request,
+                             getpid(),
+                             .pid_before = after->pid,
+                             .frozen = frozen,
+                             .from_main_thread = syscall(SYS_gettid) == getpid()};
     *supervisor = (struct supervisor){.state = SUPERVISION_STARTING};
     /* With no signal for its end, only a wait that asks for clones sees it. It inherits our blocked signals.
      */
