@@ -65,11 +65,14 @@ static void vote_by_inner_stores(struct ballot *ballot, const struct branches *b
 {
     FOR_EACH_CHILD(child, branches, container)
     {
-        if (!branch_type(branches, child) || branch_at(branches, child)->seeds < 2)
+        const struct cpython_type *type = branch_type(branches, child);
+        if (!type || branch_at(branches, child)->seeds < 2)
             continue;
-        if (depth > 1)
+        /* What is beneath a sequence is an item, however short the sequence is. */
+        if (depth > 1 && type->kind != CPYTHON_LIST && type->kind != CPYTHON_DEQUE &&
+            type->kind != CPYTHON_SET)
             vote_by_inner_stores(ballot, branches, child, depth - 1);
-        else if (branch_type(branches, child)->kind != CPYTHON_TUPLE)
+        else if (depth == 1 && type->kind != CPYTHON_TUPLE)
             vote_by_store(ballot, branches, child);
     }
 }
