@@ -3,7 +3,7 @@
 enum {
     WORD = sizeof(uintptr_t),
     CHUNK_ALIGNMENT = 2 * WORD,
-    MOST_ITEMS = 1 << 17,
+    MOST_ITEMS = 1 << 16,
     ALIGNED_FROM = 1024, /* the user of a block this large may skip some bytes to align it */
     MOST_SKIPPED = 64,
     PROBED_FROM = 4096,

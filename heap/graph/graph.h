@@ -49,7 +49,7 @@ struct graph {
     uint32_t *seed_nodes; /* where each seed was found, or 0 */
     double *reached;      /* how much of each origin that makes */
     uint64_t work;
-    bool is_cut_short;
+    bool is_cut_short, is_whole; /* the second if every root was tried */
 };
 
 struct graph *graph_new(struct job *job);

@@ -65,6 +65,8 @@ const struct seed *job_seed(const struct job *job, enum handle_kind kind, uintpt
     bool is_address = kind == HANDLE_ADDRESS;
     size_t first = is_address ? 0 : job->address_seed_count, after = first,
            high = is_address ? job->address_seed_count : job->seed_count;
+    if (is_address && high && handle < job->seeds[0].handle) /* as most words are */
+        return NULL;
     while (after < high) {
         size_t middle = after + (high - after) / 2;
         const struct seed *seed = &job->seeds[middle];

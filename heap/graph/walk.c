@@ -3,7 +3,7 @@
 #include "heap/graph/edges.h"
 #include "heap/graph/roots.h"
 
-/* The rest is the newest block, and the error in reading only some items of a large container. */
+/* The rest is the error in reading only some items of a large container. */
 static const double ENOUGH_FOUND = 0.8;
 
 struct queue {
@@ -179,17 +179,34 @@ static void follow_the_rest(struct walk *walk)
     follow(walk, EVIDENCE_INTERIOR);
 }
 
+static bool has_found(const struct graph *graph, size_t number)
+{
+    const struct origin *origin = &graph->job->origins[number];
+    /* The newest block or two may still be in the hands of the call that made them. */
+    return graph->reached[number] >= ENOUGH_FOUND * MAX(1 - 2 / origin->count, 0.5) * origin->amount;
+}
+
+/* Among the many origins of a training step, a few small ones hold only what the step is working on. */
 static bool has_found_enough(const struct graph *graph)
 {
     const struct job *job = graph->job;
-    bool any_is_urgent = false;
+    struct {
+        double origins, bytes;
+    } all = {0}, missing = {0};
     for (size_t i = 0; i < job->origin_count; i++) {
         const struct origin *origin = &job->origins[i];
-        if (origin->is_urgent && graph->reached[i] < ENOUGH_FOUND * origin->amount)
+        if (!origin->is_urgent)
+            continue;
+        bool is_found = has_found(graph, i);
+        if (origin->is_counted && !is_found)
             return false;
-        any_is_urgent |= origin->is_urgent;
+        all.origins++;
+        all.bytes += origin->amount;
+        missing.origins += !is_found;
+        missing.bytes += is_found ? 0 : origin->amount;
     }
-    return any_is_urgent;
+    return all.origins && missing.origins <= (1 - ENOUGH_FOUND) * all.origins &&
+           missing.bytes <= (1 - ENOUGH_FOUND) * all.bytes;
 }
 
 struct graph *walk_everything(struct job *job)
@@ -197,9 +214,10 @@ struct graph *walk_everything(struct job *job)
     static void (*const stages[])(struct walk *) = {follow_users_code, follow_libraries, follow_statics,
                                                     follow_borrowed,   follow_interior,  follow_the_rest};
     struct walk walk = start_walk(job, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(stages) && !walk.graph->is_cut_short && !has_found_enough(walk.graph);
-         i++)
-        stages[i](&walk);
+    size_t done = 0;
+    while (done < G_N_ELEMENTS(stages) && !walk.graph->is_cut_short && !has_found_enough(walk.graph))
+        stages[done++](&walk);
+    walk.graph->is_whole = done == G_N_ELEMENTS(stages);
     roots_join_statics(walk.graph);
     return end_walk(&walk);
 }

@@ -103,7 +103,7 @@ static bool grows_within(const struct branches *branches, uint32_t container)
 {
     const struct branch *branch = branch_at(branches, container);
     const struct cpython_type *type = branch_type(branches, container);
-    double items = branch->amount / branch_at(branches, branch->heaviest)->amount;
+    double items = branch->amount / MAX(branch_at(branches, branch->heaviest)->amount, 1);
     return (type && type->kind == CPYTHON_DICT) || items * items < branch->seeds;
 }
 

@@ -110,7 +110,7 @@ static bool is_onlooker(const struct heap_keeper *keeper)
 
 /* Beneath the container, many pointers agree. Above it, and along the first links of a chain, everything
  * hangs on each single one. */
-static bool is_doubtful(const struct branches *branches, uint32_t container)
+static bool is_doubtful(const struct branches *branches, uint32_t container, bool has_line)
 {
     bool interpreter = branches->graph->job->facts.python_code;
     uint32_t lowest = container;
@@ -118,9 +118,8 @@ static bool is_doubtful(const struct branches *branches, uint32_t container)
         lowest = branch_at(branches, lowest)->heaviest;
     for (uint32_t at = lowest; at; at = branch_at(branches, at)->parent) {
         const struct node *node = branch_node(branches, at);
-        /* Python's own stacks and statics are full of pointers that it has done with, and have no line to
-         * edit. */
-        if (node->evidence == EVIDENCE_INTERIOR || node->is_interpreters ||
+        /* Python's own stacks and statics are full of pointers that it has done with. */
+        if (node->evidence == EVIDENCE_INTERIOR || (node->is_interpreters && !has_line) ||
             (node->kind == NODE_STACK && interpreter))
             return true;
     }
@@ -141,12 +140,12 @@ static void consider(struct search *search, const struct branches *branches, uin
     struct heap_keeper *keeper = g_new0(struct heap_keeper, 1);
     keeper->path = g_array_new(FALSE, FALSE, sizeof(struct heap_step));
     uint32_t named = trace_path(branches, container, search->answer.strings, keeper);
-    if (!named || is_doubtful(branches, container) || is_onlooker(keeper)) {
+    find_line(branches, container, &group->growth, keeper);
+    if (!named || is_doubtful(branches, container, keeper->line != NO_ORIGIN) || is_onlooker(keeper)) {
         group->has_doubtful_keeper |= named;
         free_keeper(keeper);
         return;
     }
-    find_line(branches, container, &group->growth, keeper);
     struct heap_keeper *known = known_keeper(search, keeper);
     if (known && known->line == NO_ORIGIN && known->container == keeper->container)
         known->line = keeper->line;
@@ -206,6 +205,8 @@ static struct heap_unkept reason_for(const struct search *search, struct graph *
         unkept.reason = group->has_doubtful_keeper ? MLEAK_UNKEPT_WEAK_EVIDENCE : MLEAK_UNKEPT_SCATTERED;
     } else if (graph->is_cut_short) {
         unkept.reason = MLEAK_UNKEPT_TOO_LARGE;
+    } else if (!graph->is_whole) {
+        unkept.reason = MLEAK_UNKEPT_WEAK_EVIDENCE;
     } else if (group->growth.kind != HANDLE_ADDRESS && job->facts.interpreter) {
         unkept.reason = MLEAK_UNKEPT_UNREFERENCED;
     } else if (!blocks_know_malloc(job->blocks)) {
