@@ -9,7 +9,7 @@
 
 static const double MOST = 0.5;
 
-enum { MOST_KEEPERS = 64, MOST_WALKS = 3 };
+enum { MOST_KEEPERS = 64, MOST_WALKS = 3, SEEDS_TO_SCATTER = 32 };
 
 /* Registries that know of every object or block of a kind, and keep none. Each row has patterns for one step.
  */
@@ -202,7 +202,8 @@ static struct heap_unkept reason_for(const struct search *search, struct graph *
         MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
     bool is_reached = graph->reached[group->origin] >= MOST * group->growth.amount;
     if (is_reached) {
-        unkept.reason = group->has_doubtful_keeper ? MLEAK_UNKEPT_WEAK_EVIDENCE : MLEAK_UNKEPT_SCATTERED;
+        bool is_clear = !group->has_doubtful_keeper && group->seeds->len >= SEEDS_TO_SCATTER;
+        unkept.reason = is_clear ? MLEAK_UNKEPT_SCATTERED : MLEAK_UNKEPT_WEAK_EVIDENCE;
     } else if (graph->is_cut_short) {
         unkept.reason = MLEAK_UNKEPT_TOO_LARGE;
     } else if (!graph->is_whole) {

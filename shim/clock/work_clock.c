@@ -134,12 +134,17 @@ void work_clock_discount(struct work_clock *clock, uint64_t ns)
         clock->discount += ns;
 }
 
-void work_clock_skip(struct work_clock *clock)
+void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void *argument)
 {
-    struct usage now = read_usage(&clock->counted, time_ns(CLOCK_MONOTONIC));
-    capture->now.shim_ns += now.wall - clock->last_event;
-    clock->last_event = clock->last_asked = now.wall;
-    keep_usage(clock, &now);
+    bool was_running = !clock->paused;
+    if (was_running)
+        work_clock_pause(clock);
+    work(argument);
+    work_clock_time_next_event(clock);
+    work_clock_note_event(clock);
+    work_clock_pause(clock);
+    if (was_running)
+        work_clock_resume(clock);
 }
 
 void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns)

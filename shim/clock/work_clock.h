@@ -39,8 +39,8 @@ void work_clock_resume(struct work_clock *clock);
 /* Leaves out time that the shim itself took. */
 void work_clock_discount(struct work_clock *clock, uint64_t ns);
 
-/* Leaves out all since the work was last counted, for a stretch in which the shim both worked and slept. */
-void work_clock_skip(struct work_clock *clock);
+/* Pauses it for work of the shim's in which that may sleep. */
+void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void *argument);
 
 /* Leaves out a wait for the disk. Needs no lock. */
 void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns);

@@ -2,6 +2,7 @@
 
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
+#include "shim/clock/epochs.h"
 #include "shim/writer/writer.h"
 
 /* In floors. A finding needs a whole one, but several sites may share it, and the job may end soon after. */
@@ -78,12 +79,14 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
 }
 
-struct site_growth growth_note_snapshot(const struct mleak_site *site)
+struct site_growth growth_note_snapshot(const struct mleak_site *site, bool is_demanded)
 {
-    if (!is_growing(count_records(site)))
+    bool is_recent =
+        (uint64_t)site->open.tick + ((uint64_t)RECORDS_OF_BLOCKS << capture->epoch_shift) >= epochs_current();
+    if (!(is_demanded && is_recent) && !is_growing(count_records(site)))
         return (struct site_growth){0};
     float level = in_floors(site, (float)site->bytes, (float)site->count);
-    float *before = level >= SNAPSHOT_FROM ? seen_level(site) : NULL;
+    float *before = level >= (is_demanded ? WATCHED_FROM : SNAPSHOT_FROM) ? seen_level(site) : NULL;
     bool is_urgent = before && level >= MUCH_MORE * *before;
     if (is_urgent)
         *before = level;

@@ -30,7 +30,8 @@ struct site_growth {
     bool is_urgent;   /* it has grown much since a snapshot last saw it */
 };
 
-/* Notes that a snapshot sees the site as it is now. */
-struct site_growth growth_note_snapshot(const struct mleak_site *site);
+/* Notes that a snapshot sees the site as it is now. Whoever demands one may have seen growth that is too
+ * brief to show in the history, so all that has changed of late then counts. */
+struct site_growth growth_note_snapshot(const struct mleak_site *site, bool is_demanded);
 
 #endif

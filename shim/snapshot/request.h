@@ -15,7 +15,7 @@ struct tables {
 };
 
 /* All but the budgets and the stack pointer. NULL when out of memory. */
-struct mleak_snapshot *request_make(const struct tables *tables);
+struct mleak_snapshot *request_make(const struct tables *tables, bool is_demanded);
 void request_free(struct mleak_snapshot *request);
 
 #endif

@@ -91,16 +91,15 @@ static int reap(struct snapshots *snapshots)
     return left;
 }
 
+/* The clock is not read, since the job may be suspended meanwhile. */
 static void wait_for_all(struct snapshots *snapshots, uint64_t patience_ns)
 {
-    uint64_t start = time_ns(CLOCK_MONOTONIC);
-    while (reap(snapshots)) {
-        bool gives_up = time_ns(CLOCK_MONOTONIC) - start >= patience_ns;
+    for (uint64_t waited = 0; reap(snapshots); side_stack_deliver_signals()) {
+        struct supervisor *both = snapshots->supervisors;
         for (int i = 0; i < SUPERVISORS; i++)
-            if (gives_up && snapshots->supervisors[i].pid)
-                supervisor_cancel(&snapshots->supervisors[i]);
-        supervisor_await(&snapshots->supervisors[!snapshots->supervisors[0].pid]);
-        side_stack_deliver_signals();
+            if (waited >= patience_ns && both[i].pid)
+                supervisor_cancel(&both[i]);
+        waited += supervisor_await(&both[!both[0].pid]);
     }
 }
 
@@ -119,12 +118,13 @@ static enum snapshot_result take(const struct occasion *occasion)
     if (spare < SMALLEST_READER)
         return SNAPSHOT_NO_ROOM;
     bool frozen = may_be_copied(size, spare);
-    if (!frozen)
+    if (!frozen || occasion->is_demanded)
         wait_for_all(snapshots, READER_NS);
     if (!snapshots->supervisors)
         snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor),
                                          PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
-    struct mleak_snapshot *request = snapshots->supervisors ? request_make(&snapshots->tables) : NULL;
+    struct mleak_snapshot *request =
+        snapshots->supervisors ? request_make(&snapshots->tables, occasion->is_demanded) : NULL;
     if (!request)
         return SNAPSHOT_FAILED;
     growth_news = SITE_BEGINS_TO_GROW;
@@ -153,23 +153,24 @@ static bool is_due(const struct snapshots *snapshots)
     return snapshots->spent_ns < allowance / 4 * 3 && capture->now.wall_ns >= snapshots->rests_until_ns;
 }
 
-static void look(void *argument)
+static void take_and_charge(void *argument)
 {
     struct occasion *occasion = argument;
     struct snapshots *snapshots = occasion->snapshots;
     struct stopwatch start = stopwatch_start();
-    uint64_t until_next = LOOK_AGAIN_NS;
-    if (occasion->is_demanded)
-        wait_for_all(snapshots, 0);
-    if (reap(snapshots) < SUPERVISORS && (occasion->is_demanded || is_due(snapshots))) {
-        note_result(occasion->result = take(occasion));
-        until_next = occasion->result == SNAPSHOT_READ ? until_next : RETRY_NS;
-        snapshots->spent_ns += stopwatch_ns(start);
-        work_clock_skip(snapshots->clock);
-    }
-    reap(snapshots);
+    note_result(occasion->result = take(occasion));
+    snapshots->spent_ns += stopwatch_ns(start);
     if (occasion->result != SNAPSHOT_READ)
-        snapshots->next_look = time_ns(CLOCK_MONOTONIC) + until_next;
+        snapshots->next_look = time_ns(CLOCK_MONOTONIC) + RETRY_NS;
+    reap(snapshots);
+}
+
+static void look(void *argument)
+{
+    struct occasion *occasion = argument;
+    struct snapshots *snapshots = occasion->snapshots;
+    if (occasion->is_demanded || (reap(snapshots) < SUPERVISORS && is_due(snapshots)))
+        work_clock_stand_still(snapshots->clock, take_and_charge, occasion);
 }
 
 static enum snapshot_result look_from_here(struct snapshots *snapshots, bool is_demanded)
@@ -198,19 +199,26 @@ bool snapshots_take_now(struct snapshots *snapshots)
     return look_from_here(snapshots, true) == SNAPSHOT_READ;
 }
 
-static void finish_patiently(void *snapshots)
+struct ending {
+    struct snapshots *snapshots;
+    uint64_t patience_ns;
+};
+
+static void wait_to_end(void *ending)
 {
-    wait_for_all(snapshots, LONGEST_WAIT_AT_EXIT_NS);
-    work_clock_skip(((struct snapshots *)snapshots)->clock);
+    wait_for_all(((struct ending *)ending)->snapshots, ((struct ending *)ending)->patience_ns);
 }
 
-static void finish_at_once(void *snapshots)
+static void finish(void *ending)
 {
-    wait_for_all(snapshots, 0);
+    if (work_has_ended())
+        wait_to_end(ending);
+    else
+        work_clock_stand_still(((struct ending *)ending)->snapshots->clock, wait_to_end, ending);
 }
 
 void snapshots_finish(struct snapshots *snapshots, bool patiently)
 {
     if (snapshots->gauges->has_copy && getpid() == capture->pid)
-        run_on_side_stack(patiently ? finish_patiently : finish_at_once, snapshots);
+        run_on_side_stack(finish, &(struct ending){snapshots, patiently ? LONGEST_WAIT_AT_EXIT_NS : 0});
 }

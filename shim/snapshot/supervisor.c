@@ -27,6 +27,7 @@
 
 enum {
     MOMENT_NS = 10000000,
+    INSTANT_NS = MOMENT_NS / 20,
     MOMENTS_PER_READING = 10,
     WALL_PER_PROCESSOR_TIME = 5, /* the reader keeps to its budget itself, unless it is starved or stuck */
     LIMIT_PER_RESERVE = 10
@@ -222,13 +223,16 @@ uint64_t supervisor_reap(struct supervisor *supervisor)
     return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 
-void supervisor_await(struct supervisor *supervisor)
+uint64_t supervisor_await(struct supervisor *supervisor)
 {
     lock_heartbeat();
-    if (supervisor_is_over(supervisor)) /* the kernel is taking it apart */
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = MOMENT_NS / 20}, NULL);
-    else
+    if (!supervisor_is_over(supervisor)) {
         await_change(supervisor, SUPERVISION_RUNNING);
+        return MOMENT_NS;
+    }
+    /* The kernel is taking it apart. */
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = INSTANT_NS}, NULL);
+    return INSTANT_NS;
 }
 
 void supervisor_cancel(struct supervisor *supervisor)

@@ -36,8 +36,8 @@ static inline bool supervisor_is_over(const struct supervisor *supervisor)
  * took. */
 uint64_t supervisor_reap(struct supervisor *supervisor);
 
-/* Waits a moment for it to end. */
-void supervisor_await(struct supervisor *supervisor);
+/* Waits a moment for it to end. Returns about how long that was, in nanoseconds. */
+uint64_t supervisor_await(struct supervisor *supervisor);
 
 /* Has it end very soon. */
 void supervisor_cancel(struct supervisor *supervisor);

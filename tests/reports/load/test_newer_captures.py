@@ -220,7 +220,7 @@ def test_an_unknown_allocator_or_obstacle_reads_as_such(mleak):
 
 
 def test_the_work_of_a_run_can_be_made_again_from_its_raw_clocks(mleak, build):
-    mleak.trace(build("cold_pages.c", "-rdynamic"), 20, "leak", MLEAK_KEEPERS=0)
+    mleak.trace(build("cold_pages.c", "-rdynamic"), 20, "leak")
     capture = Capture(mleak.captures()[0])
     first, size = capture["samples_offset"] + capture["sample_size"], capture["sample_size"]
     starts = range(first, first + capture["sample_count"] * size, size)
