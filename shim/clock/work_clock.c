@@ -134,15 +134,19 @@ void work_clock_discount(struct work_clock *clock, uint64_t ns)
         clock->discount += ns;
 }
 
-void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void *argument)
+static void pause_now(struct work_clock *clock)
 {
-    bool was_running = !clock->paused;
-    if (was_running)
-        work_clock_pause(clock);
-    work(argument);
     work_clock_time_next_event(clock);
     work_clock_note_event(clock);
     work_clock_pause(clock);
+}
+
+void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void *argument)
+{
+    bool was_running = !clock->paused;
+    pause_now(clock);
+    work(argument);
+    pause_now(clock);
     if (was_running)
         work_clock_resume(clock);
 }

@@ -209,9 +209,8 @@ def test_a_leak_fails_without_keepers_too(mleak, run_pytest):
 
 
 def test_a_keeper_is_found_late_in_a_suite(mleak, run_pytest):
-    (mleak.folder / "test_a.py").write_text(
-        "import pytest\n@pytest.mark.parametrize('n', range(70))\ndef test_clean(n):\n    sum(range(20000))\n"
-    )
+    # After so many steps, all of a test's repeats fall within one epoch.
+    (mleak.folder / "conftest.py").write_text("import mleak\nfor _ in range(20000):\n    mleak.step()\n")
     (mleak.folder / "test_keeping.py").write_text(KEEPING)
-    text = run_pytest("--mleak-all", "test_a.py", "test_keeping.py", status=1).stdout
-    assert "test_keeping.py:14 in test_keeps\n       rows.append(row)\n" in text
+    text = run_pytest("--mleak-all", "test_keeping.py", status=1).stdout
+    assert "test_keeping.py:14 in test_keeps\n       rows.append(row)\n" in text, text
