@@ -22,20 +22,26 @@ const struct location *choose_culprit(GPtrArray *stack)
     return best;
 }
 
-void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
-                 struct trace *trace)
+void point_trace_at(struct symbols *symbols, const struct image *image, const struct location *culprit,
+                    struct trace *trace)
 {
-    symbols_add_stack(symbols, stack, trace->stack);
-    trace->culprit = choose_culprit(trace->stack);
-    const struct source_file *file = trace->culprit ? symbols_source(symbols, trace->culprit->path) : NULL;
+    *trace = (struct trace){.stack = trace->stack, .culprit = culprit};
+    const struct source_file *file = culprit ? symbols_source(symbols, culprit->path) : NULL;
     /* A file that was edited since the process started may have another line there by now. */
     if (!file || file->modified_ns > image->started_ns)
         return;
-    const char *line = g_hash_table_lookup(file->lines, GUINT_TO_POINTER(trace->culprit->line));
+    const char *line = g_hash_table_lookup(file->lines, GUINT_TO_POINTER(culprit->line));
     if (line && *line) {
         trace->source = line + strspn(line, " \t");
         trace->file = file;
     }
+}
+
+void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
+                 struct trace *trace)
+{
+    symbols_add_stack(symbols, stack, trace->stack);
+    point_trace_at(symbols, image, choose_culprit(trace->stack), trace);
 }
 
 static void describe_names(struct finding *finding, const struct handle_names *names)

@@ -56,6 +56,10 @@ struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum ml
 /* The user's Python line if there is one, then any Python line, then the user's native line, then any. */
 const struct location *choose_culprit(GPtrArray *stack);
 
+/* Makes it the trace's culprit, with its source. */
+void point_trace_at(struct symbols *symbols, const struct image *image, const struct location *culprit,
+                    struct trace *trace);
+
 void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
                  struct trace *trace);
 

@@ -34,6 +34,39 @@ static bool adds_to(const char *source, const struct path_step *step)
     return false;
 }
 
+static bool mentions(const char *source, const struct seen_keeper *keeper)
+{
+    const struct path_step *step = &keeper->path[keeper->named - 1];
+    while (step > keeper->path && (!step->name || g_ascii_isdigit(*step->name)))
+        step--;
+    if (!source || !step->name)
+        return false;
+    g_autofree char *name = g_regex_escape_string(step->name, -1), *word = g_strdup_printf("\\b%s\\b", name);
+    return g_regex_match_simple(word, source, G_REGEX_RAW, 0);
+}
+
+/* A helper or a constructor may make a chain's links. The line that adds one is the line that assigns to the
+ * keeper. With no such line, a link that is a Python object may be one that Python has reused. */
+static void find_assignment(const struct judge *judge, struct keeper *keeper)
+{
+    const struct seen_keeper *seen = keeper->seen;
+    const struct path_step *links = &seen->path[seen->length - 1];
+    struct trace *line = &keeper->line, other = *line;
+    if (links->repeats <= 1 || !line->source || !line->culprit->frame->python)
+        return;
+    FOR_EACH (const struct location, location, line->stack) {
+        if (location->kind != CODE_USERS || !location->frame->python)
+            continue;
+        point_trace_at(judge->symbols, judge->image, location, &other);
+        if (mentions(other.source, seen)) {
+            *line = other;
+            return;
+        }
+    }
+    if (g_strcmp0(links->type, seen->type) == 0)
+        *line = (struct trace){.stack = line->stack};
+}
+
 static void find_line(const struct judge *judge, const struct finding *finding, struct keeper *keeper)
 {
     struct trace *line = &keeper->line;
@@ -47,6 +80,7 @@ static void find_line(const struct judge *judge, const struct finding *finding, 
         return;
     }
     trace_stack(judge->symbols, judge->image, line_of(judge->image, keeper), line);
+    find_assignment(judge, keeper);
     /* It is to stand in for the allocating line, so it must be the user's at least as much. */
     enum code_kind furthest = finding->trace.culprit ? finding->trace.culprit->kind : CODE_LIBRARY;
     if (line->culprit && line->culprit->kind > MIN(furthest, CODE_LIBRARY))

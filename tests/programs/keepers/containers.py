@@ -36,6 +36,10 @@ class Link:
         self.value, self.older = value, older
 
 
+def linked(value, older):
+    return Link(value, older)
+
+
 @functools.lru_cache(maxsize=None)
 def digest(document):
     return None
@@ -66,7 +70,7 @@ for step in range(500):
     frames.append(frame)  # keeps
     sessions[step] = session  # keeps
     by_label[step % 7].append(example)  # keeps
-    newest = Link(version, newest)  # keeps
+    newest = linked(version, newest)  # keeps
     digest(document)  # keeps
     unsent.put(letter)  # keeps
     cleanup.callback(scratch.clear)  # keeps
