@@ -110,11 +110,19 @@ def test_the_keeper_and_its_line_are_named(run, case):
 
 @pytest.mark.parametrize("name", PYTHON_KINDS)
 def test_on_each_python(mleak, run, each_python, name):
-    if mleak.untraced(each_python, "-c", "import sys; print(sys.version_info < (3, 9))").stdout == "True\n":
-        pytest.skip("keepers need Python 3.9")
     report = run(FOLDER / name, python=each_python)
     check_verdict(report, FOLDER / name)
-    check_keepers(report, FOLDER / name)
+    if mleak.untraced(each_python, "-c", "import sys; print(sys.version_info < (3, 9))").stdout == "True\n":
+        assert not any(each.get("keepers") or each.get("no_keeper") for each in report["findings"])
+    else:
+        check_keepers(report, FOLDER / name)
+
+
+@pytest.mark.frameworks
+def test_a_library_beneath_an_old_python_has_its_own_keeper_named(run):
+    (finding,) = run(PROGRAMS / "verdict/tf1_block_cache.py")["findings"]
+    (keeper,) = finding["keepers"]
+    assert (keeper["name"], keeper["type"]) == ("cache", "tensorflow::RamFileBlockCache")
 
 
 @pytest.mark.parametrize("allocator", [name for name in ALLOCATORS if name != "glibc"])

@@ -1,4 +1,5 @@
 /* Turns what the snapshots say of a leak into its keepers, with their lines and mechanisms. */
+#include "cpython/types.h"
 #include "reports/analysis/evidence.h"
 
 #include <math.h>
@@ -124,6 +125,11 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
     g_autoptr(GArray) claims = evidence.claims;
     finding->no_keeper =
         evidence.snapshot ? evidence.why_not : (struct no_keeper){.reason = why_no_snapshot(judge->image)};
+    /* Where Python's objects cannot be read, only a library's own keeper can be found. */
+    const struct image *image = judge->image;
+    if (image->python_unreadable ||
+        (image->python_version && image->python_version < CPYTHON_FIRST_WITH_KEEPERS))
+        finding->no_keeper = (struct no_keeper){.reason = NO_KEEPER_NOT_SOUGHT};
     for (guint i = 0; evidence.snapshot && i < claims->len; i++) {
         const struct claim *claim = &g_array_index(claims, struct claim, i);
         struct keeper *keeper = keeper_new(claim->keeper);

@@ -68,8 +68,8 @@ def test_the_search_gives_way_to_a_signal(mleak, on_old_kernel, how, status):
 
 @pytest.mark.parametrize("loses", [False, True])
 def test_a_forked_worker_reads_only_its_own_memory(mleak, build, loses):
-    done = mleak.trace(build("forked_worker.c"), *["lose"] * loses, MLEAK_EXACT=1)
-    assert int(done.stdout) < 20 * MIB  # its parent has 200
+    done = mleak.trace(build("forked_worker.c"), *["lose"] * loses, MLEAK_EXACT=1, MLEAK_KEEPERS=0)
+    assert int(done.stdout) < 20 * MIB  # its parent has 200, and a snapshot would count too
     found = [
         (finding["count"], blames(finding, PROGRAMS / "forked_worker.c")) for finding in lost(mleak.report())
     ]
