@@ -12,25 +12,12 @@
 #include <unistd.h>
 
 #define SECOND ((uint64_t)1000000000)
-#define MIB ((int64_t)1 << 20)
-
-/* With the reader that overruns the allowance, these come to 2% of ten minutes. */
-#define FIRST_ALLOWANCE_NS (8 * SECOND)
-#define READER_NS (4 * SECOND)
-enum { TIME_PER_COST = 75, REST_PER_COST = 2 };
 
 #define LONGEST_WAIT_AT_EXIT_NS (READER_NS + SECOND / 2)
 #define LOOK_AGAIN_NS (SECOND / 500)
 #define RETRY_NS (2 * SECOND)
 
-/* Each page that the job writes while a copy lives is a fault and a copy. Past this size, that costs more
- * than waiting for the reader does. */
-#define LARGEST_COPIED (2048 * MIB)
-enum { COPIED_PAGE_NS = 3000 };
-
-#define USUAL_READER (256 * MIB)
-#define SMALLEST_READER (64 * MIB)
-enum { JOB_PER_READER = 10, SUPERVISORS = 2 };
+enum { SUPERVISORS = 2 };
 
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables)
 {
@@ -52,8 +39,7 @@ static bool find_unsafe_library(const struct mapping *mapping, void *found)
 static bool may_be_copied(int64_t size, int64_t spare)
 {
     bool unsafe = false;
-    return size <= LARGEST_COPIED && spare >= size + USUAL_READER &&
-           maps_visit(false, find_unsafe_library, &unsafe) && !unsafe;
+    return budget_allows_copy(size, spare) && maps_visit(false, find_unsafe_library, &unsafe) && !unsafe;
 }
 
 static void note_result(enum snapshot_result result)
@@ -77,16 +63,12 @@ static int reap(struct snapshots *snapshots)
             left++;
             continue;
         }
-        snapshots->spent_ns += cost;
-        snapshots->rests_until_ns = capture->now.wall_ns + REST_PER_COST * cost;
+        budget_charge_reader(&snapshots->budget, cost);
         note_result(supervisor->result);
         links_watch(supervisor->link_size);
     }
-    /* The job would have had a fault for each page that it has gained. */
-    int64_t faults = (int64_t)(capture->now.faults - capture->now.peak_resident / (uint64_t)getpagesize());
-    if (before)
-        snapshots->spent_ns += (uint64_t)MAX(faults - snapshots->faults_counted, 0) * COPIED_PAGE_NS;
-    snapshots->faults_counted = faults;
+    budget_note_faults(&snapshots->budget, before);
+    snapshots->readers = left;
     snapshots->gauges->has_copy = left;
     return left;
 }
@@ -115,7 +97,8 @@ static enum snapshot_result take(const struct occasion *occasion)
 {
     struct snapshots *snapshots = occasion->snapshots;
     int64_t size = (int64_t)capture->now.memory.anonymous, spare = spare_memory();
-    if (spare < SMALLEST_READER)
+    uint64_t reader_bytes = budget_reader_bytes(size, spare);
+    if (!reader_bytes)
         return SNAPSHOT_NO_ROOM;
     bool frozen = may_be_copied(size, spare);
     if (!frozen || occasion->is_demanded)
@@ -129,7 +112,7 @@ static enum snapshot_result take(const struct occasion *occasion)
         return SNAPSHOT_FAILED;
     growth_news = SITE_BEGINS_TO_GROW;
     request->stack_pointer = occasion->stack_pointer;
-    request->most_bytes = (uint64_t)MIN(MAX(USUAL_READER, size / JOB_PER_READER), spare);
+    request->most_bytes = reader_bytes;
     request->most_ns = READER_NS;
     int slot = snapshots->supervisors[0].pid != 0;
     struct supervisor *supervisor = &snapshots->supervisors[slot];
@@ -141,16 +124,10 @@ static enum snapshot_result take(const struct occasion *occasion)
     return waits ? supervisor->result : started ? SNAPSHOT_READ : SNAPSHOT_FAILED;
 }
 
-/* Sites that a snapshot has seen wait longer, and leave a quarter for those that none has, lest loading the
- * data use up what the leak needs. */
 static bool is_due(const struct snapshots *snapshots)
 {
-    uint64_t allowance = MAX(FIRST_ALLOWANCE_NS, capture->now.wall_ns / TIME_PER_COST);
-    if (growth_news < SITE_HAS_DOUBLED || snapshots->paused || snapshots->clock->paused)
-        return false;
-    if (growth_news == SITE_HAS_GROWN)
-        return snapshots->spent_ns < allowance;
-    return snapshots->spent_ns < allowance / 4 * 3 && capture->now.wall_ns >= snapshots->rests_until_ns;
+    return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused &&
+           budget_allows(&snapshots->budget, growth_news, snapshots->readers);
 }
 
 static void take_and_charge(void *argument)
@@ -159,7 +136,7 @@ static void take_and_charge(void *argument)
     struct snapshots *snapshots = occasion->snapshots;
     struct stopwatch start = stopwatch_start();
     note_result(occasion->result = take(occasion));
-    snapshots->spent_ns += stopwatch_ns(start);
+    snapshots->budget.spent_ns += stopwatch_ns(start);
     if (occasion->result != SNAPSHOT_READ)
         snapshots->next_look = time_ns(CLOCK_MONOTONIC) + RETRY_NS;
     reap(snapshots);

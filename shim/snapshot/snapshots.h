@@ -4,7 +4,7 @@
 
 #include "shim/base/thread.h"
 #include "shim/gauges/gauges.h"
-#include "shim/sites/growth.h"
+#include "shim/snapshot/budget.h"
 #include "shim/snapshot/request.h"
 
 struct snapshots {
@@ -12,10 +12,10 @@ struct snapshots {
     struct gauges *gauges;
     struct tables tables;
     struct supervisor *supervisors; /* two: while one reads, the next copy can be made and wait */
+    int readers;                    /* how many of those have yet to be reaped */
     bool paused;
-    uint64_t next_look;                /* on the monotonic clock */
-    uint64_t spent_ns, rests_until_ns; /* the second as the capture counts time */
-    int64_t faults_counted;            /* the job's, up to which a copy has been charged for them */
+    uint64_t next_look; /* on the monotonic clock */
+    struct budget budget;
 };
 
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables);
