@@ -11,8 +11,7 @@ static const float WATCHED_FROM = 1.0f / 16, SNAPSHOT_FROM = 1.0f / 2;
 /* A site that has nearly doubled is served by the snapshot that another has called for. */
 static const float MUCH_MORE = 1.5f;
 
-/* A batch of varying size sets a few records by chance. One that also comes in more and more blocks does not.
- */
+/* A batch of varying size sets a few records by chance, but falls back between them. */
 enum { RECORDS_OF_BLOCKS = 4, RECORDS_OF_BYTES = 12 };
 
 enum growth_news growth_news;
@@ -43,18 +42,28 @@ static float in_floors(const struct mleak_site *site, float bytes, float count)
                judged_by[site->resource] & MLEAK_BY_COUNT ? count / (float)capture->floor_count : 0);
 }
 
+/* A record is an epoch whose low was above all before it. */
 struct records {
-    unsigned of_blocks, of_bytes; /* epochs whose low was above all before it */
+    unsigned of_blocks; /* the most in a row, with no fall of more than the latest had added */
+    unsigned of_bytes;
 };
 
 static struct records count_records(const struct mleak_site *site)
 {
     struct records records = {0};
     struct mleak_level highest = {0};
+    float previous_record = 0;
+    unsigned in_a_row = 0;
     const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
     for (uint32_t i = 0; history && i < history->count; i++) {
         struct mleak_level low = history->points[i].low;
-        records.of_blocks += low.count > highest.count;
+        if (low.count > highest.count) {
+            previous_record = highest.count > 0 ? highest.count : low.count;
+            in_a_row++;
+        } else if (low.count < previous_record) {
+            in_a_row = 0;
+        }
+        records.of_blocks = MAX(records.of_blocks, in_a_row);
         records.of_bytes += low.bytes > highest.bytes;
         highest = (struct mleak_level){MAX(highest.bytes, low.bytes), MAX(highest.count, low.count), 0};
     }
