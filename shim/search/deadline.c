@@ -2,9 +2,7 @@
 
 #include "shim/base/lock.h"
 #include "shim/base/side_stack.h"
-#include "shim/base/thread.h"
 
-#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,24 +28,13 @@ void deadline_start(uint64_t seconds)
     deadline = (struct deadline){.seconds = seconds, .started = real_time_ns()};
 }
 
-/* A handler may only set a flag, as Python's do, and the program must then get to read it. Timers' and
- * children's signals are no reason to give up. */
-static bool asks_to_stop(uint64_t signals)
-{
-    static const int requests[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    for (size_t i = 0; i < COUNT_OF(requests); i++)
-        if (signals >> (requests[i] - 1) & 1)
-            return true;
-    return false;
-}
-
 static enum deadline_state look_up(void)
 {
     uint64_t now = real_time_ns();
     lock_heartbeat();
     if (now - deadline.signals_delivered >= LONGEST_SIGNAL_DELAY_NS) {
         deadline.signals_delivered = now;
-        if (asks_to_stop(side_stack_deliver_signals()))
+        if (side_stack_deliver_signals() & REQUESTS_TO_STOP)
             return DEADLINE_INTERRUPTED;
     }
     return (now - deadline.started) / NS_PER_SECOND < deadline.seconds ? DEADLINE_AHEAD : DEADLINE_PASSED;

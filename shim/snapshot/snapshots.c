@@ -73,16 +73,24 @@ static int reap(struct snapshots *snapshots)
     return left;
 }
 
-/* The clock is not read, since the job may be suspended meanwhile. */
-static void wait_for_all(struct snapshots *snapshots, uint64_t patience_ns)
+/* Returns false if the job was asked to stop, or if this is now a child that a signal handler has forked. The
+ * clock is not read, since the job may be suspended meanwhile. */
+static bool wait_for_all(struct snapshots *snapshots, uint64_t patience_ns)
 {
-    for (uint64_t waited = 0; reap(snapshots); side_stack_deliver_signals()) {
-        struct supervisor *both = snapshots->supervisors;
+    struct supervisor *both = snapshots->supervisors;
+    bool interrupted = false;
+    for (uint64_t waited = 0; reap(snapshots);) {
         for (int i = 0; i < SUPERVISORS; i++)
-            if (waited >= patience_ns && both[i].pid)
+            if (interrupted || waited >= patience_ns)
                 supervisor_cancel(&both[i]);
         waited += supervisor_await(&both[!both[0].pid]);
+        interrupted |= (side_stack_deliver_signals() & REQUESTS_TO_STOP) != 0;
+        if (getpid() != capture->pid) {
+            snapshots->supervisors = NULL; /* which are still the parent's */
+            return false;
+        }
     }
+    return !interrupted;
 }
 
 struct occasion {
@@ -101,8 +109,8 @@ static enum snapshot_result take(const struct occasion *occasion)
     if (!reader_bytes)
         return SNAPSHOT_NO_ROOM;
     bool frozen = may_be_copied(size, spare);
-    if (!frozen || occasion->is_demanded)
-        wait_for_all(snapshots, READER_NS);
+    if ((!frozen || occasion->is_demanded) && !wait_for_all(snapshots, READER_NS))
+        return SNAPSHOT_CANCELLED;
     if (!snapshots->supervisors)
         snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor),
                                          PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
@@ -119,7 +127,7 @@ static enum snapshot_result take(const struct occasion *occasion)
     bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]),
          waits = started && (!frozen || occasion->is_demanded);
     if (waits)
-        wait_for_all(snapshots, occasion->is_demanded ? UINT64_MAX : 2 * READER_NS);
+        wait_for_all(snapshots, (occasion->is_demanded ? WALL_PER_PROCESSOR_TIME : 2) * READER_NS);
     request_free(request);
     return waits ? supervisor->result : started ? SNAPSHOT_READ : SNAPSHOT_FAILED;
 }

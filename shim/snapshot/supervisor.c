@@ -5,6 +5,7 @@
 #include "shim/base/lock.h"
 #include "shim/base/maps.h"
 #include "shim/base/pages.h"
+#include "shim/base/side_stack.h"
 #include "shim/base/thread.h"
 
 #include <fcntl.h>
@@ -25,13 +26,7 @@
 #define SYS_close_range 436
 #endif
 
-enum {
-    MOMENT_NS = 10000000,
-    INSTANT_NS = MOMENT_NS / 20,
-    MOMENTS_PER_READING = 10,
-    WALL_PER_PROCESSOR_TIME = 5, /* the reader keeps to its budget itself, unless it is starved or stuck */
-    LIMIT_PER_RESERVE = 10
-};
+enum { MOMENT_NS = 10000000, INSTANT_NS = MOMENT_NS / 20, MOMENTS_PER_READING = 10, LIMIT_PER_RESERVE = 10 };
 
 /* There is one at a time that shares the job's memory, and a frozen copy has its own. */
 static struct orders {
@@ -120,9 +115,34 @@ static bool has_its_turn(void)
            __atomic_load_n(&orders.after->pid, __ATOMIC_RELAXED) != orders.pid_before;
 }
 
+/* Moments are counted and the clock is not read, since the whole job may be suspended. */
+static uint64_t moments_for_a_reader(void)
+{
+    return orders.request->most_ns * WALL_PER_PROCESSOR_TIME / MOMENT_NS;
+}
+
+static enum snapshot_result await_reader(int reader)
+{
+    /* While one thread waits for us, Ctrl-C may go to another. The terminal sends it to us too. */
+    uint64_t awaited = SIGNAL_BIT(SIGCHLD) | (orders.frozen ? 0 : REQUESTS_TO_STOP);
+    enum snapshot_result result = SNAPSHOT_READ;
+    int status = -1;
+    for (unsigned moments = 1; syscall(SYS_wait4, reader, &status, WNOHANG, NULL) == 0; moments++) {
+        if (result == SNAPSHOT_READ)
+            result = moments > moments_for_a_reader() ? SNAPSHOT_FAILED : reason_to_stop(moments);
+        if (result != SNAPSHOT_READ)
+            kill(reader, SIGKILL);
+        long heard = syscall(SYS_rt_sigtimedwait, &awaited, NULL, &(struct timespec){.tv_nsec = MOMENT_NS},
+                             sizeof awaited);
+        if (heard > 0 && heard != SIGCHLD)
+            result = SNAPSHOT_CANCELLED;
+    }
+    return status == 0 ? SNAPSHOT_READ : result == SNAPSHOT_READ ? SNAPSHOT_FAILED : result;
+}
+
 static enum snapshot_result run_reader(void)
 {
-    enum snapshot_result result = SNAPSHOT_READ;
+    enum snapshot_result result;
     for (unsigned moments = 1; !has_its_turn(); moments++) {
         if ((result = reason_to_stop(moments)) != SNAPSHOT_READ)
             return result;
@@ -130,24 +150,13 @@ static enum snapshot_result run_reader(void)
     }
     /* If the job ignores its children, the kernel would discard the reader's status. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    int reply[2] = {-1, -1}, status = -1;
+    int reply[2] = {-1, -1};
     int reader = open_for_reader(reply)
                      ? clone(become_reader, stacks + CHILD_STACK, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
                      : -1;
-    /* Moments are counted and the clock is not read, since the whole job may be suspended. */
-    uint64_t child_ended = (uint64_t)1 << (SIGCHLD - 1),
-             most_moments = orders.request->most_ns * WALL_PER_PROCESSOR_TIME / MOMENT_NS;
-    for (unsigned moments = 1; reader > 0 && syscall(SYS_wait4, reader, &status, WNOHANG, NULL) == 0;
-         moments++) {
-        if (result == SNAPSHOT_READ)
-            result = moments > most_moments ? SNAPSHOT_FAILED : reason_to_stop(moments);
-        if (result != SNAPSHOT_READ)
-            kill(reader, SIGKILL);
-        syscall(SYS_rt_sigtimedwait, &child_ended, NULL, &(struct timespec){.tv_nsec = MOMENT_NS},
-                sizeof child_ended);
-    }
+    result = reader > 0 ? await_reader(reader) : SNAPSHOT_FAILED;
     syscall(SYS_read, reply[0], &orders.supervisor->link_size, sizeof orders.supervisor->link_size);
-    return result == SNAPSHOT_READ && status != 0 ? SNAPSHOT_FAILED : result;
+    return result;
 }
 
 static int supervise(void *unused)

@@ -10,6 +10,9 @@
 
 #include <stdbool.h>
 
+/* The reader keeps to its budget itself, unless it is starved or stuck. */
+enum { WALL_PER_PROCESSOR_TIME = 5 };
+
 enum supervision { SUPERVISION_OVER, SUPERVISION_STARTING, SUPERVISION_RUNNING };
 enum snapshot_result { SNAPSHOT_FAILED, SNAPSHOT_READ, SNAPSHOT_NO_ROOM, SNAPSHOT_CANCELLED };
 
@@ -39,7 +42,7 @@ uint64_t supervisor_reap(struct supervisor *supervisor);
 /* Waits a moment for it to end. Returns about how long that was, in nanoseconds. */
 uint64_t supervisor_await(struct supervisor *supervisor);
 
-/* Has it end very soon. */
+/* Has it end very soon, if there is one. */
 void supervisor_cancel(struct supervisor *supervisor);
 
 /* How many more bytes can be used before the job comes near its limit. May be negative. */
