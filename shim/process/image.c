@@ -100,9 +100,22 @@ void image_begin_forked(void)
     errno = saved_errno;
 }
 
+/* For what no snapshot may outlive, also if the tracker is closed to this thread. */
+static bool enter_to_end(void)
+{
+    if (tracker_enter_own_process())
+        return true;
+    if (!tracker_is_confined && tracker_is_own_process()) {
+        int saved_errno = errno;
+        snapshots_abandon(&tracker.snapshots);
+        errno = saved_errno;
+    }
+    return false;
+}
+
 void image_begin_exit(void)
 {
-    if (!tracker_enter_own_process())
+    if (!enter_to_end())
         return;
     notices_keep_stream();
     tracker_end_work();
@@ -131,7 +144,7 @@ void image_finish(enum mleak_end end, int status)
     }
     if (!tracker_is_own_process() || __atomic_exchange_n(&finished, true, __ATOMIC_ACQ_REL))
         return;
-    bool entered = tracker_enter();
+    bool entered = enter_to_end();
     if (entered) {
         tracker_finish();
         children_note_last();
@@ -195,7 +208,7 @@ void image_give_up_memory(void)
 
 static void set_end(enum mleak_end end)
 {
-    if (!tracker_enter_own_process())
+    if (!enter_to_end())
         return;
     snapshots_finish(&tracker.snapshots, true);
     capture->end = end;

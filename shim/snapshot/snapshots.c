@@ -164,8 +164,10 @@ static enum snapshot_result look_from_here(struct snapshots *snapshots, bool is_
     struct registers here;
     read_registers(&here);
     struct occasion occasion = {snapshots, here.sp, is_demanded, SNAPSHOT_FAILED};
-    /* A vfork child would leave its parent a child that is not its own. */
-    if (capture->flags & MLEAK_IMAGE_SNAPSHOTS && !work_has_ended() && getpid() == capture->pid)
+    /* A vfork child would leave its parent a child that is not its own, and so would a thread beside an exec.
+     */
+    if (capture->flags & MLEAK_IMAGE_SNAPSHOTS && !work_has_ended() && capture->end == MLEAK_END_NONE &&
+        getpid() == capture->pid)
         run_on_side_stack(look, &occasion);
     return occasion.result;
 }
@@ -206,4 +208,11 @@ void snapshots_finish(struct snapshots *snapshots, bool patiently)
 {
     if (snapshots->gauges->has_copy && getpid() == capture->pid)
         run_on_side_stack(finish, &(struct ending){snapshots, patiently ? LONGEST_WAIT_AT_EXIT_NS : 0});
+}
+
+void snapshots_abandon(struct snapshots *snapshots)
+{
+    struct supervisor *both = snapshots->supervisors;
+    for (int i = 0; both && i < SUPERVISORS; i++)
+        supervisor_abandon(&both[i]);
 }

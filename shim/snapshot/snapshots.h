@@ -37,4 +37,7 @@ bool snapshots_take_now(struct snapshots *snapshots);
 /* Leaves no process behind. If `patiently`, readers first get some seconds to finish. */
 void snapshots_finish(struct snapshots *snapshots, bool patiently);
 
+/* The same for a caller that cannot have the lock, such as a signal handler that has interrupted a wait. */
+void snapshots_abandon(struct snapshots *snapshots);
+
 #endif

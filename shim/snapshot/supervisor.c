@@ -190,6 +190,14 @@ static bool children_share_our_pids(void)
                 : strcmp(own, theirs) == 0);
 }
 
+/* It may have been stopped with the job, and not continued with it. */
+static void wake(const struct supervisor *supervisor)
+{
+    int pid = __atomic_load_n(&supervisor->pid, __ATOMIC_RELAXED);
+    if (pid)
+        kill(pid, SIGCONT);
+}
+
 bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot *request, bool frozen,
                       const struct supervisor *after)
 {
@@ -218,6 +226,7 @@ bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot
         await_change(supervisor, SUPERVISION_STARTING);
         lock_heartbeat();
         supervisor_reap(supervisor);
+        wake(supervisor);
     }
     return true;
 }
@@ -247,6 +256,16 @@ uint64_t supervisor_await(struct supervisor *supervisor)
 void supervisor_cancel(struct supervisor *supervisor)
 {
     __atomic_store_n(&supervisor->cancelled, true, __ATOMIC_RELAXED);
-    if (supervisor->pid) /* it may have been stopped with the job, and not continued with it */
-        kill(supervisor->pid, SIGCONT);
+    wake(supervisor);
+}
+
+void supervisor_abandon(struct supervisor *supervisor)
+{
+    int pid = __atomic_load_n(&supervisor->pid, __ATOMIC_RELAXED);
+    siginfo_t end = {0};
+    while (pid && syscall(SYS_waitid, P_PID, pid, &end, WEXITED | __WCLONE | WNOHANG, NULL) == 0 &&
+           !end.si_pid) {
+        supervisor_cancel(supervisor);
+        supervisor_await(supervisor);
+    }
 }

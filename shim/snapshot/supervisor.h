@@ -45,6 +45,9 @@ uint64_t supervisor_await(struct supervisor *supervisor);
 /* Has it end very soon, if there is one. */
 void supervisor_cancel(struct supervisor *supervisor);
 
+/* Ends it and reaps it. Needs neither the lock nor the side stack. */
+void supervisor_abandon(struct supervisor *supervisor);
+
 /* How many more bytes can be used before the job comes near its limit. May be negative. */
 int64_t spare_memory(void);
 
