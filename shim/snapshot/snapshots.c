@@ -29,8 +29,9 @@ void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct 
 static bool find_unsafe_library(const struct mapping *mapping, void *found)
 {
     /* They hand pages to devices, and a copy may lack those pages or take them from under the device. */
-    static const char *const names[] = {"/libcuda.so",   "/libamdhip64.so", "/libibverbs.so",
-                                        "/libfabric.so", "/dev/nvidia",     "/dev/infiniband"};
+    static const char *const names[] = {"/libcuda.so", "/dev/nvidia", "/dev/kfd", "/dev/infiniband",
+                                        /* A wheel puts a hash after these. */
+                                        "/libamdhip64", "/libibverbs", "/libfabric"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         *(bool *)found |= strstr(mapping->path, names[i]) != NULL;
     return !*(bool *)found;

@@ -143,13 +143,16 @@ static enum snapshot_result await_reader(int reader)
 static enum snapshot_result run_reader(void)
 {
     enum snapshot_result result;
-    for (unsigned moments = 1; !has_its_turn(); moments++) {
+    /* One that was killed cannot say so, and a job that is idle does not notice. */
+    for (unsigned moments = 1; !has_its_turn() && moments <= moments_for_a_reader(); moments++) {
         if ((result = reason_to_stop(moments)) != SNAPSHOT_READ)
             return result;
         await_change(orders.after, SUPERVISION_RUNNING);
     }
-    /* If the job ignores its children, the kernel would discard the reader's status. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    /* If the job ignores its children, the kernel would discard the reader's status. Past libc, since a
+     * library in front of it may keep the job's handlers in the memory that we share. */
+    const uint64_t default_action[4] = {0};
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof(uint64_t));
     int reply[2] = {-1, -1};
     int reader = open_for_reader(reply)
                      ? clone(become_reader, stacks + CHILD_STACK, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL)
@@ -157,6 +160,15 @@ static enum snapshot_result run_reader(void)
     result = reader > 0 ? await_reader(reader) : SNAPSHOT_FAILED;
     syscall(SYS_read, reply[0], &orders.supervisor->link_size, sizeof orders.supervisor->link_size);
     return result;
+}
+
+static void set_limits(void)
+{
+    /* A core file would hold the job's data. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 }
 
 static int supervise(void *unused)
@@ -169,7 +181,10 @@ static int supervise(void *unused)
         syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
     syscall(SYS_prctl, PR_SET_NAME, "mleak-snapshot", 0, 0, 0);
     close_descriptors();
+    set_limits();
     if (orders.frozen) {
+        /* If it were stopped with the job's group, the job would get a SIGCHLD. */
+        setpgid(0, 0);
         maps_visit(false, drop_if_shared, NULL);
         offer_to_oom_killer();
     }
