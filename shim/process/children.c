@@ -6,6 +6,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/process/inheritance.h"
 #include "shim/process/tree.h"
+#include "shim/snapshot/supervisor.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
 #include "shim/writer/writer.h"
@@ -103,21 +104,30 @@ void children_note_end(int pid, int status, const struct rusage *usage)
     }
 }
 
+static void subtract(struct rusage *usage, const struct rusage *part)
+{
+    timersub(&usage->ru_utime, &part->ru_utime, &usage->ru_utime);
+    timersub(&usage->ru_stime, &part->ru_stime, &usage->ru_stime);
+    usage->ru_minflt -= part->ru_minflt;
+}
+
 struct rusage children_usage(void)
 {
     struct rusage usage = {0};
-    if (tracker_state == RECORDING)
+    if (tracker_enter()) {
         getrusage(RUSAGE_CHILDREN, &usage);
+        subtract(&usage, &supervisors_usage);
+        tracker_leave_quietly();
+    }
     return usage;
 }
 
 void children_note_end_since(int pid, int status, const struct rusage *before)
 {
     struct rusage usage = children_usage();
-    timersub(&usage.ru_utime, &before->ru_utime, &usage.ru_utime);
-    timersub(&usage.ru_stime, &before->ru_stime, &usage.ru_stime);
-    usage.ru_minflt -= before->ru_minflt;
-    if (usage.ru_maxrss == before->ru_maxrss) /* which is an earlier child's, and only a bound */
+    subtract(&usage, before);
+    /* The peak of an earlier child, or of a snapshot, is only a bound. */
+    if (usage.ru_maxrss <= MAX(before->ru_maxrss, supervisors_usage.ru_maxrss))
         usage.ru_maxrss = MIN(usage.ru_maxrss, usage.ru_minflt * (getpagesize() / 1024));
     children_note_end(pid, status, &usage);
 }

@@ -22,6 +22,7 @@ enum { SUPERVISORS = 2 };
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables)
 {
     *snapshots = (struct snapshots){.clock = gauges->clock, .gauges = gauges, .tables = tables};
+    supervisors_usage = (struct rusage){0};
     growth_start();
     stores_stop_watching();
 }

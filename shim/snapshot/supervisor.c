@@ -17,8 +17,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,6 +38,8 @@ static struct orders {
 } orders;
 
 static char *stacks; /* the reader's until its exec, then the supervisor's */
+
+struct rusage supervisors_usage;
 
 int64_t spare_memory(void)
 {
@@ -253,6 +255,11 @@ uint64_t supervisor_reap(struct supervisor *supervisor)
         return 0;
     supervisor->pid = 0;
     __atomic_store_n(&supervisor->state, SUPERVISION_OVER, __ATOMIC_RELEASE);
+    struct rusage *all = &supervisors_usage;
+    timeradd(&all->ru_utime, &usage.ru_utime, &all->ru_utime);
+    timeradd(&all->ru_stime, &usage.ru_stime, &all->ru_stime);
+    all->ru_minflt += usage.ru_minflt;
+    all->ru_maxrss = MAX(all->ru_maxrss, usage.ru_maxrss);
     return timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 

@@ -9,6 +9,7 @@
 #include "capture/snapshot.h"
 
 #include <stdbool.h>
+#include <sys/resource.h>
 
 /* The reader keeps to its budget itself, unless it is starved or stuck. */
 enum { WALL_PER_PROCESSOR_TIME = 5 };
@@ -38,6 +39,9 @@ static inline bool supervisor_is_over(const struct supervisor *supervisor)
 /* Reaps it if it has ended, which sets `pid` to 0, and returns the processor time that it and its reader
  * took. */
 uint64_t supervisor_reap(struct supervisor *supervisor);
+
+/* What those that were reaped have added to getrusage(RUSAGE_CHILDREN). */
+extern struct rusage supervisors_usage __attribute__((visibility("hidden")));
 
 /* Waits a moment for it to end. Returns about how long that was, in nanoseconds. */
 uint64_t supervisor_await(struct supervisor *supervisor);
