@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -144,55 +145,64 @@ int64_t cgroup_oom_kills(void)
     return kills >= 0 ? kills : group_field(groups, "0::", "/sys/fs/cgroup", "memory.events", "oom_kill ");
 }
 
-/* Each group above the caller's limits it too. */
-static uint64_t least_limit(const char *groups, const char *controller, const char *mount, const char *file)
+struct memory_controller {
+    const char *name, *mount, *limit_file;
+    /* Files' pages are left out, as the kernel drops them before it kills anything. */
+    const char *private_field, *shared_field;
+};
+
+struct allowance {
+    int64_t limit, left;
+};
+
+static void apply_group(struct allowance *allowance, const struct memory_controller *controller,
+                        const char *group, int length, bool with_use)
 {
-    uint64_t least = UINT64_MAX;
-    const char *group = strstr(groups, controller);
-    if (!group)
-        return least;
-    group += strlen(controller);
-    for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
-        char path[PATH_MAX], text[32];
-        if (!strchr("/\n", group[length]))
+    char path[PATH_MAX], text[2048];
+    snprintf(path, sizeof path, "%s%.*s/%s", controller->mount, length, group, controller->limit_file);
+    int64_t limit = read_small_file(path, text, sizeof text) > 0 ? strtoll(text, NULL, 10) : 0, used = 0;
+    if (limit <= 0)
+        return;
+    snprintf(path, sizeof path, "%s%.*s/memory.stat", controller->mount, length, group);
+    if (with_use && read_small_file(path, text, sizeof text) > 0)
+        used = MAX(field_after(text, controller->private_field), 0) +
+               MAX(field_after(text, controller->shared_field), 0);
+    *allowance = (struct allowance){MIN(allowance->limit, limit), MIN(allowance->left, limit - used)};
+}
+
+/* Each group above the caller's limits it too, together with all else that is in that group. */
+static struct allowance memory_allowance(bool with_use)
+{
+    static const struct memory_controller controllers[] = {
+        {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ", "total_shmem "},
+        {"0::", "/sys/fs/cgroup", "memory.max", "anon ", "shmem "}};
+    int64_t machine = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    struct allowance allowance = {machine, machine};
+    char groups[4096] = "";
+    read_small_file("/proc/self/cgroup", groups, sizeof groups);
+    for (size_t i = 0; i < sizeof controllers / sizeof *controllers; i++) {
+        const char *group = strstr(groups, controllers[i].name);
+        if (!group)
             continue;
-        snprintf(path, sizeof path, "%s%.*s/%s", mount, length, group, file);
-        uint64_t limit = read_small_file(path, text, sizeof text) > 0 ? strtoull(text, NULL, 10) : 0;
-        least = limit && limit < least ? limit : least;
+        group += strlen(controllers[i].name);
+        for (int length = (int)strcspn(group, "\n"); length >= 0; length--)
+            if (strchr("/\n", group[length]))
+                apply_group(&allowance, &controllers[i], group, length, with_use);
     }
-    return least;
+    return allowance;
 }
 
 uint64_t memory_limit(void)
 {
-    char groups[4096] = "";
-    read_small_file("/proc/self/cgroup", groups, sizeof groups);
-    uint64_t limit = least_limit(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes");
-    if (limit == UINT64_MAX)
-        limit = least_limit(groups, "0::", "/sys/fs/cgroup", "memory.max");
-    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    return limit < machine ? limit : machine;
-}
-
-/* Files' pages are left out, as the kernel drops them before it kills anything. */
-static int64_t cgroup_memory_used(void)
-{
-    char groups[4096] = "";
-    read_small_file("/proc/self/cgroup", groups, sizeof groups);
-    int64_t used = group_field(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.stat", "total_rss ");
-    if (used >= 0)
-        return used + group_field(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.stat", "total_shmem ");
-    return group_field(groups, "0::", "/sys/fs/cgroup", "memory.stat", "anon ") +
-           group_field(groups, "0::", "/sys/fs/cgroup", "memory.stat", "shmem ");
+    return (uint64_t)memory_allowance(false).limit;
 }
 
 int64_t memory_headroom(void)
 {
     char text[512] = "";
     read_small_file("/proc/meminfo", text, sizeof text);
-    int64_t available = 1024 * field_after(text, "MemAvailable:"),
-            allowed = (int64_t)memory_limit() - cgroup_memory_used();
-    return available >= 0 && available < allowed ? available : allowed;
+    int64_t available = 1024 * field_after(text, "MemAvailable:"), left = memory_allowance(true).left;
+    return available >= 0 ? MIN(available, left) : left;
 }
 
 void offer_to_oom_killer(void)
