@@ -1,0 +1,1 @@
+from snapshot_support import no_copies, puppet, readers, start, stub_installation  # noqa: F401
