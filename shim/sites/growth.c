@@ -88,15 +88,16 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
 }
 
-struct site_growth growth_note_snapshot(const struct mleak_site *site, bool is_demanded)
+struct site_growth growth_note_snapshot(const struct mleak_site *site, enum snapshot_cause cause)
 {
+    bool is_demanded = cause == SNAPSHOT_DEMANDED;
     bool is_recent =
         (uint64_t)site->open.tick + ((uint64_t)RECORDS_OF_BLOCKS << capture->epoch_shift) >= epochs_current();
     if (!(is_demanded && is_recent) && !is_growing(count_records(site)))
         return (struct site_growth){0};
     float level = in_floors(site, (float)site->bytes, (float)site->count);
     float *before = level >= (is_demanded ? WATCHED_FROM : SNAPSHOT_FROM) ? seen_level(site) : NULL;
-    bool is_urgent = before && level >= MUCH_MORE * *before;
+    bool is_urgent = before && (cause == SNAPSHOT_IN_PLACE_OF_ONE || level >= MUCH_MORE * *before);
     if (is_urgent)
         *before = level;
     return (struct site_growth){true, level >= WATCHED_FROM, is_urgent};

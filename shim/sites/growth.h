@@ -23,6 +23,12 @@ void growth_start(void);
 /* Call it when the site's history has gained a point. */
 void growth_note_epoch(const struct mleak_site *site);
 
+enum snapshot_cause {
+    SNAPSHOT_OF_GROWTH,
+    SNAPSHOT_IN_PLACE_OF_ONE, /* that was never read, so that what it noted has not been seen after all */
+    SNAPSHOT_DEMANDED
+};
+
 /* Each implies the one before. */
 struct site_growth {
     bool is_growing;  /* or has been */
@@ -32,6 +38,6 @@ struct site_growth {
 
 /* Notes that a snapshot sees the site as it is now. Whoever demands one may have seen growth that is too
  * brief to show in the history, so all that has changed of late then counts. */
-struct site_growth growth_note_snapshot(const struct mleak_site *site, bool is_demanded);
+struct site_growth growth_note_snapshot(const struct mleak_site *site, enum snapshot_cause cause);
 
 #endif

@@ -20,10 +20,10 @@ static bool is_of_interest(const struct mleak_site *site)
     return site->count && !(site->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_SEGMENTS | MLEAK_SITE_OVERFLOW));
 }
 
-static void add_site(struct mleak_snapshot *request, const struct mleak_site *site, bool is_demanded)
+static void add_site(struct mleak_snapshot *request, const struct mleak_site *site, enum snapshot_cause cause)
 {
     const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
-    struct site_growth growth = growth_note_snapshot(site, is_demanded);
+    struct site_growth growth = growth_note_snapshot(site, cause);
     ((struct mleak_snapshot_site *)request->sites)[request->site_count++] = (struct mleak_snapshot_site){
         .ref = REF_OF(site),
         .resource = site->resource,
@@ -95,7 +95,7 @@ static void describe_process(struct mleak_snapshot *request)
     snprintf(request->capture_path, sizeof request->capture_path, "%s", file_path());
 }
 
-struct mleak_snapshot *request_make(const struct tables *tables, bool is_demanded)
+struct mleak_snapshot *request_make(const struct tables *tables, enum snapshot_cause cause)
 {
     size_t most_entries = tables->live->count + tables->objects->count + tables->ranges->count,
            most_sites = capture->length / sizeof(struct mleak_site);
@@ -112,7 +112,7 @@ struct mleak_snapshot *request_make(const struct tables *tables, bool is_demande
     request->sites = request->entries + most_entries * sizeof(struct mleak_snapshot_entry);
     for (const struct mleak_site *site = NULL; (site = capture_next(MLEAK_RECORD_SITE, site));)
         if (is_of_interest(site))
-            add_site(request, site, is_demanded);
+            add_site(request, site, cause);
     add_live(request, tables->live);
     add_objects(request, tables->objects);
     add_ranges(request, tables->ranges);

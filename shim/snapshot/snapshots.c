@@ -98,7 +98,7 @@ static bool wait_for_all(struct snapshots *snapshots, uint64_t patience_ns)
 struct occasion {
     struct snapshots *snapshots;
     uintptr_t stack_pointer;
-    bool is_demanded;
+    enum snapshot_cause cause;
     enum snapshot_result result;
 };
 
@@ -110,26 +110,26 @@ static enum snapshot_result take(const struct occasion *occasion)
     uint64_t reader_bytes = budget_reader_bytes(size, spare);
     if (!reader_bytes)
         return SNAPSHOT_NO_ROOM;
-    bool frozen = may_be_copied(size, spare);
-    if ((!frozen || occasion->is_demanded) && !wait_for_all(snapshots, READER_NS))
+    bool frozen = may_be_copied(size, spare), is_demanded = occasion->cause == SNAPSHOT_DEMANDED;
+    if ((!frozen || is_demanded) && !wait_for_all(snapshots, READER_NS))
         return SNAPSHOT_CANCELLED;
     if (!snapshots->supervisors)
         snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor),
                                          PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
     struct mleak_snapshot *request =
-        snapshots->supervisors ? request_make(&snapshots->tables, occasion->is_demanded) : NULL;
+        snapshots->supervisors ? request_make(&snapshots->tables, occasion->cause) : NULL;
     if (!request)
         return SNAPSHOT_FAILED;
     growth_news = SITE_BEGINS_TO_GROW;
     request->stack_pointer = occasion->stack_pointer;
     request->most_bytes = reader_bytes;
     request->most_ns = READER_NS;
-    int slot = snapshots->supervisors[0].pid != 0;
+    int slot = snapshots->newest = snapshots->supervisors[0].pid != 0;
     struct supervisor *supervisor = &snapshots->supervisors[slot];
     bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]),
-         waits = started && (!frozen || occasion->is_demanded);
+         waits = started && (!frozen || is_demanded);
     if (waits)
-        wait_for_all(snapshots, (occasion->is_demanded ? WALL_PER_PROCESSOR_TIME : 2) * READER_NS);
+        wait_for_all(snapshots, (is_demanded ? WALL_PER_PROCESSOR_TIME : 2) * READER_NS);
     request_free(request);
     return waits ? supervisor->result : started ? SNAPSHOT_READ : SNAPSHOT_FAILED;
 }
@@ -137,7 +137,18 @@ static enum snapshot_result take(const struct occasion *occasion)
 static bool is_due(const struct snapshots *snapshots)
 {
     return growth_news >= SITE_HAS_DOUBLED && !snapshots->paused && !snapshots->clock->paused &&
-           budget_allows(&snapshots->budget, growth_news, snapshots->readers);
+           budget_allows(&snapshots->budget, growth_news, MIN(snapshots->readers, SUPERVISORS - 1));
+}
+
+/* Behind a slow reader, a short job would otherwise be left with two snapshots of its first steps. */
+static void drop_waiting_copy(struct snapshots *snapshots)
+{
+    /* If the older is over, the newer has begun to be read, and room is about to be made anyway. */
+    int older = !snapshots->newest,
+        leaving = supervisor_is_over(&snapshots->supervisors[older]) ? older : !older;
+    supervisor_cancel(&snapshots->supervisors[leaving]);
+    while (reap(snapshots) == SUPERVISORS)
+        supervisor_await(&snapshots->supervisors[leaving]);
 }
 
 static void take_and_charge(void *argument)
@@ -145,6 +156,10 @@ static void take_and_charge(void *argument)
     struct occasion *occasion = argument;
     struct snapshots *snapshots = occasion->snapshots;
     struct stopwatch start = stopwatch_start();
+    if (occasion->cause == SNAPSHOT_OF_GROWTH && snapshots->readers == SUPERVISORS) {
+        drop_waiting_copy(snapshots);
+        occasion->cause = SNAPSHOT_IN_PLACE_OF_ONE;
+    }
     note_result(occasion->result = take(occasion));
     snapshots->budget.spent_ns += stopwatch_ns(start);
     if (occasion->result != SNAPSHOT_READ)
@@ -156,16 +171,17 @@ static void look(void *argument)
 {
     struct occasion *occasion = argument;
     struct snapshots *snapshots = occasion->snapshots;
-    if (occasion->is_demanded || (reap(snapshots) < SUPERVISORS && is_due(snapshots)))
+    reap(snapshots);
+    if (occasion->cause == SNAPSHOT_DEMANDED || is_due(snapshots))
         work_clock_stand_still(snapshots->clock, take_and_charge, occasion);
 }
 
-static enum snapshot_result look_from_here(struct snapshots *snapshots, bool is_demanded)
+static enum snapshot_result look_from_here(struct snapshots *snapshots, enum snapshot_cause cause)
 {
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     struct registers here;
     read_registers(&here);
-    struct occasion occasion = {snapshots, here.sp, is_demanded, SNAPSHOT_FAILED};
+    struct occasion occasion = {snapshots, here.sp, cause, SNAPSHOT_FAILED};
     /* A vfork child would leave its parent a child that is not its own, and so would a thread beside an exec.
      */
     if (capture->flags & MLEAK_IMAGE_SNAPSHOTS && !work_has_ended() && capture->end == MLEAK_END_NONE &&
@@ -179,13 +195,13 @@ SLOW_PATH void snapshots_look(struct snapshots *snapshots)
     stores_watch();
     if (snapshots->gauges->has_copy || is_due(snapshots)) {
         snapshots->next_look = snapshots->clock->last_event + LOOK_AGAIN_NS;
-        look_from_here(snapshots, false);
+        look_from_here(snapshots, SNAPSHOT_OF_GROWTH);
     }
 }
 
 bool snapshots_take_now(struct snapshots *snapshots)
 {
-    return look_from_here(snapshots, true) == SNAPSHOT_READ;
+    return look_from_here(snapshots, SNAPSHOT_DEMANDED) == SNAPSHOT_READ;
 }
 
 struct ending {

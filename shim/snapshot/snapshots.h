@@ -13,6 +13,7 @@ struct snapshots {
     struct tables tables;
     struct supervisor *supervisors; /* two: while one reads, the next copy can be made and wait */
     int readers;                    /* how many of those have yet to be reaped */
+    int newest;
     bool paused;
     uint64_t next_look; /* on the monotonic clock */
     struct budget budget;

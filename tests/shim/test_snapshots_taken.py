@@ -1,5 +1,6 @@
 """When a snapshot is taken, in which way, and what it saves."""
 
+import json
 import os
 import random
 import re
@@ -192,3 +193,14 @@ def test_keys_are_cut_short_and_no_contents_are_saved(mleak):
     for text in (saved.decode(errors="replace"), mleak.command("report", "--format", "json").stdout, errors):
         assert "tenant-xxxx" in text
         assert secret[:6] not in text
+
+
+def test_the_copy_that_waits_behind_a_slow_reader_is_the_latest(mleak, start, readers):
+    job = start().do(GROW)
+    readers.next()
+    job.do("grow 120")
+    readers.release(2)
+    job.finish()
+    (file,) = mleak.directory.rglob("*.keepers")
+    first, last = (each["sites"][0]["amount"] for each in json.loads(file.read_text())["snapshots"])
+    assert last > 8 * first

@@ -29,7 +29,7 @@ static bool hold(struct mleak_site *site, int64_t count, int64_t bytes)
     epochs_add_work(&epochs, (uint64_t)TICK_NS << capture->epoch_shift);
     if (growth_news < SITE_HAS_DOUBLED)
         return false;
-    growth_note_snapshot(site, false);
+    growth_note_snapshot(site, SNAPSHOT_OF_GROWTH);
     growth_news = SITE_BEGINS_TO_GROW;
     return true;
 }
