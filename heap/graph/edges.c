@@ -83,10 +83,12 @@ static bool edge_from_reference(struct job *job, const struct cpython_reference 
     uintptr_t target = reference->target;
     if (reference->via == CPYTHON_VIA_STORE || reference->via == CPYTHON_VIA_DATA) {
         const struct seed *seed = job_seed(job, HANDLE_ADDRESS, target);
+        /* A store may be an object: that of a BytesIO is a bytes, and from 3.15 so is a bytearray's. */
+        if (reference->via == CPYTHON_VIA_STORE)
+            return seed && aim(edge, seed->handle, NODE_STORE, EVIDENCE_REFERENCE);
         /* A view's buffer is another object's, which the view refers to as well. */
         return seed && !job_object_in(job, (struct block){seed->handle, seed->size}) &&
-               aim(edge, seed->handle, reference->via == CPYTHON_VIA_STORE ? NODE_STORE : NODE_DATA,
-                   EVIDENCE_REFERENCE);
+               aim(edge, seed->handle, NODE_DATA, EVIDENCE_REFERENCE);
     }
     if (reference->via != CPYTHON_VIA_FIELD || job_type_of(job, target))
         return aim_at_object(job, edge, target, EVIDENCE_REFERENCE);
