@@ -36,6 +36,11 @@ static uint16_t stride_for(int64_t items)
     return stride;
 }
 
+static void choose_stride(struct visit *visit, int64_t items)
+{
+    visit->edge.stride = visit->graph->reads_every_item ? 1 : stride_for(items);
+}
+
 static bool aim(struct edge *edge, uintptr_t target, enum node_kind kind, enum evidence evidence)
 {
     edge->target = target;
@@ -156,11 +161,11 @@ static void scan_block(struct visit *visit, uintptr_t start)
         blocks_find(job->blocks, start, &block);
     bool is_read_whole = block.size < PROBED_FROM || is_full_of_pointers(job, block);
     if (is_read_whole)
-        visit->edge.stride = stride_for((int64_t)(block.size / WORD));
+        choose_stride(visit, (int64_t)(block.size / WORD));
     scan(visit, start, is_read_whole ? block.size / WORD : HEAD_WORDS);
 }
 
-void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void *context)
+bool edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void *context)
 {
     struct job *job = graph->job;
     struct node node = *graph_node(graph, from);
@@ -168,7 +173,7 @@ void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void
     const struct cpython_type *type = node.kind == NODE_OBJECT ? job_type_of(job, node.address) : NULL;
     const struct region *stack = node.kind == NODE_STACK ? memory_region_at(job->memory, node.address) : NULL;
     if (type && !type->refers_to_nothing) {
-        visit.edge.stride = stride_for(cpython_item_count(&job->python, node.address, type));
+        choose_stride(&visit, cpython_item_count(&job->python, node.address, type));
         cpython_visit_references(&job->python, node.address, type, visit.edge.stride, visit_reference,
                                  &visit);
     } else if (node.kind == NODE_FRAME) {
@@ -180,4 +185,5 @@ void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visitor, void
     } else if (stack) {
         scan(&visit, node.address, MIN(stack->end - node.address, DEEPEST_STACK) / WORD);
     }
+    return visit.edge.stride == 1;
 }

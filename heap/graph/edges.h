@@ -8,8 +8,9 @@
 /* `reference` is NULL for an edge from a native block. The visitor may add nodes. */
 typedef void edge_visitor(struct edge edge, const struct cpython_reference *reference, void *context);
 
-/* Of a very large container, only evenly spaced items are visited. Ends early if the graph is cut short. */
-void edges_visit(struct graph *graph, uint32_t from, edge_visitor *visit, void *context);
+/* Of a very large container, only evenly spaced items are visited, and false is returned. Ends early if the
+ * graph is cut short. */
+bool edges_visit(struct graph *graph, uint32_t from, edge_visitor *visit, void *context);
 
 /* Takes any word for a pointer. Returns false if it points at nothing that belongs in the graph. */
 bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge);

@@ -14,6 +14,7 @@ struct graph *graph_new(struct job *job)
     struct graph *graph = g_new(struct graph, 1);
     *graph = (struct graph){.job = job,
                             .nodes = g_array_new(FALSE, FALSE, sizeof(struct node)),
+                            .sampled = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                             .table = g_new0(struct slot, FIRST_TABLE),
                             .table_size = FIRST_TABLE,
                             .seed_nodes = g_new0(uint32_t, job->seed_count),
@@ -26,6 +27,7 @@ struct graph *graph_new(struct job *job)
 void graph_free(struct graph *graph)
 {
     g_array_unref(graph->nodes);
+    g_array_unref(graph->sampled);
     g_free(graph->table);
     g_free(graph->seed_nodes);
     g_free(graph->reached);

@@ -49,6 +49,8 @@ struct graph {
     uint32_t *seed_nodes; /* where each seed was found, or 0 */
     double *reached;      /* how much of each origin that makes */
     uint64_t work;
+    GArray *sampled;             /* the nodes of which only some items were visited */
+    bool reads_every_item;       /* from now on */
     bool is_cut_short, is_whole; /* the second if every root was tried */
 };
 

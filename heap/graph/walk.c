@@ -90,13 +90,19 @@ static void offer(struct edge edge, const struct cpython_reference *reference, v
     }
 }
 
+static void offer_edges(struct walk *walk, uint32_t number)
+{
+    if (!edges_visit(walk->graph, number, offer, walk))
+        g_array_append_val(walk->graph->sampled, number);
+}
+
 static void go_on_from(struct walk *walk, uint32_t number)
 {
-    edges_visit(walk->graph, number, offer, walk);
+    offer_edges(walk, number);
     while (walk->links->len && graph_goes_on(walk->graph)) {
         uint32_t link = g_array_index(walk->links, uint32_t, walk->links->len - 1);
         g_array_set_size(walk->links, walk->links->len - 1);
-        edges_visit(walk->graph, link, offer, walk);
+        offer_edges(walk, link);
     }
 }
 

@@ -3,7 +3,11 @@
 #include "heap/graph/edges.h"
 #include "heap/keepers/path.h"
 
-enum { MOST_TYPES = 4 };
+enum {
+    MOST_TYPES = 4,
+    MOST_LINKS_FOR_TYPES = 4096,
+    FEWEST_MISCOUNTED = 3 /* one or two may be in the hands of a call, or be torn */
+};
 
 /* Numbers here count from the first node that is garbage. */
 struct piece {
@@ -58,6 +62,22 @@ static bool add_if_object(struct block block, void *context)
     if (object && !graph_find(garbage->graph, object) && edge_from_word(garbage->graph->job, object, &edge))
         add_piece(garbage, edge);
     return graph_goes_on(garbage->graph);
+}
+
+static void add_if_new(struct edge edge, G_GNUC_UNUSED const struct cpython_reference *reference,
+                       void *context)
+{
+    struct garbage *garbage = context;
+    if (!graph_find(garbage->graph, edge.target))
+        add_piece(garbage, edge);
+}
+
+/* Those of large containers, which the walk passed over. */
+static void visit_skipped_items(struct garbage *garbage, edge_visitor *visit)
+{
+    struct graph *graph = garbage->graph;
+    for (guint i = 0; i < graph->sampled->len && graph_goes_on(graph); i++)
+        edges_visit(graph, g_array_index(graph->sampled, uint32_t, i), visit, garbage);
 }
 
 static bool points_to(const struct garbage *garbage, uint32_t piece, uint32_t target)
@@ -212,16 +232,27 @@ static void blame_counts(struct garbage *garbage)
     }
 }
 
+static void excuse(struct edge edge, G_GNUC_UNUSED const struct cpython_reference *reference, void *context)
+{
+    struct garbage *garbage = context;
+    uint32_t node = graph_find(garbage->graph, edge.target);
+    if (node >= garbage->first)
+        blame(garbage, node - garbage->first, MLEAK_UNKEPT_TOO_LARGE);
+}
+
 struct garbage *garbage_find(struct graph *graph)
 {
     struct garbage *garbage = g_new(struct garbage, 1);
     *garbage = (struct garbage){graph, graph->nodes->len, g_array_new(FALSE, TRUE, sizeof(struct piece)),
                                 g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    graph->reads_every_item = true;
     blocks_visit(graph->job->blocks, add_if_object, garbage);
+    visit_skipped_items(garbage, add_if_new);
     link_pieces(garbage);
     if (graph->is_cut_short)
         return garbage;
     find_components(garbage);
+    visit_skipped_items(garbage, excuse);
     /* gc.collect() frees only what neither of the others holds. */
     blame_cycles(garbage, MLEAK_UNKEPT_NATIVE_CYCLE);
     blame_counts(garbage);
@@ -238,15 +269,47 @@ void garbage_free(struct garbage *garbage)
 
 static void list_types(const struct garbage *garbage, uint32_t cause, GStringChunk *strings, GPtrArray *types)
 {
-    bool is_cycle = piece_at(garbage, cause)->reason != MLEAK_UNKEPT_REFCOUNT;
-    for (uint32_t i = 0; i < (is_cycle ? garbage->pieces->len : 1) && types->len < MOST_TYPES; i++) {
-        uint32_t piece = (cause + i) % garbage->pieces->len;
-        const char *name = piece_at(garbage, piece)->component == piece_at(garbage, cause)->component
-                               ? type_name_of(garbage->graph->job, node_of(garbage, piece), strings)
-                               : NULL;
+    uint32_t members[MOST_LINKS_FOR_TYPES + 1] = {cause}, count = 1;
+    uint32_t links_left =
+        piece_at(garbage, cause)->reason == MLEAK_UNKEPT_REFCOUNT ? 0 : MOST_LINKS_FOR_TYPES;
+    for (uint32_t i = 0; i < count && types->len < MOST_TYPES; i++) {
+        const char *name = type_name_of(garbage->graph->job, node_of(garbage, members[i]), strings);
         if (name && !g_ptr_array_find(types, name, NULL))
             g_ptr_array_add(types, (void *)name);
+        for (uint32_t link = piece_at(garbage, members[i])->first_link;
+             link < links_end(garbage, members[i]) && links_left; link++, links_left--) {
+            uint32_t next = *link_at(garbage, link);
+            if (next != cause && piece_at(garbage, next)->component == piece_at(garbage, cause)->component)
+                members[count++] = next;
+        }
     }
+}
+
+/* 1 + the piece, or 0. */
+static uint32_t cause_of_seed(const struct garbage *garbage, uint32_t seed)
+{
+    uint32_t node = garbage->graph->seed_nodes[seed];
+    return node >= garbage->first ? piece_at(garbage, node - garbage->first)->cause : 0;
+}
+
+/* A count is too high only as far as the reader can see. Code that miscounts does so for one object after
+ * another of a type. Returns 1 + one of them, or 0. */
+static uint32_t miscounted_example(const struct garbage *garbage, const GArray *seeds)
+{
+    g_autoptr(GHashTable) causes = g_hash_table_new(NULL, NULL), counts = g_hash_table_new(NULL, NULL);
+    uint32_t example = 0;
+    for (guint i = 0, most = FEWEST_MISCOUNTED - 1; i < seeds->len; i++) {
+        uint32_t cause = cause_of_seed(garbage, g_array_index(seeds, uint32_t, i));
+        if (!cause || piece_at(garbage, cause - 1)->reason != MLEAK_UNKEPT_REFCOUNT ||
+            !g_hash_table_add(causes, GUINT_TO_POINTER(cause)))
+            continue;
+        void *shape = GUINT_TO_POINTER(node_of(garbage, cause - 1)->shape);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, shape)) + 1;
+        g_hash_table_insert(counts, shape, GUINT_TO_POINTER(count));
+        example = count > most ? cause : example;
+        most = MAX(most, count);
+    }
+    return example;
 }
 
 void garbage_explain(const struct garbage *garbage, const GArray *seeds, GStringChunk *strings,
@@ -257,7 +320,7 @@ void garbage_explain(const struct garbage *garbage, const GArray *seeds, GString
     uint32_t examples[MLEAK_UNKEPT_COUNT] = {0};
     for (guint i = 0; i < seeds->len; i++) {
         uint32_t seed = g_array_index(seeds, uint32_t, i), node = graph->seed_nodes[seed];
-        uint32_t cause = node >= garbage->first ? piece_at(garbage, node - garbage->first)->cause : 0;
+        uint32_t cause = cause_of_seed(garbage, seed);
         enum mleak_unkept reason = cause  ? piece_at(garbage, cause - 1)->reason
                                    : node ? MLEAK_UNKEPT_WEAK_EVIDENCE
                                           : MLEAK_UNKEPT_UNREFERENCED;
@@ -268,8 +331,11 @@ void garbage_explain(const struct garbage *garbage, const GArray *seeds, GString
         unkept->reason =
             amounts[reason] > amounts[unkept->reason] ? (enum mleak_unkept)reason : unkept->reason;
     unkept->holds.amount = amounts[unkept->reason];
+    uint32_t example = examples[unkept->reason];
+    if (unkept->reason == MLEAK_UNKEPT_REFCOUNT && !(example = miscounted_example(garbage, seeds)))
+        unkept->reason = MLEAK_UNKEPT_WEAK_EVIDENCE;
     if (graph->is_cut_short)
         unkept->reason = MLEAK_UNKEPT_TOO_LARGE;
-    else if (examples[unkept->reason])
-        list_types(garbage, examples[unkept->reason] - 1, strings, unkept->types);
+    if (example && unkept->reason != MLEAK_UNKEPT_TOO_LARGE)
+        list_types(garbage, example - 1, strings, unkept->types);
 }

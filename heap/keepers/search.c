@@ -33,6 +33,7 @@ struct search {
     struct job *job;
     struct heap_answer answer;
     GArray *groups;
+    double *reached; /* of each origin, by the first walk and before any garbage is added to its graph */
 };
 
 static void free_keeper(void *keeper)
@@ -200,7 +201,7 @@ static struct heap_unkept reason_for(const struct search *search, struct graph *
     const struct job *job = search->job;
     struct heap_unkept unkept = {
         MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
-    bool is_reached = graph->reached[group->origin] >= MOST * group->growth.amount;
+    bool is_reached = search->reached[group->origin] >= MOST * group->growth.amount;
     if (is_reached) {
         bool is_clear = !group->has_doubtful_keeper && group->seeds->len >= SEEDS_TO_SCATTER;
         unkept.reason = is_clear ? MLEAK_UNKEPT_SCATTERED : MLEAK_UNKEPT_WEAK_EVIDENCE;
@@ -235,16 +236,17 @@ static void explain_the_rest(struct search *search, struct graph *graph)
 struct heap_answer search_for_keepers(struct job *job)
 {
     g_autoptr(GArray) groups = group_seeds(job);
+    g_autofree double *reached = g_new(double, job->origin_count);
     struct search search = {job,
                             {g_ptr_array_new_with_free_func(free_keeper),
                              g_array_new(FALSE, FALSE, sizeof(struct heap_unkept)), g_string_chunk_new(1024)},
-                            groups};
+                            groups,
+                            reached};
     g_array_set_clear_func(search.answer.unkept, clear_unkept);
     struct graph *graph = walk_everything(job);
-    bool found = add_keepers(&search, graph, true);
-    g_autofree double *reached = g_new(double, job->origin_count);
     for (size_t i = 0; i < job->origin_count; i++)
         reached[i] = MIN(graph->reached[i], job->origins[i].amount);
+    bool found = add_keepers(&search, graph, true);
     explain_the_rest(&search, graph);
     graph_free(graph);
     /* Mending one of two keepers of the same blocks would free nothing. */
