@@ -1,5 +1,6 @@
 #include "heap/process/memory.h"
 
+#include "common/system.h"
 #include "heap/process/maps.h"
 
 #include <errno.h>
@@ -11,12 +12,17 @@ enum {
     SLOTS = 8161,    /* a prime, so that aligned arenas do not all want the same slots */
     MOST_AHEAD = 16, /* pages in one read */
     UNCACHED = MOST_AHEAD * PAGE,
+    READS_PER_LOOK = 1 << 15, /* at the clock */
+    READS_PER_PAGE = 32,      /* what one from the kernel counts as */
 };
 
 struct memory {
     int fd;
     GArray *regions;
     GStringChunk *paths;
+    uint64_t deadline_ns;
+    size_t reads; /* since the last look at the clock */
+    bool has_expired;
     uintptr_t expected;    /* the page after the last read */
     size_t streak;         /* how many pages have been read in a row */
     uintptr_t tags[SLOTS]; /* a page's number plus one, or 0 */
@@ -27,6 +33,7 @@ struct memory *memory_open(int fd, const char *maps)
 {
     struct memory *memory = g_new0(struct memory, 1);
     memory->fd = fd;
+    memory->deadline_ns = UINT64_MAX;
     memory->paths = g_string_chunk_new(4096);
     memory->regions = maps_parse(maps, memory->paths);
     memory->pages = g_malloc_n(SLOTS, PAGE);
@@ -41,6 +48,26 @@ void memory_close(struct memory *memory)
     g_string_chunk_free(memory->paths);
     g_free(memory->pages);
     g_free(memory);
+}
+
+void memory_set_deadline(struct memory *memory, uint64_t processor_ns)
+{
+    memory->deadline_ns = processor_ns;
+    memory->has_expired = false;
+}
+
+bool memory_has_expired(const struct memory *memory)
+{
+    return memory->has_expired;
+}
+
+static inline bool may_read(struct memory *memory, size_t reads)
+{
+    if (G_UNLIKELY((memory->reads += reads) >= READS_PER_LOOK)) {
+        memory->reads = 0;
+        memory->has_expired = time_ns(CLOCK_PROCESS_CPUTIME_ID) > memory->deadline_ns;
+    }
+    return !memory->has_expired;
 }
 
 const struct region *memory_regions(const struct memory *memory, size_t *count)
@@ -71,9 +98,11 @@ static size_t readable_from(const struct memory *memory, uintptr_t address)
     return allowed ? region->end - address : 0;
 }
 
-static size_t fetch(const struct memory *memory, uintptr_t address, void *into, size_t size)
+static size_t fetch(struct memory *memory, uintptr_t address, void *into, size_t size)
 {
-    ssize_t got = size ? TEMP_FAILURE_RETRY(pread(memory->fd, into, size, (off_t)address)) : 0;
+    if (!size || !may_read(memory, size / PAGE * READS_PER_PAGE))
+        return 0;
+    ssize_t got = TEMP_FAILURE_RETRY(pread(memory->fd, into, size, (off_t)address));
     return got > 0 ? (size_t)got : 0;
 }
 
@@ -99,7 +128,7 @@ static inline const unsigned char *cached(struct memory *memory, uintptr_t addre
 {
     uintptr_t page = address / PAGE;
     size_t slot = page % SLOTS;
-    if (G_UNLIKELY(memory->tags[slot] != page + 1) && !load(memory, page, slot))
+    if (!may_read(memory, 1) || (G_UNLIKELY(memory->tags[slot] != page + 1) && !load(memory, page, slot)))
         return NULL;
     return memory->pages[slot] + address % PAGE;
 }

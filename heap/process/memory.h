@@ -20,6 +20,13 @@ struct memory;
 struct memory *memory_open(int fd, const char *maps);
 void memory_close(struct memory *memory);
 
+/* Soon after this process has used that much processor time, all reads fail. That ends every loop whose
+ * length the other process gives. A later call may allow more. */
+void memory_set_deadline(struct memory *memory, uint64_t processor_ns);
+
+/* Whether reads fail for that reason, so that nothing made from the latest ones can be trusted. */
+bool memory_has_expired(const struct memory *memory);
+
 /* In the order of their addresses. */
 const struct region *memory_regions(const struct memory *memory, size_t *count);
 

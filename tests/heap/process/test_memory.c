@@ -79,10 +79,23 @@ TEST(reads_of_any_size_cross_pages_and_regions)
     memory_close(memory);
 }
 
+TEST(reads_fail_soon_after_the_deadline_even_from_the_cache)
+{
+    struct memory *memory = memory_open(fd, "10000-40000 rw-p 0 00:00 0\n");
+    memory_set_deadline(memory, 0);
+    for (int reads = 0; memory_word(memory, 0x10000); reads++)
+        assert_true(reads < 1000000);
+    assert_true(memory_has_expired(memory));
+    memory_set_deadline(memory, UINT64_MAX);
+    assert_int_equal(memory_word(memory, 0x10000), 0x10000);
+    memory_close(memory);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(regions_are_parsed_and_sorted),
-                                       cmocka_unit_test(only_private_memory_is_read),
-                                       cmocka_unit_test(reads_of_any_size_cross_pages_and_regions)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(regions_are_parsed_and_sorted), cmocka_unit_test(only_private_memory_is_read),
+        cmocka_unit_test(reads_of_any_size_cross_pages_and_regions),
+        cmocka_unit_test(reads_fail_soon_after_the_deadline_even_from_the_cache)};
     return cmocka_run_group_tests(tests, make_file, NULL);
 }
