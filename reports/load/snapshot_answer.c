@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdio.h>
 
-/* A job that runs for weeks may take any number. */
-enum { MOST_SNAPSHOTS = 64 };
+/* A job that runs for weeks may take any number. Parsed, the file takes about fifteen times its size. */
+enum { MOST_SNAPSHOTS = 64, MOST_BYTES = 3 << 20 };
 
 static json_t *count_or_null(int64_t count)
 {
@@ -89,6 +89,18 @@ static json_t *snapshot_json(const struct snapshot_request *request, const struc
                      keepers, "unkept", unkept);
 }
 
+static void drop_oldest(json_t *snapshots)
+{
+    size_t count = json_array_size(snapshots), kept = 0;
+    for (size_t bytes = 0; kept < MIN(count, MOST_SNAPSHOTS); kept++) {
+        bytes += json_dumpb(json_array_get(snapshots, count - 1 - kept), NULL, 0, JSON_COMPACT);
+        if (kept && bytes > MOST_BYTES)
+            break;
+    }
+    for (; count > kept; count--)
+        json_array_remove(snapshots, 0);
+}
+
 bool snapshot_answer_save(const struct snapshot_request *request, const struct heap_answer *answer)
 {
     const char *capture = request->raw.capture_path;
@@ -100,8 +112,7 @@ bool snapshot_answer_save(const struct snapshot_request *request, const struct h
     json_t *earlier = json_load_file(path, 0, NULL), *snapshots = json_array();
     json_array_extend(snapshots, json_object_get(earlier, "snapshots"));
     json_array_append_new(snapshots, snapshot_json(request, answer));
-    if (json_array_size(snapshots) > MOST_SNAPSHOTS)
-        json_array_remove(snapshots, 0);
+    drop_oldest(snapshots);
     json_t *all = json_pack("{s:s,s:i,s:o}", "format", MLEAK_KEEPERS_FORMAT, "version", MLEAK_KEEPERS_VERSION,
                             "snapshots", snapshots);
     bool saved = json_dump_file(all, draft, JSON_COMPACT) == 0 && rename(draft, path) == 0;

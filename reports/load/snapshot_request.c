@@ -4,7 +4,11 @@
 
 #include <stdlib.h>
 
-enum { MOST_ROWS = 1 << 28 };
+/* About what the reader needs for each, before it has followed any pointer. */
+enum { BYTES_PER_SITE = 256, BYTES_PER_SEED = 64 };
+
+/* No machine has more, and amounts then fit in an integer. */
+#define LARGEST_AMOUNT ((uint64_t)1 << 56)
 
 static struct origin origin_of(const struct mleak_snapshot_site *site)
 {
@@ -34,19 +38,21 @@ static bool read_rows(struct memory *memory, struct snapshot_request *request)
     const struct mleak_snapshot *raw = &request->raw;
     for (size_t i = 0; i < raw->site_count; i++) {
         struct mleak_snapshot_site site;
-        if (!memory_read(memory, raw->sites + i * sizeof site, &site, sizeof site))
+        if (!memory_read(memory, raw->sites + i * sizeof site, &site, sizeof site) ||
+            (i && site.ref <= request->sites[i - 1]))
             return false;
         struct origin origin = origin_of(&site);
         g_array_append_val(request->facts.origins, origin);
         request->sites[i] = site.ref;
     }
+    double total = 0;
     for (size_t i = 0; i < raw->entry_count; i++) {
         struct mleak_snapshot_entry entry;
         const uint32_t *site =
             memory_read(memory, raw->entries + i * sizeof entry, &entry, sizeof entry)
                 ? bsearch(&entry.site, request->sites, raw->site_count, sizeof *site, compare_sites)
                 : NULL;
-        if (!site)
+        if (!site || !entry.weight || (total += (double)entry.size * entry.weight) > (double)LARGEST_AMOUNT)
             return false;
         struct seed seed = {entry.handle, entry.size, entry.weight, (uint32_t)(site - request->sites)};
         g_array_append_val(request->facts.seeds, seed);
@@ -61,8 +67,10 @@ bool snapshot_request_read(struct memory *memory, uintptr_t address, struct snap
     *request = (struct snapshot_request){0};
     struct mleak_snapshot *raw = &request->raw;
     if (!memory_read(memory, address, raw, sizeof *raw) || raw->size != sizeof *raw ||
-        raw->python_build_size != sizeof request->facts.python || raw->site_count > MOST_ROWS ||
-        raw->entry_count > MOST_ROWS || raw->example_count > MLEAK_SNAPSHOT_EXAMPLES)
+        raw->python_build_size != sizeof request->facts.python ||
+        raw->site_count > MIN(raw->most_bytes / BYTES_PER_SITE, INT32_MAX) ||
+        raw->entry_count > MIN(raw->most_bytes / BYTES_PER_SEED, INT32_MAX) ||
+        raw->example_count > MLEAK_SNAPSHOT_EXAMPLES)
         return false;
     raw->capture_path[sizeof raw->capture_path - 1] = '\0';
     request->sites = g_new(uint32_t, raw->site_count + 1);
