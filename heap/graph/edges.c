@@ -112,6 +112,40 @@ static bool visit_reference(const struct cpython_reference *reference, void *con
     return graph_goes_on(visit->graph);
 }
 
+struct lookup {
+    struct job *job;
+    uintptr_t target;
+    struct cpython_reference found;
+};
+
+static bool match(const struct cpython_reference *reference, void *context)
+{
+    struct lookup *lookup = context;
+    struct edge edge;
+    /* Only a temporary may point elsewhere than at the start of its target. */
+    if (reference->via < lookup->found.via &&
+        (reference->target == lookup->target ||
+         (reference->via == CPYTHON_VIA_TEMPORARY && edge_from_reference(lookup->job, reference, &edge) &&
+          edge.target == lookup->target)))
+        lookup->found = *reference;
+    return lookup->found.via >= CPYTHON_VIA_INTERNAL;
+}
+
+struct cpython_reference edge_reference(const struct graph *graph, uint32_t from, uintptr_t target)
+{
+    const struct cpython *python = &graph->job->python;
+    const struct node *node = graph_node(graph, from);
+    struct lookup lookup = {graph->job, target, {.via = CPYTHON_VIA_FIELD}};
+    const struct cpython_type *type =
+        node->kind == NODE_OBJECT ? job_type_of(graph->job, node->address) : NULL;
+    if (type)
+        cpython_visit_references(python, node->address, type,
+                                 stride_for(cpython_item_count(python, node->address, type)), match, &lookup);
+    else if (node->kind == NODE_FRAME)
+        cpython_visit_frame(python, node->address, match, &lookup);
+    return lookup.found;
+}
+
 static void scan(struct visit *visit, uintptr_t start, size_t words)
 {
     struct job *job = visit->graph->job;

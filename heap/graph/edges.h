@@ -12,6 +12,10 @@ typedef void edge_visitor(struct edge edge, const struct cpython_reference *refe
  * graph is cut short. */
 bool edges_visit(struct graph *graph, uint32_t from, edge_visitor *visit, void *context);
 
+/* The reference by which a Python object or a frame led to its child: the first with a name, if there are
+ * several. Its `via` is CPYTHON_VIA_FIELD if there is none. A graph that is cut short makes no difference. */
+struct cpython_reference edge_reference(const struct graph *graph, uint32_t from, uintptr_t target);
+
 /* Takes any word for a pointer. Returns false if it points at nothing that belongs in the graph. */
 bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge);
 

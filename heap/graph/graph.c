@@ -4,6 +4,9 @@
 
 enum { FIRST_TABLE = 1 << 12, NEIGHBOURHOOD = 512, GRAIN = 32 };
 
+/* At most this is made from each node afterwards: its branch, or its place in the search for cycles. */
+enum { BYTES_FROM_NODE = 36 };
+
 /* With part of the address in the table, a search seldom has to fetch a node. */
 struct slot {
     uint32_t node, low_bits;
@@ -71,6 +74,15 @@ static void enlarge_table(struct graph *graph)
     for (uint32_t number = 1; number < graph->nodes->len; number++)
         if (is_listed(graph_node(graph, number)))
             list_node(graph, number);
+}
+
+void graph_look_at_budget(struct graph *graph)
+{
+    uint64_t nodes = graph->nodes->len + WORK_PER_LOOK,
+             more_slots = 2 * nodes > graph->table_size ? graph->table_size : 0;
+    graph->is_cut_short =
+        graph->is_cut_short ||
+        job_is_over_budget(graph->job, nodes * BYTES_FROM_NODE + more_slots * sizeof(struct slot));
 }
 
 uint32_t graph_shape_of(struct job *job, struct edge edge)

@@ -72,12 +72,15 @@ uint32_t graph_shape_of(struct job *job, struct edge edge);
 /* Adds the edge's target, which must be new. */
 uint32_t graph_add(struct graph *graph, struct edge edge);
 
+enum { WORK_PER_LOOK = 1 << 15 };
+
+void graph_look_at_budget(struct graph *graph);
+
 /* Call it for each small piece of work. Now and then it looks at the budget, and sets `is_cut_short`. */
 static inline bool graph_goes_on(struct graph *graph)
 {
-    enum { WORK_PER_LOOK = 1 << 15 };
-    if (++graph->work % WORK_PER_LOOK == 0 && job_is_over_budget(graph->job))
-        graph->is_cut_short = true;
+    if (++graph->work % WORK_PER_LOOK == 0 || memory_has_expired(graph->job->memory))
+        graph_look_at_budget(graph);
     return !graph->is_cut_short;
 }
 

@@ -5,7 +5,13 @@
 
 #include <stdlib.h>
 
-enum { RECENT_TYPES = 1 << 14, LONGEST_PREHEADER = 32 };
+enum { RECENT_TYPES = 1 << 14, LONGEST_PREHEADER = 32, MOST_SEEDS_OF_A_BLOCK = 64 };
+
+/* The percentage of its time by which the reader ends each stage. The rest is for writing the answer. */
+enum stage { LISTING_BLOCKS = 50, WALKING = 75, READING = 90 };
+
+/* Of its memory, likewise: the rest is for what is allocated between two looks. */
+enum { PLANNED_PERCENT = 90 };
 
 /* Most words that are tried as types are none, so that is remembered too, but only here. */
 struct recent_type {
@@ -26,8 +32,43 @@ static int compare_seeds(const void *one, const void *other, void *origins)
     return kinds ? kinds : (a->handle > b->handle) - (a->handle < b->handle);
 }
 
+/* Each search for a seed goes through all that share its block. */
+static void sort_seeds(GArray *all, struct origin *origins)
+{
+    g_array_sort_with_data(all, compare_seeds, origins);
+    struct seed *seeds = (struct seed *)all->data;
+    guint kept = 0;
+    for (guint i = 0; i < all->len; i++)
+        if (kept < MOST_SEEDS_OF_A_BLOCK ||
+            compare_seeds(&seeds[kept - MOST_SEEDS_OF_A_BLOCK], &seeds[i], origins) != 0)
+            seeds[kept++] = seeds[i];
+    g_array_set_size(all, kept);
+}
+
+static uint64_t end_of(const struct job *job, enum stage stage)
+{
+    return job->started_ns + job->facts.most_ns / 100 * stage;
+}
+
+/* With only some of malloc's blocks, a stale pointer could pass for the only one. */
+static void open_blocks(struct job *job)
+{
+    struct allocator_hints hints = job->facts.allocator;
+    memory_set_deadline(job->memory, end_of(job, LISTING_BLOCKS));
+    job->blocks = blocks_open(job->memory, &hints);
+    job->malloc_is_too_large = memory_has_expired(job->memory);
+    memory_set_deadline(job->memory, end_of(job, READING));
+    if (job->malloc_is_too_large) {
+        blocks_close(job->blocks);
+        hints.kind = MALLOC_UNKNOWN;
+        job->blocks = blocks_open(job->memory, &hints);
+    }
+}
+
 struct job *job_open(const struct job_facts *facts)
 {
+    uint64_t started_ns = time_ns(CLOCK_PROCESS_CPUTIME_ID);
+    sort_seeds(facts->seeds, (struct origin *)facts->origins->data);
     struct job *job = g_new(struct job, 1);
     *job = (struct job){.facts = *facts,
                         .memory = facts->memory,
@@ -38,10 +79,9 @@ struct job *job_open(const struct job_facts *facts)
                         .seed_count = facts->seeds->len,
                         .types = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                         .recent_types = g_new0(struct recent_type, RECENT_TYPES),
-                        .started_ns = time_ns(CLOCK_PROCESS_CPUTIME_ID)};
-    job->blocks = blocks_open(job->memory, &facts->allocator);
+                        .started_ns = started_ns};
+    open_blocks(job);
     job->names = native_names_open(job->memory);
-    g_array_sort_with_data(facts->seeds, compare_seeds, job->origins);
     for (size_t i = 0; i < job->seed_count; i++) {
         struct origin *origin = &job->origins[job->seeds[i].origin];
         origin->amount += seed_amount(job, &job->seeds[i]);
@@ -120,14 +160,14 @@ uintptr_t job_object_in(struct job *job, struct block block)
 
 bool job_is_out_of_time(const struct job *job)
 {
-    return time_ns(CLOCK_PROCESS_CPUTIME_ID) - job->started_ns > job->facts.most_ns;
+    return time_ns(CLOCK_PROCESS_CPUTIME_ID) > end_of(job, READING);
 }
 
-bool job_is_over_budget(const struct job *job)
+bool job_is_over_budget(const struct job *job, uint64_t bytes_to_come)
 {
-    /* What is made from a graph needs nearly as much again, and some time. */
     char status[4096] = "";
     read_small_file("/proc/self/status", status, sizeof status);
-    return time_ns(CLOCK_PROCESS_CPUTIME_ID) - job->started_ns > job->facts.most_ns / 4 * 3 ||
-           1024 * field_after(status, "VmRSS:") > (int64_t)(job->facts.most_bytes / 5 * 3);
+    uint64_t resident = 1024 * (uint64_t)MAX(field_after(status, "VmRSS:"), 0);
+    return time_ns(CLOCK_PROCESS_CPUTIME_ID) > end_of(job, WALKING) ||
+           resident + bytes_to_come > job->facts.most_bytes / 100 * PLANNED_PERCENT;
 }

@@ -55,6 +55,7 @@ struct job {
     GHashTable *types;
     struct recent_type *recent_types;
     uint64_t started_ns;
+    bool malloc_is_too_large; /* its blocks could not be listed in time */
 };
 
 /* Borrows the facts, and sorts their seeds. */
@@ -76,9 +77,11 @@ const struct cpython_type *job_type_of(struct job *job, uintptr_t object);
 /* The Python object that a block is for, or 0. */
 uintptr_t job_object_in(struct job *job, struct block block);
 
+/* From then on the job's memory may read as zeros, so what has just been made from it must be dropped. */
 bool job_is_out_of_time(const struct job *job);
 
-/* Whether the reader has used up the part of its time, or of its memory, that graphs may have. */
-bool job_is_over_budget(const struct job *job);
+/* Whether the reader has used up the part of its time that graphs may have, or has no room for so much more.
+ */
+bool job_is_over_budget(const struct job *job, uint64_t bytes_to_come);
 
 #endif

@@ -106,13 +106,29 @@ static bool is_in_file_of(struct job *job, const struct data_segment *segment, u
     return region && strcmp(region->path, segment->path) == 0;
 }
 
+/* The interpreter has arrays of freed lists and dicts, and does not clear the slot of one that it uses again.
+ */
+static bool is_in_free_list(struct job *job, uintptr_t word, struct edge edge)
+{
+    enum { NEIGHBOURS = 4, FEWEST_ALIKE = 3 };
+    if (edge.kind != NODE_OBJECT)
+        return false;
+    uintptr_t type = cpython_type_of(&job->python, edge.target);
+    int alike = 0;
+    for (uintptr_t distance = WORD; distance <= (uintptr_t)NEIGHBOURS * WORD; distance += WORD)
+        alike += (cpython_type_of(&job->python, memory_word(job->memory, word - distance)) == type) +
+                 (cpython_type_of(&job->python, memory_word(job->memory, word + distance)) == type);
+    return alike >= FEWEST_ALIKE;
+}
+
 static void add_statics(struct graph *graph, const struct data_segment *segment, bool interpreters,
                         GArray *statics)
 {
     struct job *job = graph->job;
     for (uintptr_t word = segment->start; word + WORD <= segment->end && graph_goes_on(graph); word += WORD) {
         struct edge edge;
-        if (edge_from_word(job, memory_word(job->memory, word), &edge) && !graph_find(graph, edge.target)) {
+        if (edge_from_word(job, memory_word(job->memory, word), &edge) && !graph_find(graph, edge.target) &&
+            !(interpreters && is_in_free_list(job, word, edge))) {
             add_root(graph, NODE_STATIC, word, statics);
             graph_node(graph, graph->nodes->len - 1)->is_interpreters = interpreters;
         }
@@ -171,7 +187,7 @@ void roots_of_stacks(struct graph *graph, GArray *stacks)
 void roots_join_statics(struct graph *graph)
 {
     struct job *job = graph->job;
-    g_autofree bool *leads_to_seed = g_new0(bool, graph->nodes->len);
+    bool *leads_to_seed = g_new0(bool, graph->nodes->len);
     for (size_t i = 0; i < job->seed_count; i++)
         if (job->origins[job->seeds[i].origin].is_growing)
             for (uint32_t at = graph->seed_nodes[i]; at && !leads_to_seed[at];
@@ -187,4 +203,5 @@ void roots_join_statics(struct graph *graph)
         else if (native_variable_at(job->names, node->address, &variable))
             first = number;
     }
+    g_free(leads_to_seed);
 }

@@ -41,6 +41,7 @@ static struct walk start_walk(struct job *job, GHashTable *avoided)
 
 static struct graph *end_walk(struct walk *walk)
 {
+    walk->graph->is_cut_short |= memory_has_expired(walk->graph->job->memory);
     for (int evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
         g_array_unref(walk->queues[evidence].edges);
     g_array_unref(walk->links);
@@ -134,14 +135,14 @@ static void follow(struct walk *walk, enum evidence weakest)
 
 static void start_from_all(struct walk *walk, const GArray *roots)
 {
-    for (guint i = 0; i < roots->len; i++)
+    for (guint i = 0; i < roots->len && graph_goes_on(walk->graph); i++)
         go_on_from(walk, g_array_index(roots, uint32_t, i));
 }
 
 /* One at a time, so that `trainer.history` in the caller wins over `history` in what it calls. */
 static void follow_users_code(struct walk *walk)
 {
-    for (guint i = 0; i < walk->users->len; i++) {
+    for (guint i = 0; i < walk->users->len && graph_goes_on(walk->graph); i++) {
         go_on_from(walk, g_array_index(walk->users, uint32_t, i));
         follow(walk, EVIDENCE_REFERENCE);
     }
@@ -185,11 +186,10 @@ static void follow_the_rest(struct walk *walk)
     follow(walk, EVIDENCE_INTERIOR);
 }
 
-static bool has_found(const struct graph *graph, size_t number)
+bool is_nearly_all(const struct origin *blocks, double reached)
 {
-    const struct origin *origin = &graph->job->origins[number];
     /* The newest block or two may still be in the hands of the call that made them. */
-    return graph->reached[number] >= ENOUGH_FOUND * MAX(1 - 2 / origin->count, 0.5) * origin->amount;
+    return reached >= ENOUGH_FOUND * MAX(1 - 2 / blocks->count, 0.5) * blocks->amount;
 }
 
 /* Among the many origins of a training step, a few small ones hold only what the step is working on. */
@@ -203,7 +203,7 @@ static bool has_found_enough(const struct graph *graph)
         const struct origin *origin = &job->origins[i];
         if (!origin->is_urgent)
             continue;
-        bool is_found = has_found(graph, i);
+        bool is_found = is_nearly_all(origin, graph->reached[i]);
         if (origin->is_counted && !is_found)
             return false;
         all.origins++;

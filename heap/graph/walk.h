@@ -8,6 +8,9 @@
 /* Ends as soon as it has found what is growing. */
 struct graph *walk_everything(struct job *job);
 
+/* Whether a graph that has reached this much of some blocks has left too few for any other keeper. */
+bool is_nearly_all(const struct origin *blocks, double reached);
+
 /* From the user's own variables alone, and around the set of addresses `avoided`. */
 struct graph *walk_from_users_code(struct job *job, GHashTable *avoided);
 

@@ -48,6 +48,7 @@ static bool has_it_in_one_child(const struct descent *descent, uint32_t number)
            !may_be_chance;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
 static void descend(const struct descent *descent, uint32_t number, int depth)
 {
     const struct branches *branches = descent->branches;

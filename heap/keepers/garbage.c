@@ -82,7 +82,8 @@ static void visit_skipped_items(struct garbage *garbage, edge_visitor *visit)
 
 static bool points_to(const struct garbage *garbage, uint32_t piece, uint32_t target)
 {
-    for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++)
+    for (uint32_t link = piece_at(garbage, piece)->first_link;
+         link < links_end(garbage, piece) && graph_goes_on(garbage->graph); link++)
         if (*link_at(garbage, link) == target)
             return true;
     return false;
@@ -207,7 +208,7 @@ static const struct cpython_type *type_of(const struct garbage *garbage, uint32_
  * cannot see. */
 static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
 {
-    for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
+    for (uint32_t piece = 0; piece < garbage->pieces->len && graph_goes_on(garbage->graph); piece++) {
         const struct cpython_type *type = type_of(garbage, piece);
         if ((type && type->is_collected) != (reason == MLEAK_UNKEPT_GC_CYCLE))
             continue;
@@ -222,7 +223,7 @@ static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
 
 static void blame_counts(struct garbage *garbage)
 {
-    for (uint32_t piece = 0; piece < garbage->pieces->len; piece++) {
+    for (uint32_t piece = 0; piece < garbage->pieces->len && graph_goes_on(garbage->graph); piece++) {
         uint32_t count =
             type_of(garbage, piece) && !piece_at(garbage, piece)->is_namespace
                 ? cpython_reference_count(&garbage->graph->job->python, node_of(garbage, piece)->address)
@@ -334,7 +335,7 @@ void garbage_explain(const struct garbage *garbage, const GArray *seeds, GString
     uint32_t example = examples[unkept->reason];
     if (unkept->reason == MLEAK_UNKEPT_REFCOUNT && !(example = miscounted_example(garbage, seeds)))
         unkept->reason = MLEAK_UNKEPT_WEAK_EVIDENCE;
-    if (graph->is_cut_short)
+    if (graph->is_cut_short || memory_has_expired(graph->job->memory))
         unkept->reason = MLEAK_UNKEPT_TOO_LARGE;
     if (example && unkept->reason != MLEAK_UNKEPT_TOO_LARGE)
         list_types(garbage, example - 1, strings, unkept->types);

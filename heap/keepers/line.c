@@ -60,6 +60,7 @@ static void vote_by_store(struct ballot *ballot, const struct branches *branches
 }
 
 /* A dict with a list for each of a few keys does not grow itself. */
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded */
 static void vote_by_inner_stores(struct ballot *ballot, const struct branches *branches, uint32_t container,
                                  int depth)
 {

@@ -27,20 +27,6 @@ const char *type_name_of(struct job *job, const struct node *node, GStringChunk 
     return type ? keep(strings, type->name) : NULL;
 }
 
-struct lookup {
-    uintptr_t target;
-    struct cpython_reference found;
-};
-
-/* Of several references to one object, the first with a name. */
-static void match(struct edge edge, const struct cpython_reference *reference, void *context)
-{
-    struct lookup *lookup = context;
-    if (reference && edge.target == lookup->target && lookup->found.via >= CPYTHON_VIA_INTERNAL &&
-        reference->via < lookup->found.via)
-        lookup->found = *reference;
-}
-
 static const char *scope_of(const struct tracer *tracer, uint32_t branch)
 {
     const struct cpython *python = &tracer->job->python;
@@ -70,15 +56,15 @@ static void name_reference(const struct tracer *tracer, uint32_t branch, struct 
                                           [CPYTHON_VIA_TEMPORARY] = MLEAK_VIA_TEMPORARY};
     const struct branches *branches = tracer->branches;
     uint32_t parent = branch_at(branches, branch)->parent;
-    struct lookup lookup = {branch_node(branches, branch)->address, {.via = CPYTHON_VIA_FIELD}};
-    edges_visit(branches->graph, branch_at(branches, parent)->node, match, &lookup);
-    if (lookup.found.via >= G_N_ELEMENTS(vias))
+    struct cpython_reference found = edge_reference(branches->graph, branch_at(branches, parent)->node,
+                                                    branch_node(branches, branch)->address);
+    if (found.via >= G_N_ELEMENTS(vias))
         return;
-    step->via = vias[lookup.found.via];
+    step->via = vias[found.via];
     if (step->via == MLEAK_VIA_POINTER || step->via == MLEAK_VIA_ITEM)
         return;
     char name[CPYTHON_NAME_SIZE] = "";
-    enum cpython_name form = cpython_reference_name(&tracer->job->python, &lookup.found, name,
+    enum cpython_name form = cpython_reference_name(&tracer->job->python, &found, name,
                                                     step->via == MLEAK_VIA_KEY ? KEY_SIZE : sizeof name);
     step->name = form == CPYTHON_NO_NAME ? NULL : keep(tracer->strings, name);
     step->name_is_number = form == CPYTHON_NAME_NUMBER;
@@ -154,13 +140,14 @@ static void fold_chain(const struct tracer *tracer, uint32_t first, size_t links
     }
     /* The way down a tree says nothing of its size. */
     size_t nodes = 0;
-    g_autofree bool *is_beneath = g_new0(bool, branches->all->len);
+    bool *is_beneath = g_new0(bool, branches->all->len);
     for (uint32_t at = first; at < branches->all->len; at++) {
         is_beneath[at] =
             at == first || (is_beneath[branch_at(branches, at)->parent] &&
                             branch_node(branches, at)->shape == branch_node(branches, first)->shape);
         nodes += is_beneath[at];
     }
+    g_free(is_beneath);
     last_step(keeper->path)->repeats = MAX(links + 1, nodes);
 }
 

@@ -27,6 +27,8 @@ struct group {
     GArray *seeds;
     int64_t origin; /* NO_ORIGIN for the small ones */
     bool has_doubtful_keeper;
+    bool has_reason;  /* for having no keeper */
+    bool is_searched; /* the budget left room to look for its keepers */
 };
 
 struct search {
@@ -67,14 +69,14 @@ static GArray *group_seeds(const struct job *job)
 {
     GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct group));
     g_array_set_clear_func(groups, clear_group);
-    g_autofree GArray **seeds_of = g_new0(GArray *, job->origin_count);
+    GArray **seeds_of = g_new0(GArray *, job->origin_count);
     struct group small = {
-        {.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), NO_ORIGIN, false};
+        {.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), .origin = NO_ORIGIN};
     for (uint32_t i = 0; i < job->origin_count; i++) {
         const struct origin *origin = &job->origins[i];
         if (origin->is_sizeable) {
-            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)), i,
-                                  false};
+            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+                                  .origin = i};
             g_array_append_val(groups, group);
         } else if (origin->is_growing && !origin->is_counted) {
             seeds_of[i] = small.seeds;
@@ -88,6 +90,7 @@ static GArray *group_seeds(const struct job *job)
     for (uint32_t seed = 0; seed < job->seed_count; seed++)
         if (seeds_of[job->seeds[seed].origin])
             g_array_append_val(seeds_of[job->seeds[seed].origin], seed);
+    g_free(seeds_of);
     g_array_sort(groups, largest_first);
     return groups;
 }
@@ -135,14 +138,37 @@ static struct heap_keeper *known_keeper(const struct search *search, const struc
     return NULL;
 }
 
+/* Thousands of origins may share one. */
+static bool is_known_with_line(const struct search *search, uintptr_t container)
+{
+    for (guint i = 0; i < search->answer.keepers->len; i++) {
+        const struct heap_keeper *keeper = search->answer.keepers->pdata[i];
+        if (keeper->container == container && keeper->line != NO_ORIGIN)
+            return true;
+    }
+    return false;
+}
+
+/* What a walk has not come to may keep the same blocks and more, as a log does beside a window on it. The
+ * head of a chain keeps the rest too. */
+static bool may_hide_another(const struct branches *branches, uint32_t container, const struct group *group,
+                             const struct heap_keeper *keeper)
+{
+    return branches->graph->is_cut_short && !branch_links(branches, container) &&
+           (keeper->bound >= 0 || !is_nearly_all(&group->growth, branch_at(branches, container)->amount));
+}
+
 static void consider(struct search *search, const struct branches *branches, uint32_t container,
                      struct group *group, GHashTable *new_keepers)
 {
+    if (is_known_with_line(search, branch_node(branches, container)->address))
+        return;
     struct heap_keeper *keeper = g_new0(struct heap_keeper, 1);
     keeper->path = g_array_new(FALSE, FALSE, sizeof(struct heap_step));
     uint32_t named = trace_path(branches, container, search->answer.strings, keeper);
     find_line(branches, container, &group->growth, keeper);
-    if (!named || is_doubtful(branches, container, keeper->line != NO_ORIGIN) || is_onlooker(keeper)) {
+    if (!named || is_doubtful(branches, container, keeper->line != NO_ORIGIN) || is_onlooker(keeper) ||
+        may_hide_another(branches, container, group, keeper) || memory_has_expired(search->job->memory)) {
         group->has_doubtful_keeper |= named;
         free_keeper(keeper);
         return;
@@ -172,7 +198,7 @@ static bool add_keepers(struct search *search, struct graph *graph, bool are_fir
 {
     g_autoptr(GHashTable) new_keepers = g_hash_table_new(NULL, NULL);
     struct branches branches = branches_new(graph);
-    for (guint i = 0; i < search->groups->len && (!i || !job_is_out_of_time(search->job)); i++) {
+    for (guint i = 0; i < search->groups->len && !job_is_out_of_time(search->job); i++) {
         struct group *group = &g_array_index(search->groups, struct group, i);
         branches_grow(&branches, group->seeds);
         g_autoptr(GArray) containers = find_containers(&branches, &group->growth);
@@ -181,6 +207,7 @@ static bool add_keepers(struct search *search, struct graph *graph, bool are_fir
             if (are_first || is_second_keeper(&branches, container, group))
                 consider(search, &branches, container, group, new_keepers);
         }
+        group->is_searched |= !graph->is_cut_short && !memory_has_expired(search->job->memory);
     }
     branches_free(&branches);
     share_out(graph, new_keepers);
@@ -202,11 +229,12 @@ static struct heap_unkept reason_for(const struct search *search, struct graph *
     struct heap_unkept unkept = {
         MLEAK_UNKEPT_WEAK_EVIDENCE, g_ptr_array_new(), {(uint32_t)group->origin, group->growth.amount}};
     bool is_reached = search->reached[group->origin] >= MOST * group->growth.amount;
-    if (is_reached) {
+    if (!graph || !group->is_searched ||
+        (!is_reached && (graph->is_cut_short || job->malloc_is_too_large || job_is_out_of_time(job)))) {
+        unkept.reason = MLEAK_UNKEPT_TOO_LARGE;
+    } else if (is_reached) {
         bool is_clear = !group->has_doubtful_keeper && group->seeds->len >= SEEDS_TO_SCATTER;
         unkept.reason = is_clear ? MLEAK_UNKEPT_SCATTERED : MLEAK_UNKEPT_WEAK_EVIDENCE;
-    } else if (graph->is_cut_short) {
-        unkept.reason = MLEAK_UNKEPT_TOO_LARGE;
     } else if (!graph->is_whole) {
         unkept.reason = MLEAK_UNKEPT_WEAK_EVIDENCE;
     } else if (group->growth.kind != HANDLE_ADDRESS && job->facts.interpreter) {
@@ -220,12 +248,14 @@ static struct heap_unkept reason_for(const struct search *search, struct graph *
     return unkept;
 }
 
+/* With no graph, the reason is the budget. */
 static void explain_the_rest(struct search *search, struct graph *graph)
 {
     struct garbage *garbage = NULL;
     for (guint i = 0; i < search->groups->len; i++) {
-        const struct group *group = &g_array_index(search->groups, struct group, i);
-        if (group->growth.is_urgent && !is_explained(search, group)) {
+        struct group *group = &g_array_index(search->groups, struct group, i);
+        if (group->growth.is_urgent && !group->has_reason && !is_explained(search, group)) {
+            group->has_reason = true;
             struct heap_unkept unkept = reason_for(search, graph, group, &garbage);
             g_array_append_val(search->answer.unkept, unkept);
         }
@@ -250,13 +280,14 @@ struct heap_answer search_for_keepers(struct job *job)
     explain_the_rest(&search, graph);
     graph_free(graph);
     /* Mending one of two keepers of the same blocks would free nothing. */
-    for (int walks = 1; found && walks < MOST_WALKS && !job_is_over_budget(job); walks++) {
+    for (int walks = 1; found && walks < MOST_WALKS && !job_is_over_budget(job, 0); walks++) {
         g_autoptr(GHashTable) known = places_of(search.answer.keepers, NULL);
         graph = walk_from_users_code(job, known);
         found = add_keepers(&search, graph, false);
         graph_free(graph);
     }
-    settle_rivals(job, search.answer.keepers, reached);
+    if (!settle_rivals(job, search.answer.keepers, reached))
+        explain_the_rest(&search, NULL);
     return search.answer;
 }
 

@@ -19,7 +19,7 @@ static GArray *holdings_from(const struct job *job, const double *amounts)
 void share_out(const struct graph *graph, GHashTable *keepers)
 {
     const struct job *job = graph->job;
-    g_autofree uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
+    uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
     for (uint32_t node = 1; node < graph->nodes->len; node++)
         owners[node] = g_hash_table_contains(keepers, GUINT_TO_POINTER(node))
                            ? node
@@ -27,13 +27,15 @@ void share_out(const struct graph *graph, GHashTable *keepers)
     GHashTableIter each;
     g_hash_table_iter_init(&each, keepers);
     for (void *node, *keeper; g_hash_table_iter_next(&each, &node, &keeper);) {
-        g_autofree double *amounts = g_new0(double, job->origin_count);
+        double *amounts = g_new0(double, job->origin_count);
         for (size_t i = 0; i < job->seed_count; i++)
             if (owners[graph->seed_nodes[i]] == GPOINTER_TO_UINT(node))
                 amounts[job->seeds[i].origin] +=
                     seed_amount(job, &job->seeds[i]) * graph_node(graph, graph->seed_nodes[i])->scale;
         ((struct heap_keeper *)keeper)->holds = holdings_from(job, amounts);
+        g_free(amounts);
     }
+    g_free(owners);
 }
 
 static int by_origin(const void *origin, const void *holding)
@@ -81,7 +83,8 @@ static bool has_rival(const struct job *job, const GPtrArray *keepers, const str
     return false;
 }
 
-static void measure_alone(struct job *job, const GPtrArray *keepers, struct heap_keeper *keeper)
+/* Returns false if the budget ran out. */
+static bool measure_alone(struct job *job, const GPtrArray *keepers, struct heap_keeper *keeper)
 {
     g_autoptr(GHashTable) others = places_of(keepers, keeper);
     struct graph *graph = walk_from_object(job, keeper->address, others);
@@ -89,7 +92,9 @@ static void measure_alone(struct job *job, const GPtrArray *keepers, struct heap
         graph->reached[origin] = MAX(graph->reached[origin], amount_held(keeper, origin));
     g_array_unref(keeper->holds);
     keeper->holds = holdings_from(job, graph->reached);
+    bool is_whole = !graph->is_cut_short;
     graph_free(graph);
+    return is_whole;
 }
 
 /* Such as a window on the latest items. One with a bound is innocent even while it is not yet full. */
@@ -101,24 +106,28 @@ static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_
            (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
 }
 
-void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
+bool settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
 {
     g_autoptr(GPtrArray) rivals = g_ptr_array_new();
     for (guint i = 0; i < keepers->len; i++)
         if (has_rival(job, keepers, keepers->pdata[i]))
             g_ptr_array_add(rivals, keepers->pdata[i]);
-    for (guint i = 0; i < rivals->len && !job_is_over_budget(job); i++)
+    bool are_measured = true;
+    for (guint i = 0; i < rivals->len && are_measured; i++)
         if (((struct heap_keeper *)rivals->pdata[i])->is_object)
-            measure_alone(job, keepers, rivals->pdata[i]);
+            are_measured = !job_is_over_budget(job, 0) && measure_alone(job, keepers, rivals->pdata[i]);
     for (guint i = 0; i < rivals->len; i++) {
         struct heap_keeper *keeper = rivals->pdata[i];
         for (guint at = keeper->holds->len; at--;) {
             struct heap_share own = g_array_index(keeper->holds, struct heap_share, at);
-            bool goes = false;
+            /* With no measure of the others, any lesser one may be such a window. */
+            bool goes =
+                !are_measured && (own.amount < NEARLY_ALL * reached[own.origin] || keeper->bound >= 0);
             for (guint other = 0; other < rivals->len && !goes; other++)
                 goes = is_overshadowed(keeper, rivals->pdata[other], own, reached[own.origin]);
             if (goes)
                 g_array_remove_index(keeper->holds, at);
         }
     }
+    return are_measured;
 }

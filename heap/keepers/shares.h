@@ -10,8 +10,8 @@ void share_out(const struct graph *graph, GHashTable *keepers);
 
 /* A tree gives a block to one keeper alone. This asks of those that compete what each would hold without the
  * others, and takes an origin away from one that has only a part of what another has. `reached` is by origin.
- */
-void settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached);
+ * Returns false if the budget ran out, and so only what is beyond doubt has been left. */
+bool settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached);
 
 /* The addresses of the keepers and their containers, as a set. */
 GHashTable *places_of(const GPtrArray *keepers, const struct heap_keeper *but);
