@@ -7,3 +7,4 @@ target_link_libraries(heap_test_support PUBLIC mleak_heap PkgConfig::CMOCKA)
 add_dependencies(heap_test_support heap_allocates heap_named heap_named_stripped)
 
 add_unit_tests(heap */test_*.c heap_test_support)
+add_subdirectory(fuzz)

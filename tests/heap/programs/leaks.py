@@ -1,0 +1,38 @@
+"""Leaks of each shape that the reader has code for: containers, a chain, a window, cycles and counts."""
+
+import collections
+import ctypes
+import gc
+
+import snapshots
+
+SIZE = 20000
+
+
+class Node:
+    def __init__(self, value: object, other: object = None) -> None:
+        self.value, self.other = value, other
+
+
+def make_trainer() -> Node:
+    return Node(collections.deque(maxlen=60), {"history": [], "seen": set()})
+
+
+def main() -> None:
+    newest, by_step = None, collections.OrderedDict()
+    for step in snapshots.steps(120):
+        loss = bytes(SIZE)
+        trainer.value.append(loss)
+        trainer.other["history"].append((step, loss))
+        trainer.other["seen"].add(str(step).ljust(SIZE))
+        by_step[step] = {"image": bytearray(SIZE)}
+        newest = Node(bytes(SIZE), newest)
+        cycle = Node(bytes(SIZE))
+        cycle.other = [cycle]
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytearray(SIZE)))
+    snapshots.take()
+
+
+gc.disable()
+trainer = make_trainer()
+main()
