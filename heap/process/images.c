@@ -157,7 +157,7 @@ bool image_visit_words(struct memory *memory, const struct image *image,
         struct range data = g_array_index(image->data, struct range, i);
         for (uintptr_t at = align_up(data.start, sizeof at); at < data.end && left; at += sizeof at, left--) {
             uintptr_t word = memory_word(memory, at);
-            if (word && !visit(at, word, context))
+            if (word ? !visit(at, word, context) : memory_has_expired(memory))
                 return false;
         }
     }

@@ -17,7 +17,8 @@ struct image {
 /* Returns images, as ranges. */
 GArray *images_find(struct memory *memory);
 
-/* Visits each word of its data that is not 0, until `visit` returns false. Returns false if it did. */
+/* Visits each word of its data that is not 0, until `visit` returns false or reads expire. Returns false if
+ * either did. */
 bool image_visit_words(struct memory *memory, const struct image *image,
                        bool (*visit)(uintptr_t address, uintptr_t word, void *), void *context);
 
