@@ -11,7 +11,13 @@ from harness import MIB, ROOT
 PROGRAMS = ROOT / "tests/heap/programs"
 ROUNDS = int(os.environ.get("MLEAK_FUZZ_RUNS", 30))
 KEEPERS = {
-    "leaks.py": {"trainer.other.history", "trainer.other.seen", "by_step", "newest"},
+    "leaks.py": {
+        "trainer.other.history",
+        "trainer.other.seen",
+        "trainer.other.vocabulary",
+        "by_step",
+        "newest",
+    },
     "leaks.cpp": {"queued", "by_step", "newest"},
 }
 
@@ -61,7 +67,7 @@ def test_a_damaged_heap_is_refused_or_read(read, job):
 
 
 def test_a_reader_that_runs_out_of_time_says_so_or_names_true_keepers(read):
-    whole, *hurried = read("leaks.py", "hurried", 0, 4)
+    whole, *hurried = read("leaks.py", "hurried")
     for answer in hurried:
         assert keepers(answer) <= keepers(whole)
         assert reasons(answer) <= {"too_large", *reasons(whole)}

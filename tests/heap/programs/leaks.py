@@ -15,7 +15,9 @@ class Node:
 
 
 def make_trainer() -> Node:
-    return Node(collections.deque(maxlen=60), {"history": [], "seen": set()})
+    """A walk comes to the window first, and to the history only after much else."""
+    vocabulary = [(word,) for word in range(30000)]
+    return Node(collections.deque(maxlen=60), {"vocabulary": vocabulary, "history": [], "seen": set()})
 
 
 def main() -> None:
