@@ -92,6 +92,8 @@ bool snapshot_request_read(struct memory *memory, uintptr_t address, struct snap
         .most_ns = raw->most_ns};
     /* Where objects cannot be told from other blocks, the pools are best left unread. */
     if (raw->interpreter && memory_read(memory, raw->python_build, &facts->python, sizeof facts->python)) {
+        if (facts->python.layout.string.state_shift >= 32) /* the rest are offsets, and any may be tried */
+            return false;
         facts->interpreter = raw->interpreter;
         facts->allocator.python_version = raw->python_uses_mimalloc ? 0 : facts->python.layout.version;
     }
