@@ -97,11 +97,14 @@ static bool measure_alone(struct job *job, const GPtrArray *keepers, struct heap
     return is_whole;
 }
 
-/* Such as a window on the latest items. One with a bound is innocent even while it is not yet full. */
+/* Such as a window on the latest items. One with a bound is innocent even while it is not yet full. A much
+ * lesser one that has not been seen to grow is taken for the latest item, which is yet to be added. */
 static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_keeper *by,
                             struct heap_share own, double reached)
 {
     double theirs = amount_held(by, own.origin);
+    if (keeper->line == NO_ORIGIN && own.amount < theirs / 2)
+        return true;
     return theirs >= NEARLY_ALL * reached &&
            (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
 }
