@@ -17,8 +17,8 @@ LAYERS = {
     "common": ["."],
     "heap": ["process", "blocks", "graph", "keepers"],
     "shim": [
-        *["base", "writer", ("clock", "stack"), "sites", "tables", "gauges", ("search", "snapshot"), "tracker", "process"],
-        *[("hooks/cuda", "include/mleak"), "hooks", "."],
+        *["base", "writer", ("clock", "stack"), "sites", "tables", "gauges", ("search", "snapshot")],
+        *["tracker", "process", ("hooks/cuda", "include/mleak"), "hooks", "."],
     ],
     "reports": [
         *["support", "model", ("load", "symbols", "gate", "render", "doctor"), ("analysis", "pack")],

@@ -1,6 +1,7 @@
 #include "heap/keepers/garbage.h"
 
 #include "heap/graph/edges.h"
+#include "heap/keepers/components.h"
 #include "heap/keepers/path.h"
 
 enum {
@@ -11,11 +12,10 @@ enum {
 
 /* Numbers here count from the first node that is garbage. */
 struct piece {
-    uint32_t first_link;               /* its links end where the next piece's begin */
-    uint32_t references;               /* from other pieces */
-    uint32_t cause;                    /* 1 + the piece that is to blame for this one, or 0 */
-    uint32_t order, lowest, component; /* Tarjan's; `component` is 1 + the first piece of its cycle */
-    bool is_namespace;                 /* its owner stands for it */
+    uint32_t first_link; /* its links end where the next piece's begin */
+    uint32_t references; /* from other pieces */
+    uint32_t cause;      /* 1 + the piece that is to blame for this one, or 0 */
+    bool is_namespace;   /* its owner stands for it */
     enum mleak_unkept reason;
 };
 
@@ -23,6 +23,7 @@ struct garbage {
     struct graph *graph;
     uint32_t first;
     GArray *pieces, *links;
+    uint32_t *components; /* of each piece */
 };
 
 static struct piece *piece_at(const struct garbage *garbage, uint32_t number)
@@ -121,60 +122,13 @@ static void link_pieces(struct garbage *garbage)
     }
 }
 
-struct call {
-    uint32_t piece, link;
-};
-
-struct tarjan {
-    GArray *calls, *open;
-    uint32_t order;
-};
-
-static void enter(struct garbage *garbage, struct tarjan *tarjan, uint32_t number)
+static void find_cycles(struct garbage *garbage)
 {
-    struct piece *piece = piece_at(garbage, number);
-    struct call call = {number, piece->first_link};
-    piece->order = piece->lowest = ++tarjan->order;
-    g_array_append_val(tarjan->calls, call);
-    g_array_append_val(tarjan->open, number);
-}
-
-static void leave(struct garbage *garbage, struct tarjan *tarjan, uint32_t number)
-{
-    g_array_set_size(tarjan->calls, tarjan->calls->len - 1);
-    for (uint32_t member = ~number;
-         piece_at(garbage, number)->lowest == piece_at(garbage, number)->order && member != number;) {
-        member = g_array_index(tarjan->open, uint32_t, tarjan->open->len - 1);
-        g_array_set_size(tarjan->open, tarjan->open->len - 1);
-        piece_at(garbage, member)->component = number + 1;
-    }
-}
-
-/* Tarjan's strongly connected components, without recursion: a chain may be millions long. */
-static void find_components(struct garbage *garbage)
-{
-    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct call));
-    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct tarjan tarjan = {calls, open, 0};
-    for (uint32_t start = 0; start < garbage->pieces->len; start++) {
-        if (!piece_at(garbage, start)->order)
-            enter(garbage, &tarjan, start);
-        while (calls->len) {
-            struct call *call = &g_array_index(calls, struct call, calls->len - 1);
-            if (call->link == links_end(garbage, call->piece)) {
-                leave(garbage, &tarjan, call->piece);
-                continue;
-            }
-            struct piece *from = piece_at(garbage, call->piece),
-                         *to = piece_at(garbage, *link_at(garbage, call->link));
-            if (!to->order) {
-                enter(garbage, &tarjan, *link_at(garbage, call->link));
-                continue;
-            }
-            from->lowest = to->component ? from->lowest : MIN(from->lowest, to->lowest);
-            call->link++;
-        }
-    }
+    uint32_t count = garbage->pieces->len;
+    g_autofree uint32_t *starts = g_new0(uint32_t, count + 1);
+    for (uint32_t piece = 0; piece < count; piece++)
+        starts[piece + 1] = links_end(garbage, piece);
+    garbage->components = find_components(count, starts, (const uint32_t *)garbage->links->data);
 }
 
 /* Blames the piece for all that it leads to and that has no cause yet. */
@@ -214,8 +168,7 @@ static void blame_cycles(struct garbage *garbage, enum mleak_unkept reason)
             continue;
         for (uint32_t link = piece_at(garbage, piece)->first_link; link < links_end(garbage, piece); link++) {
             uint32_t next = *link_at(garbage, link);
-            if (piece_at(garbage, next)->component == piece_at(garbage, piece)->component &&
-                type_of(garbage, next))
+            if (garbage->components[next] == garbage->components[piece] && type_of(garbage, next))
                 blame(garbage, next, reason);
         }
     }
@@ -245,14 +198,14 @@ struct garbage *garbage_find(struct graph *graph)
 {
     struct garbage *garbage = g_new(struct garbage, 1);
     *garbage = (struct garbage){graph, graph->nodes->len, g_array_new(FALSE, TRUE, sizeof(struct piece)),
-                                g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+                                g_array_new(FALSE, FALSE, sizeof(uint32_t)), NULL};
     graph->reads_every_item = true;
     blocks_visit(graph->job->blocks, add_if_object, garbage);
     visit_skipped_items(garbage, add_if_new);
     link_pieces(garbage);
     if (graph->is_cut_short)
         return garbage;
-    find_components(garbage);
+    find_cycles(garbage);
     visit_skipped_items(garbage, excuse);
     /* gc.collect() frees only what neither of the others holds. */
     blame_cycles(garbage, MLEAK_UNKEPT_NATIVE_CYCLE);
@@ -265,6 +218,7 @@ void garbage_free(struct garbage *garbage)
 {
     g_array_unref(garbage->pieces);
     g_array_unref(garbage->links);
+    g_free(garbage->components);
     g_free(garbage);
 }
 
@@ -280,7 +234,7 @@ static void list_types(const struct garbage *garbage, uint32_t cause, GStringChu
         for (uint32_t link = piece_at(garbage, members[i])->first_link;
              link < links_end(garbage, members[i]) && links_left; link++, links_left--) {
             uint32_t next = *link_at(garbage, link);
-            if (next != cause && piece_at(garbage, next)->component == piece_at(garbage, cause)->component)
+            if (next != cause && garbage->components[next] == garbage->components[cause])
                 members[count++] = next;
         }
     }

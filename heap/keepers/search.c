@@ -2,7 +2,9 @@
 
 #include "heap/graph/walk.h"
 #include "heap/keepers/containers.h"
+#include "heap/keepers/doubts.h"
 #include "heap/keepers/garbage.h"
+#include "heap/keepers/groups.h"
 #include "heap/keepers/line.h"
 #include "heap/keepers/path.h"
 #include "heap/keepers/shares.h"
@@ -10,26 +12,6 @@
 static const double MOST = 0.5;
 
 enum { MOST_KEEPERS = 64, MOST_WALKS = 3, SEEDS_TO_SCATTER = 32 };
-
-/* Registries that know of every object or block of a kind, and keep none. Each row has patterns for one step.
- */
-static const struct {
-    const char *scope, *name, *type;
-} onlookers[] = {{"threading", "_active", "*"},
-                 {"*", "pybind11::*", "*"},
-                 {"*", "__pybind11_internals*", "*"},
-                 {"*", "nanobind::*", "*"},
-                 {"*", "*", "*::*BFCAllocator"}};
-
-/* Seeds whose keepers are sought together: one sizeable origin's, or those of all the small ones. */
-struct group {
-    struct origin growth;
-    GArray *seeds;
-    int64_t origin; /* NO_ORIGIN for the small ones */
-    bool has_doubtful_keeper;
-    bool has_reason;  /* for having no keeper */
-    bool is_searched; /* the budget left room to look for its keepers */
-};
 
 struct search {
     struct job *job;
@@ -48,86 +30,6 @@ static void free_keeper(void *keeper)
 static void clear_unkept(void *unkept)
 {
     g_ptr_array_unref(((struct heap_unkept *)unkept)->types);
-}
-
-static void clear_group(void *group)
-{
-    g_array_unref(((struct group *)group)->seeds);
-}
-
-static int largest_first(const void *one, const void *other)
-{
-    const struct group *a = one, *b = other;
-    if ((a->origin == NO_ORIGIN) != (b->origin == NO_ORIGIN))
-        return a->origin == NO_ORIGIN ? 1 : -1;
-    if (a->growth.is_counted != b->growth.is_counted)
-        return a->growth.is_counted ? -1 : 1;
-    return (a->growth.amount < b->growth.amount) - (a->growth.amount > b->growth.amount);
-}
-
-static GArray *group_seeds(const struct job *job)
-{
-    GArray *groups = g_array_new(FALSE, FALSE, sizeof(struct group));
-    g_array_set_clear_func(groups, clear_group);
-    GArray **seeds_of = g_new0(GArray *, job->origin_count);
-    struct group small = {
-        {.began = G_MAXFLOAT}, g_array_new(FALSE, FALSE, sizeof(uint32_t)), .origin = NO_ORIGIN};
-    for (uint32_t i = 0; i < job->origin_count; i++) {
-        const struct origin *origin = &job->origins[i];
-        if (origin->is_sizeable) {
-            struct group group = {*origin, seeds_of[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                                  .origin = i};
-            g_array_append_val(groups, group);
-        } else if (origin->is_growing && !origin->is_counted) {
-            seeds_of[i] = small.seeds;
-            small.growth.amount += origin->amount;
-            small.growth.count += origin->count;
-            small.growth.began = MIN(small.growth.began, origin->began);
-            small.growth.changed = MAX(small.growth.changed, origin->changed);
-        }
-    }
-    g_array_append_val(groups, small);
-    for (uint32_t seed = 0; seed < job->seed_count; seed++)
-        if (seeds_of[job->seeds[seed].origin])
-            g_array_append_val(seeds_of[job->seeds[seed].origin], seed);
-    g_free(seeds_of);
-    g_array_sort(groups, largest_first);
-    return groups;
-}
-
-static bool fits(const char *pattern, const char *text)
-{
-    return g_pattern_match_simple(pattern, text ? text : "");
-}
-
-static bool is_onlooker(const struct heap_keeper *keeper)
-{
-    for (guint i = 0; i < keeper->path->len; i++) {
-        const struct heap_step *step = &g_array_index(keeper->path, struct heap_step, i);
-        for (size_t row = 0; row < G_N_ELEMENTS(onlookers); row++)
-            if (fits(onlookers[row].scope, step->scope) && fits(onlookers[row].name, step->name) &&
-                fits(onlookers[row].type, step->type))
-                return true;
-    }
-    return false;
-}
-
-/* Beneath the container, many pointers agree. Above it, and along the first links of a chain, everything
- * hangs on each single one. */
-static bool is_doubtful(const struct branches *branches, uint32_t container, bool has_line)
-{
-    bool interpreter = branches->graph->job->facts.python_code;
-    uint32_t lowest = container;
-    for (size_t links = branch_links(branches, container); links > 1; links /= 2)
-        lowest = branch_at(branches, lowest)->heaviest;
-    for (uint32_t at = lowest; at; at = branch_at(branches, at)->parent) {
-        const struct node *node = branch_node(branches, at);
-        /* Python's own stacks and statics are full of pointers that it has done with. */
-        if (node->evidence == EVIDENCE_INTERIOR || (node->is_interpreters && !has_line) ||
-            (node->kind == NODE_STACK && interpreter))
-            return true;
-    }
-    return false;
 }
 
 static struct heap_keeper *known_keeper(const struct search *search, const struct heap_keeper *found)
@@ -149,15 +51,6 @@ static bool is_known_with_line(const struct search *search, uintptr_t container)
     return false;
 }
 
-/* What a walk has not come to may keep the same blocks and more, as a log does beside a window on it. The
- * head of a chain keeps the rest too. */
-static bool may_hide_another(const struct branches *branches, uint32_t container, const struct group *group,
-                             const struct heap_keeper *keeper)
-{
-    return branches->graph->is_cut_short && !branch_links(branches, container) &&
-           (keeper->bound >= 0 || !is_nearly_all(&group->growth, branch_at(branches, container)->amount));
-}
-
 static void consider(struct search *search, const struct branches *branches, uint32_t container,
                      struct group *group, GHashTable *new_keepers)
 {
@@ -167,8 +60,7 @@ static void consider(struct search *search, const struct branches *branches, uin
     keeper->path = g_array_new(FALSE, FALSE, sizeof(struct heap_step));
     uint32_t named = trace_path(branches, container, search->answer.strings, keeper);
     find_line(branches, container, &group->growth, keeper);
-    if (!named || is_doubtful(branches, container, keeper->line != NO_ORIGIN) || is_onlooker(keeper) ||
-        may_hide_another(branches, container, group, keeper) || memory_has_expired(search->job->memory)) {
+    if (!named || is_doubtful(branches, container, &group->growth, keeper)) {
         group->has_doubtful_keeper |= named;
         free_keeper(keeper);
         return;
