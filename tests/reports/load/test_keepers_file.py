@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from harness import ROOT
 from keepers_support import LINES, keeper, snapshot, variable
 from reports_support import FORMATS, tool
 
@@ -78,3 +79,12 @@ def test_runs_compare_alike_with_and_without_keepers(mleak, captures):
     text = mleak.command("diff", "run.mleak.zst", mleak.directory).stdout
     assert "Nothing grows in only one of them." in text
     assert f"kept by `trainer.history` in train() at job.py:{LINES['keeps']} in keep" in text
+
+
+@pytest.mark.parametrize("sample", ["captures/keepers-1", "reports/samples/pack-3.mleak.zst"])
+def test_a_stored_run_with_keepers_opens_whole(mleak, sample):
+    kept, garbage = mleak.report(ROOT / "tests" / sample)["findings"]
+    (keeper,) = kept["keepers"]
+    assert (keeper["name"], keeper["type"], keeper["items"]) == ("logs['train']", "list", 213)
+    assert (kept["count"], kept["culprit"]["line"], kept["allocated_at"][0]["at"]["line"]) == (300, 15, 14)
+    assert (garbage["no_keeper"]["reason"], garbage["no_keeper"]["types"]) == ("gc_cycle", ["Cycle"])
