@@ -20,10 +20,14 @@ void share_out(const struct graph *graph, GHashTable *keepers)
 {
     const struct job *job = graph->job;
     uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
-    for (uint32_t node = 1; node < graph->nodes->len; node++)
-        owners[node] = g_hash_table_contains(keepers, GUINT_TO_POINTER(node))
-                           ? node
-                           : owners[graph_node(graph, node)->parent];
+    for (uint32_t node = 1; node < graph->nodes->len; node++) {
+        uint32_t above = owners[graph_node(graph, node)->parent];
+        const struct heap_keeper *own = g_hash_table_lookup(keepers, GUINT_TO_POINTER(node)),
+                                 *outer = own ? g_hash_table_lookup(keepers, GUINT_TO_POINTER(above)) : NULL;
+        /* An origin's few seeds may all fall in one list of a dict whose lists are filled by one line. */
+        bool is_part_of_outer = outer && outer->line != NO_ORIGIN && outer->line == own->line;
+        owners[node] = own && !is_part_of_outer ? node : above;
+    }
     GHashTableIter each;
     g_hash_table_iter_init(&each, keepers);
     for (void *node, *keeper; g_hash_table_iter_next(&each, &node, &keeper);) {
