@@ -113,16 +113,41 @@ static bool is_overshadowed(const struct heap_keeper *keeper, const struct heap_
            (own.amount < NEARLY_ALL * theirs || (keeper->bound >= 0 && by->bound < 0));
 }
 
-bool settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
+static GPtrArray *list_rivals(const struct job *job, const GPtrArray *keepers)
 {
-    g_autoptr(GPtrArray) rivals = g_ptr_array_new();
+    GPtrArray *rivals = g_ptr_array_new();
     for (guint i = 0; i < keepers->len; i++)
         if (has_rival(job, keepers, keepers->pdata[i]))
             g_ptr_array_add(rivals, keepers->pdata[i]);
+    return rivals;
+}
+
+/* A container that was found for its own keys or store may also keep what the tree gave to another. One stale
+ * pointer would give it most of a chain, though. */
+static void measure_bystanders(struct job *job, const GPtrArray *keepers, GPtrArray *rivals)
+{
+    for (guint i = 0; i < keepers->len; i++) {
+        const GArray *path = ((struct heap_keeper *)keepers->pdata[i])->path;
+        if (g_array_index(path, struct heap_step, path->len - 1).repeats > 1)
+            return;
+    }
+    for (guint i = 0; i < keepers->len && keepers->len > 1 && !job_is_over_budget(job, 0); i++) {
+        struct heap_keeper *keeper = keepers->pdata[i];
+        if (keeper->is_object && keeper->line != NO_ORIGIN && keeper->holds->len &&
+            !g_ptr_array_find(rivals, keeper, NULL))
+            measure_alone(job, keepers, keeper);
+    }
+}
+
+bool settle_rivals(struct job *job, const GPtrArray *keepers, const double *reached)
+{
+    g_autoptr(GPtrArray) first_rivals = list_rivals(job, keepers);
     bool are_measured = true;
-    for (guint i = 0; i < rivals->len && are_measured; i++)
-        if (((struct heap_keeper *)rivals->pdata[i])->is_object)
-            are_measured = !job_is_over_budget(job, 0) && measure_alone(job, keepers, rivals->pdata[i]);
+    for (guint i = 0; i < first_rivals->len && are_measured; i++)
+        if (((struct heap_keeper *)first_rivals->pdata[i])->is_object)
+            are_measured = !job_is_over_budget(job, 0) && measure_alone(job, keepers, first_rivals->pdata[i]);
+    measure_bystanders(job, keepers, first_rivals);
+    g_autoptr(GPtrArray) rivals = list_rivals(job, keepers);
     for (guint i = 0; i < rivals->len; i++) {
         struct heap_keeper *keeper = rivals->pdata[i];
         for (guint at = keeper->holds->len; at--;) {
