@@ -60,6 +60,22 @@ static void note_keepers(struct sets *sets, guint index, const struct finding *f
     }
 }
 
+/* Memory that comes from the line that opens a handle is that handle's buffers, however large they are. */
+static struct finding *leader_among(GPtrArray *sums)
+{
+    struct finding *worst = sums->pdata[0];
+    const struct location *line = worst->trace.culprit;
+    FOR_EACH (struct finding, finding, sums) {
+        const struct location *its = finding->trace.culprit;
+        if (worst->resource == MLEAK_HEAP && resources[finding->resource].judged_by == MLEAK_BY_COUNT &&
+            line && its && line->line == its->line && g_strcmp0(line->path, its->path) == 0) {
+            finding->severity = worst->severity;
+            return finding;
+        }
+    }
+    return worst;
+}
+
 /* Amounts of different resources cannot be added, so the worst leads and the others go along with it. */
 static struct finding *join_set(GPtrArray *set)
 {
@@ -77,9 +93,11 @@ static struct finding *join_set(GPtrArray *set)
     if (set->len)
         g_ptr_array_add(sums, set->pdata[0]);
     g_ptr_array_sort(sums, compare_severity);
-    for (guint i = 1; i < sums->len; i++)
-        join_other_resource(sums->pdata[0], sums->pdata[i]);
-    return sums->pdata[0];
+    struct finding *leader = leader_among(sums);
+    FOR_EACH (struct finding, finding, sums)
+        if (finding != leader)
+            join_other_resource(leader, finding);
+    return leader;
 }
 
 static void settle(struct finding *finding)
