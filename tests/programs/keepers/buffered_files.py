@@ -15,7 +15,7 @@ FIXED = "fixed" in sys.argv
 shards = []
 for _ in range(300):
     hashlib.pbkdf2_hmac("sha256", b"shard", b"salt", 4000)
-    shard = open(os.devnull, "wb", buffering=1 << 18)  # noqa: SIM115  # allocates
+    shard = open(os.devnull, "wb", buffering=1 << 18)  # allocates
     shards.append(shard)  # keeps
     if FIXED:
         shards.pop().close()
