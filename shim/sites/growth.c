@@ -11,10 +11,17 @@ static const float WATCHED_FROM = 1.0f / 16, SNAPSHOT_FROM = 1.0f / 2;
 /* A site that has nearly doubled is served by the snapshot that another has called for. */
 static const float MUCH_MORE = 1.5f;
 
-/* A batch of varying size sets a few records by chance, but falls back between them. */
-enum { RECORDS_OF_BLOCKS = 4, RECORDS_OF_BYTES = 12 };
+/* The first batch that a loop builds up is like a leak until it is freed. So unless a mark shows that a step
+ * is over, half a floor must have been held for this long, or more for as much less. */
+static const float LASTING_SECONDS = 0.05f;
+
+/* A buffer that fits the largest batch so far is enlarged a few times by chance. */
+enum { STEPS_OF_BLOCKS = 4, STEPS_OF_BYTES = 12 };
 
 enum growth_news growth_news;
+
+/* The tick at which a site was last found to be growing. */
+static uint64_t last_growth;
 
 /* What each site held when a snapshot last saw it growing, by the site's place in the capture. */
 static struct vector seen;
@@ -28,7 +35,15 @@ static float *seen_level(const struct mleak_site *site)
 void growth_start(void)
 {
     growth_news = NOTHING_GROWS;
+    last_growth = 0;
     seen = (struct vector){0};
+}
+
+bool growth_goes_on(void)
+{
+    if (growth_news == SITE_BEGINS_TO_GROW && capture->now.tick > 2 * last_growth)
+        growth_news = NOTHING_GROWS;
+    return growth_news;
 }
 
 static float in_floors(const struct mleak_site *site, float bytes, float count)
@@ -42,48 +57,59 @@ static float in_floors(const struct mleak_site *site, float bytes, float count)
                judged_by[site->resource] & MLEAK_BY_COUNT ? count / (float)capture->floor_count : 0);
 }
 
-/* A record is an epoch whose low was above all before it. */
-struct records {
-    unsigned of_blocks; /* the most in a row, with no fall of more than the latest had added */
-    unsigned of_bytes;
+/* A step up counts if it has stayed, and is higher than any that the site has taken down. Each tooth of a
+ * sawtooth after the first is therefore one at most. */
+struct rise {
+    unsigned steps_of_blocks, steps_of_bytes;
+    float byte_seconds; /* of what has stayed */
 };
 
-static struct records count_records(const struct mleak_site *site)
+static struct rise measure_rise(const struct mleak_site *site)
 {
-    struct records records = {0};
-    struct mleak_level highest = {0};
-    float previous_record = 0;
-    unsigned in_a_row = 0;
-    const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
-    for (uint32_t i = 0; history && i < history->count; i++) {
-        struct mleak_level low = history->points[i].low;
-        if (low.count > highest.count) {
-            previous_record = highest.count > 0 ? highest.count : low.count;
-            in_a_row++;
-        } else if (low.count < previous_record) {
-            in_a_row = 0;
-        }
-        records.of_blocks = MAX(records.of_blocks, in_a_row);
-        records.of_bytes += low.bytes > highest.bytes;
-        highest = (struct mleak_level){MAX(highest.bytes, low.bytes), MAX(highest.count, low.count), 0};
+    static struct mleak_level lows[MLEAK_EPOCHS];
+    struct rise rise = {0};
+    if (!site->history)
+        return rise;
+    const struct mleak_history *history = RECORD(history, site->history);
+    size_t epochs = MIN(((uint64_t)site->open.tick >> capture->epoch_shift) + 1, MLEAK_EPOCHS);
+    mleak_resample(history->points, history->count, capture->epoch_shift, lows, epochs);
+    struct mleak_level stayed = lows[epochs - 1], fall = {0}, counted = {0};
+    for (size_t i = epochs; i--;) {
+        stayed = (struct mleak_level){MIN(stayed.bytes, lows[i].bytes), MIN(stayed.count, lows[i].count), 0};
+        fall.bytes = MAX(fall.bytes, lows[i].bytes - stayed.bytes);
+        fall.count = MAX(fall.count, lows[i].count - stayed.count);
+        lows[i] = stayed;
     }
-    return records;
+    float epoch_seconds = (float)((uint64_t)TICK_NS << capture->epoch_shift) / 1e9f;
+    for (size_t i = 0; i < epochs; i++) {
+        if (lows[i].count > counted.count + fall.count)
+            counted.count = lows[i].count, rise.steps_of_blocks++;
+        if (lows[i].bytes > counted.bytes + fall.bytes)
+            counted.bytes = lows[i].bytes, rise.steps_of_bytes++;
+        rise.byte_seconds += lows[i].bytes * epoch_seconds;
+    }
+    return rise;
 }
 
-static bool is_growing(struct records records)
+static bool is_growing(struct rise rise)
 {
-    return records.of_blocks >= RECORDS_OF_BLOCKS || records.of_bytes >= RECORDS_OF_BYTES;
+    return rise.steps_of_blocks >= STEPS_OF_BLOCKS || rise.steps_of_bytes >= STEPS_OF_BYTES;
 }
 
 void growth_note_epoch(const struct mleak_site *site)
 {
-    float level = in_floors(site, site->open.low.bytes, site->open.low.count);
+    struct mleak_level low = site->open.low;
+    float level = in_floors(site, low.bytes, low.count);
     if (level < (growth_news ? SNAPSHOT_FROM : WATCHED_FROM) || !(capture->flags & MLEAK_IMAGE_SNAPSHOTS))
         return;
-    struct records records = count_records(site);
-    if (records.of_blocks >= RECORDS_OF_BLOCKS / 2)
+    struct rise rise = measure_rise(site);
+    if (rise.steps_of_blocks >= STEPS_OF_BLOCKS / 2 || is_growing(rise)) {
         growth_news = MAX(growth_news, SITE_BEGINS_TO_GROW);
-    const float *before = level >= SNAPSHOT_FROM && is_growing(records) ? seen_level(site) : NULL;
+        last_growth = capture->now.tick;
+    }
+    bool has_lasted = capture->now.steps ||
+                      in_floors(site, rise.byte_seconds / LASTING_SECONDS, low.count) >= SNAPSHOT_FROM;
+    const float *before = level >= SNAPSHOT_FROM && has_lasted && is_growing(rise) ? seen_level(site) : NULL;
     if (before && level >= 2 * *before)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
 }
@@ -92,9 +118,10 @@ struct site_growth growth_note_snapshot(const struct mleak_site *site, enum snap
 {
     bool is_demanded = cause == SNAPSHOT_DEMANDED;
     bool is_recent =
-        (uint64_t)site->open.tick + ((uint64_t)RECORDS_OF_BLOCKS << capture->epoch_shift) >= epochs_current();
-    if (!(is_demanded && is_recent) && !is_growing(count_records(site)))
+        (uint64_t)site->open.tick + ((uint64_t)STEPS_OF_BLOCKS << capture->epoch_shift) >= epochs_current();
+    if (!(is_demanded && is_recent) && !is_growing(measure_rise(site)))
         return (struct site_growth){0};
+    last_growth = capture->now.tick;
     float level = in_floors(site, (float)site->bytes, (float)site->count);
     float *before = level >= (is_demanded ? WATCHED_FROM : SNAPSHOT_FROM) ? seen_level(site) : NULL;
     bool is_urgent = before && (cause == SNAPSHOT_IN_PLACE_OF_ONE || level >= MUCH_MORE * *before);

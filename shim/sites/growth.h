@@ -20,6 +20,9 @@ extern enum growth_news growth_news __attribute__((visibility("hidden")));
 
 void growth_start(void);
 
+/* Whether there is news. That a site begins to grow lapses when the job has gone on as long again without. */
+bool growth_goes_on(void);
+
 /* Call it when the site's history has gained a point. */
 void growth_note_epoch(const struct mleak_site *site);
 

@@ -192,7 +192,10 @@ static enum snapshot_result look_from_here(struct snapshots *snapshots, enum sna
 
 SLOW_PATH void snapshots_look(struct snapshots *snapshots)
 {
-    stores_watch();
+    if (growth_goes_on())
+        stores_watch();
+    else
+        stores_stop_watching();
     if (snapshots->gauges->has_copy || is_due(snapshots)) {
         snapshots->next_look = snapshots->clock->last_event + LOOK_AGAIN_NS;
         look_from_here(snapshots, SNAPSHOT_OF_GROWTH);

@@ -1,5 +1,5 @@
 /* The line that adds to a Python container is the one that last enlarged its store: a list's array, a dict's
- * table, a deque's blocks. Those are few and small, so sampling would miss them. Once a site grows, a block
+ * table, a deque's blocks. Those are few and small, so sampling would miss them. While a site grows, a block
  * is therefore recorded for certain if it is the largest yet that its place in the code has asked for.
  *
  * The GIL is the only lock here. Where there is none, a race costs one record. */

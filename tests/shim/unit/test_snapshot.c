@@ -4,6 +4,7 @@
 #include "shim/snapshot/stores.h"
 #include "tests/shim/unit/fixture.h"
 
+#include <math.h>
 #include <unistd.h>
 
 enum { STEPS = 100 };
@@ -15,6 +16,8 @@ static struct mleak_site *start(uint32_t flags)
     capture->flags = flags;
     capture->floor_bytes = MIB;
     capture->floor_count = 100;
+    capture->now.tick = capture->epoch_shift = 0;
+    capture->now.steps = 1;
     epochs_start(&epochs);
     growth_start();
     return new_site(MLEAK_HEAP);
@@ -78,7 +81,6 @@ TEST(batches_of_varying_size_seldom_call_for_one)
     enum { JOBS = 100 };
     int with_snapshots = 0;
     for (int job = 0; job < JOBS; job++) {
-        capture->now.tick = capture->epoch_shift = 0;
         struct mleak_site *site = start(MLEAK_IMAGE_SNAPSHOTS);
         bool taken = false;
         for (int step = 0; step < STEPS; step++) {
@@ -101,13 +103,66 @@ TEST(a_pool_that_is_full_and_the_later_teeth_of_a_sawtooth_call_for_none)
     }
 }
 
+/* Sampling makes some teeth look higher than the first, which was too low to be worth a snapshot. */
+TEST(nor_does_a_later_tooth_that_is_higher)
+{
+    enum { TOP = 8 };
+    struct mleak_site *site = start(MLEAK_IMAGE_SNAPSHOTS);
+    for (int step = 0; step < STEPS; step++) {
+        int64_t count = step % TOP * (step < TOP ? 1 : 2);
+        assert_false(hold(site, count, count * MIB / 16));
+    }
+}
+
+/* With no marks, how long has a leak of 50 equal parts gone on when it first calls for one? */
+static double seconds_to_first(int64_t bytes, double seconds)
+{
+    enum { PARTS = 50 };
+    struct mleak_site *site = start(MLEAK_IMAGE_SNAPSHOTS);
+    capture->now.steps = 0;
+    for (int part = 1; part <= PARTS; part++) {
+        site_exchange(site, (struct amount){0}, (struct amount){.bytes = bytes / PARTS, .count = 1});
+        if (growth_news == SITE_HAS_GROWN)
+            return seconds * part / PARTS;
+        epochs_add_work(&epochs, (uint64_t)(seconds * (double)SECOND / PARTS));
+    }
+    return INFINITY;
+}
+
+TEST(a_first_batch_that_is_small_and_brief_calls_for_none)
+{
+    assert_true(isinf(seconds_to_first(2 * MIB, 0.01)));
+    assert_true(seconds_to_first(2 * MIB, 0.2) < 0.1);
+    assert_true(seconds_to_first(64 * MIB, 0.01) < 0.005);
+}
+
+TEST(stores_are_no_longer_watched_when_growth_is_long_past)
+{
+    enum { TOP = 8 };
+    struct work_clock clock = {0};
+    struct gauges gauges = {.clock = &clock};
+    struct snapshots snapshots;
+    struct mleak_site *sawtooth = start(MLEAK_IMAGE_SNAPSHOTS), *leak = new_site(MLEAK_HEAP);
+    snapshots_start(&snapshots, &gauges, (struct tables){0});
+    snapshots.paused = true;
+    for (int step = 0; step < STEPS; step++) {
+        hold(sawtooth, step % TOP, step % TOP * MIB);
+        snapshots_offer(&snapshots);
+        if (step == TOP || step > 3 * TOP)
+            assert_int_equal(stores_from.allocated != SIZE_MAX, step == TOP);
+    }
+    for (int step = 1; step <= TOP; step++)
+        hold(leak, step, step * MIB);
+    snapshots_offer(&snapshots);
+    assert_int_not_equal(stores_from.allocated, SIZE_MAX);
+}
+
 TEST(stores_are_watched_once_a_site_grows_unless_keepers_are_off)
 {
     for (int on = 0; on <= 1; on++) {
         struct work_clock clock = {0};
         struct gauges gauges = {.clock = &clock};
         struct snapshots snapshots;
-        capture->now.tick = 0;
         struct mleak_site *site = start(on ? MLEAK_IMAGE_SNAPSHOTS : 0);
         snapshots_start(&snapshots, &gauges, (struct tables){0});
         snapshots_offer(&snapshots);
@@ -193,6 +248,9 @@ int main(void)
         WITH_CAPTURE(growth_below_half_a_floor_or_in_start_up_calls_for_none),
         WITH_CAPTURE(batches_of_varying_size_seldom_call_for_one),
         WITH_CAPTURE(a_pool_that_is_full_and_the_later_teeth_of_a_sawtooth_call_for_none),
+        WITH_CAPTURE(nor_does_a_later_tooth_that_is_higher),
+        WITH_CAPTURE(a_first_batch_that_is_small_and_brief_calls_for_none),
+        WITH_CAPTURE(stores_are_no_longer_watched_when_growth_is_long_past),
         WITH_CAPTURE(stores_are_watched_once_a_site_grows_unless_keepers_are_off),
         WITH_CAPTURE(snapshots_take_under_a_fiftieth_of_ten_minutes_or_more),
         WITH_CAPTURE(sites_that_have_been_seen_rest_and_leave_a_share_to_new_ones),
