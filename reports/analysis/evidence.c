@@ -66,6 +66,18 @@ static double amount_in(const struct leak *leak, struct portions portions)
     return sum;
 }
 
+/* A batch that lasts for several epochs shows in their lows. The last may be as large as any before it. */
+static double stayed_from(const struct leak *leak, const double *level, size_t point)
+{
+    double highest = 0, largest_fall = 0, least = level[point];
+    for (size_t i = leak->start; i <= leak->end; i++) {
+        highest = fmax(highest, level[i]);
+        largest_fall = fmax(largest_fall, highest - level[i]);
+        least = i > point ? fmin(least, level[i]) : least;
+    }
+    return fmin(least, level[leak->end] - largest_fall);
+}
+
 /* The part of `seen` that came with the steady growth and stayed. 0 if that is too little to speak for it. */
 static double growth_seen(const struct leak *leak, const struct snapshot *snapshot, double seen)
 {
@@ -79,7 +91,7 @@ static double growth_seen(const struct leak *leak, const struct snapshot *snapsh
     const double *looked_at = values(leak, &curves), *all = leak->level.value;
     size_t next = point_after(leak, (double)snapshot->wall_ns / 1e9), previous = next - (next > 0);
     double whole = all[leak->end] - all[leak->start];
-    double grown = fmin(seen, looked_at[next]) - looked_at[leak->start];
+    double grown = fmin(seen, stayed_from(leak, looked_at, next)) - stayed_from(leak, looked_at, leak->start);
     bool has_main_sites = looked_at[previous] >= all[previous] / 2 &&
                           looked_at[leak->end] - looked_at[leak->start] >= whole / 4;
     return has_main_sites && grown >= fmin(leak->least, whole / 2) && grown >= fmin(seen / 3, whole / 2)

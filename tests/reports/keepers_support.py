@@ -38,6 +38,8 @@ def train():
         file = os.open("/dev/null", os.O_RDONLY) if "file" in sys.argv else None  # file
         keep(large, small, file)
         keep_again(large); "both" in sys.argv and kept.append(bytes(512 << 10))  # both
+        if "batches" in sys.argv and number % 4 == 0:
+            del kept[-8:-2]
         if number >= -1:
             step(); sum(range(200_000))
 

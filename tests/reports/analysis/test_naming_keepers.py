@@ -154,6 +154,13 @@ def test_what_a_line_loaded_before_it_leaked_is_not_blamed(mleak, captures):
     assert shares(only_finding(mleak)) == {"trainer.history": 1}
 
 
+def test_the_batch_that_a_leak_is_picked_from_is_not_its_keeper(mleak, captures):
+    (capture,) = captures("batches")
+    batch = keeper(variable("batch"), holds={"large": 3 * BLOCK})
+    capture.write(snapshot(keeper(holds={"large": 10 * BLOCK}), batch, sites={"large": 13 * BLOCK}))
+    assert list(shares(only_finding(mleak))) == ["trainer.history"]
+
+
 def test_a_line_that_only_another_snapshot_caught_is_used(mleak, captures):
     early = snapshot(kept("rows", 0.25), kept("index", 0.25, line="again"), sites=part(0.25))
     captures()[0].write(early, snapshot(kept("index", 1, line=None)))
