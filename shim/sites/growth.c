@@ -5,18 +5,20 @@
 #include "shim/clock/epochs.h"
 #include "shim/writer/writer.h"
 
+#include <float.h>
+
 /* In floors. A finding needs a whole one, but several sites may share it, and the job may end soon after. */
 static const float WATCHED_FROM = 1.0f / 16, SNAPSHOT_FROM = 1.0f / 2;
 
 /* A site that has nearly doubled is served by the snapshot that another has called for. */
 static const float MUCH_MORE = 1.5f;
 
-/* The first batch that a loop builds up is like a leak until it is freed. So unless a mark shows that a step
- * is over, half a floor must have been held for this long, or more for as much less. */
-static const float LASTING_SECONDS = 0.05f;
+/* With no step marks, half a floor must have been held for this long, or more for as much less. A script that
+ * leaks a large share of its memory may be over sooner. */
+static const float LASTING_SECONDS = 0.05f, LARGE_SHARE = 1.0f / 4;
 
-/* A buffer that fits the largest batch so far is enlarged a few times by chance. */
-enum { STEPS_OF_BLOCKS = 4, STEPS_OF_BYTES = 12 };
+/* With batches of random size, a few troughs rise by chance, and so does a buffer that fits the largest. */
+enum { STEPS_OF_BLOCKS = 4, BEYOND_CHANCE = 12 };
 
 enum growth_news growth_news;
 
@@ -58,9 +60,11 @@ static float in_floors(const struct mleak_site *site, float bytes, float count)
 }
 
 /* A step up counts if it has stayed, and is higher than any that the site has taken down. Each tooth of a
- * sawtooth after the first is therefore one at most. */
+ * sawtooth after the first is therefore one at most, and a leak beneath it shows in the troughs. */
 struct rise {
     unsigned steps_of_blocks, steps_of_bytes;
+    unsigned rising_troughs;
+    bool has_just_fallen;
     float byte_seconds; /* of what has stayed */
 };
 
@@ -73,8 +77,12 @@ static struct rise measure_rise(const struct mleak_site *site)
     const struct mleak_history *history = RECORD(history, site->history);
     size_t epochs = MIN(((uint64_t)site->open.tick >> capture->epoch_shift) + 1, MLEAK_EPOCHS);
     mleak_resample(history->points, history->count, capture->epoch_shift, lows, epochs);
-    struct mleak_level stayed = lows[epochs - 1], fall = {0}, counted = {0};
+    struct mleak_level stayed = {FLT_MAX, FLT_MAX, 0}, fall = {0}, counted = {0};
+    float next_trough = FLT_MAX;
+    rise.has_just_fallen = epochs > 1 && lows[epochs - 2].count > lows[epochs - 1].count;
     for (size_t i = epochs; i--;) {
+        if (i && lows[i].count <= stayed.count && lows[i].count < MIN(lows[i - 1].count, next_trough))
+            next_trough = lows[i].count, rise.rising_troughs++;
         stayed = (struct mleak_level){MIN(stayed.bytes, lows[i].bytes), MIN(stayed.count, lows[i].count), 0};
         fall.bytes = MAX(fall.bytes, lows[i].bytes - stayed.bytes);
         fall.count = MAX(fall.count, lows[i].count - stayed.count);
@@ -91,15 +99,26 @@ static struct rise measure_rise(const struct mleak_site *site)
     return rise;
 }
 
+static bool is_steady(struct rise rise)
+{
+    return rise.steps_of_blocks >= STEPS_OF_BLOCKS || rise.steps_of_bytes >= BEYOND_CHANCE;
+}
+
 static bool is_growing(struct rise rise)
 {
-    return rise.steps_of_blocks >= STEPS_OF_BLOCKS || rise.steps_of_bytes >= STEPS_OF_BYTES;
+    return is_steady(rise) || rise.rising_troughs >= BEYOND_CHANCE;
+}
+
+/* The first batch that a loop builds up is like a leak until it is freed, so a small one is waited out. */
+static bool may_be_first_batch(const struct mleak_site *site, struct rise rise)
+{
+    return !capture->now.steps && site->open.low.bytes < LARGE_SHARE * capture->now.memory.anonymous &&
+           in_floors(site, rise.byte_seconds / LASTING_SECONDS, site->open.low.count) < SNAPSHOT_FROM;
 }
 
 void growth_note_epoch(const struct mleak_site *site)
 {
-    struct mleak_level low = site->open.low;
-    float level = in_floors(site, low.bytes, low.count);
+    float level = in_floors(site, site->open.low.bytes, site->open.low.count);
     if (level < (growth_news ? SNAPSHOT_FROM : WATCHED_FROM) || !(capture->flags & MLEAK_IMAGE_SNAPSHOTS))
         return;
     struct rise rise = measure_rise(site);
@@ -107,9 +126,12 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, SITE_BEGINS_TO_GROW);
         last_growth = capture->now.tick;
     }
-    bool has_lasted = capture->now.steps ||
-                      in_floors(site, rise.byte_seconds / LASTING_SECONDS, low.count) >= SNAPSHOT_FROM;
-    const float *before = level >= SNAPSHOT_FROM && has_lasted && is_growing(rise) ? seen_level(site) : NULL;
+    /* Between batches, the leak is most of what there is to see. */
+    bool is_good_moment = is_steady(rise) || (is_growing(rise) && rise.has_just_fallen);
+    float *before =
+        level >= SNAPSHOT_FROM && is_good_moment && !may_be_first_batch(site, rise) ? seen_level(site) : NULL;
+    if (before && level < *before / MUCH_MORE)
+        *before = level / 2; /* what the snapshot saw was a batch */
     if (before && level >= 2 * *before)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
 }

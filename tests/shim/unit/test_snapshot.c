@@ -114,6 +114,21 @@ TEST(nor_does_a_later_tooth_that_is_higher)
     }
 }
 
+TEST(a_leak_beneath_large_teeth_calls_for_one_just_after_a_trough)
+{
+    enum { TOP = 5, BATCH = 10 };
+    struct mleak_site *site = start(MLEAK_IMAGE_SNAPSHOTS);
+    int later = 0;
+    for (int step = 0; step < STEPS; step++) {
+        int64_t count = step / TOP + step % TOP * BATCH;
+        if (hold(site, count, count * MIB) && step > 2 * TOP) {
+            assert_int_equal(step % TOP, 1);
+            later++;
+        }
+    }
+    assert_int_not_equal(later, 0);
+}
+
 /* With no marks, how long has a leak of 50 equal parts gone on when it first calls for one? */
 static double seconds_to_first(int64_t bytes, double seconds)
 {
@@ -131,9 +146,12 @@ static double seconds_to_first(int64_t bytes, double seconds)
 
 TEST(a_first_batch_that_is_small_and_brief_calls_for_none)
 {
+    capture->now.memory.anonymous = 1000 * MIB;
     assert_true(isinf(seconds_to_first(2 * MIB, 0.01)));
     assert_true(seconds_to_first(2 * MIB, 0.2) < 0.1);
     assert_true(seconds_to_first(64 * MIB, 0.01) < 0.005);
+    capture->now.memory.anonymous = 4 * MIB;
+    assert_true(seconds_to_first(2 * MIB, 0.01) < 0.01);
 }
 
 TEST(stores_are_no_longer_watched_when_growth_is_long_past)
@@ -249,6 +267,7 @@ int main(void)
         WITH_CAPTURE(batches_of_varying_size_seldom_call_for_one),
         WITH_CAPTURE(a_pool_that_is_full_and_the_later_teeth_of_a_sawtooth_call_for_none),
         WITH_CAPTURE(nor_does_a_later_tooth_that_is_higher),
+        WITH_CAPTURE(a_leak_beneath_large_teeth_calls_for_one_just_after_a_trough),
         WITH_CAPTURE(a_first_batch_that_is_small_and_brief_calls_for_none),
         WITH_CAPTURE(stores_are_no_longer_watched_when_growth_is_long_past),
         WITH_CAPTURE(stores_are_watched_once_a_site_grows_unless_keepers_are_off),
