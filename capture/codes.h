@@ -133,7 +133,7 @@ enum mleak_obstacle {
     X(peak_resident)  /* in bytes */                                                                    \
     X(paused_ns)      /* the part of `wall_ns` in imports, exit handlers and snapshots that are over */ \
     X(disk_wait_ns)   /* in calls that delete or sync a file */                                         \
-    X(shim_ns)        /* taken by the shim's readings */                                                \
+    X(shim_ns)        /* taken by the shim's readings and faults */                                     \
     X(memory_read_ns) /* the `wall_ns` at which memory and mappings were last read */                   \
     X(heap_read_ns)   /* the same for the allocator's totals */
 

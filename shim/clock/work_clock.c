@@ -42,6 +42,15 @@ static uint64_t excess_paging(const struct usage *last, const struct usage *now)
     return paging - MIN(paging, pages * USUAL_PAGE_NS);
 }
 
+/* Freeing a block needs no fresh page, but it writes to one that a snapshot's copy may share. That can make
+ * the freeing of a leak take as long as its growth did, as if the job had gone on without it. */
+static uint64_t copying_to_free(struct work_clock *clock, uint64_t faults)
+{
+    int64_t before = clock->heap_bytes;
+    clock->heap_bytes = capture->totals[MLEAK_HEAP].bytes;
+    return clock->job_was_copied && clock->heap_bytes < before ? faults * COPIED_PAGE_NS : 0;
+}
+
 static void keep_usage(struct work_clock *clock, const struct usage *usage)
 {
     clock->counted = *usage;
@@ -73,6 +82,8 @@ SLOW_PATH static void count_work(struct work_clock *clock, uint64_t not_before)
     uint64_t running = MIN(now.cpu - last.cpu, wall), idle = wall - running;
     uint64_t disk_wait = __atomic_exchange_n(&clock->disk_wait, 0, __ATOMIC_RELAXED);
     uint64_t asleep = MIN(idle - MIN(idle, disk_wait), sleeps * SLEEP_COUNTS_UNTIL);
+    uint64_t copying = copying_to_free(clock, now.faults - last.faults);
+    work_clock_discount(clock, MIN(copying, running));
     uint64_t work = running + asleep - MIN(asleep, sleeps * SLEEP_COUNTS_FROM),
              ours = MIN(work, clock->discount);
     keep_usage(clock, &now);

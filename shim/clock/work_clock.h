@@ -6,6 +6,9 @@
 
 #include "shim/clock/epochs.h"
 
+/* About what the first write to a page costs after the process has been copied. */
+enum { COPIED_PAGE_NS = 3000 };
+
 /* The kernel's figures for the process. Times are in nanoseconds. */
 struct usage {
     uint64_t wall, cpu, kernel, sleeps, faults, peak_pages;
@@ -16,6 +19,8 @@ struct work_clock {
         last_asked;            /* on the monotonic clock */
     unsigned dense, unclocked; /* counts of events */
     bool paused;
+    bool job_was_copied;          /* for a snapshot */
+    int64_t heap_bytes;           /* at the last count */
     uint64_t discount, disk_wait; /* to be left out of the next count */
     struct usage counted;         /* up to which work has been */
     struct epochs epochs;

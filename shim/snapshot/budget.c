@@ -1,6 +1,7 @@
 #include "shim/snapshot/budget.h"
 
 #include "shim/base/thread.h"
+#include "shim/clock/work_clock.h"
 #include "shim/writer/writer.h"
 
 #include <unistd.h>
@@ -14,7 +15,6 @@ enum { TIME_PER_COST = 75, REST_PER_COST = 2 };
 /* Each page that the job writes while a copy lives is a fault and a copy. Past this size, that costs more
  * than waiting for the reader does. */
 #define LARGEST_COPIED (2048 * MIB)
-enum { COPIED_PAGE_NS = 3000 };
 
 #define USUAL_READER (256 * MIB)
 #define SMALLEST_READER (64 * MIB)

@@ -128,6 +128,7 @@ static enum snapshot_result take(const struct occasion *occasion)
     struct supervisor *supervisor = &snapshots->supervisors[slot];
     bool started = supervisor_start(supervisor, request, frozen, &snapshots->supervisors[!slot]),
          waits = started && (!frozen || is_demanded);
+    snapshots->clock->job_was_copied |= started && frozen;
     if (waits)
         wait_for_all(snapshots, (is_demanded ? WALL_PER_PROCESSOR_TIME : 2) * READER_NS);
     request_free(request);

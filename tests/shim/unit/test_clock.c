@@ -113,6 +113,26 @@ TEST(pages_that_come_slowly_are_counted_apart)
     assert_int_equal(capture->now.paging_ns, 10 * MILLISECOND);
 }
 
+static uint64_t work_of_faults(int64_t heap_change)
+{
+    uint64_t before = capture->now.work_ns;
+    capture->totals[MLEAK_HEAP].bytes += heap_change;
+    kernel.faults += 1000;
+    compute(4 * MILLISECOND);
+    event();
+    return capture->now.work_ns - before;
+}
+
+TEST(faults_while_freeing_are_left_out_once_a_snapshot_has_copied_the_job)
+{
+    work_clock_start(&work);
+    assert_int_equal(work_of_faults(8 * MIB), 4 * MILLISECOND);
+    assert_int_equal(work_of_faults(-MIB), 4 * MILLISECOND);
+    work.job_was_copied = true;
+    assert_int_equal(work_of_faults(MIB), 4 * MILLISECOND);
+    assert_int_equal(work_of_faults(-MIB), MILLISECOND);
+}
+
 TEST(however_long_the_work_each_epoch_has_one_sample)
 {
     work_clock_start(&work);
@@ -135,6 +155,7 @@ int main(void)
         WITH_CAPTURE(work_resumes_from_the_last_event_of_a_pause),
         WITH_CAPTURE(samples_keep_the_figures_that_work_was_made_from),
         WITH_CAPTURE(pages_that_come_slowly_are_counted_apart),
+        WITH_CAPTURE(faults_while_freeing_are_left_out_once_a_snapshot_has_copied_the_job),
         WITH_CAPTURE(however_long_the_work_each_epoch_has_one_sample),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
