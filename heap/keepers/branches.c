@@ -1,5 +1,7 @@
 #include "heap/keepers/branches.h"
 
+#include "capture/hash.h"
+
 enum {
     LONGEST_LINK = 6,   /* in nodes, as from an exception through its traceback and frame to the one before */
     LINKS_OF_CHAIN = 8, /* nothing is nested this deep by design */
@@ -79,18 +81,20 @@ size_t branch_links(const struct branches *branches, uint32_t number)
     if (first->kind != NODE_OBJECT && first->kind != NODE_NATIVE)
         return 0;
     size_t links = 0, with_items = 0;
-    uint32_t last = number, gap = 0, first_gap = 0;
+    uint32_t last = number, gap = 0;
+    uint64_t way = 0, first_way = 0; /* a hash of the shapes between two links */
     for (uint32_t at = number; (at = branch_at(branches, at)->heaviest) && gap++ < LONGEST_LINK;) {
+        way = mleak_mix(way, branch_node(branches, at)->shape);
         if (branch_node(branches, at)->shape != first->shape)
             continue;
         /* What holds a chain may be of the links' type, and is no link. */
-        if (links == 1 && gap != first_gap && first->kind == NODE_OBJECT)
+        if (links == 1 && way != first_way && first->kind == NODE_OBJECT)
             return 0;
         with_items +=
             with_items == links && branch_at(branches, at)->seeds < branch_at(branches, last)->seeds;
-        first_gap = links++ ? first_gap : gap;
+        first_way = links++ ? first_way : way;
         last = at;
-        gap = 0;
+        way = gap = 0;
     }
     return links >= LINKS_OF_CHAIN || with_items > LINKS_WITH_ITEMS ? links : 0;
 }

@@ -11,7 +11,7 @@ from harness import MIB, ROOT
 PROGRAMS = ROOT / "tests/heap/programs"
 ROUNDS = int(os.environ.get("MLEAK_FUZZ_RUNS", 30))
 KEEPERS = {
-    "leaks.py": {"trainer.other.history", "trainer.other.seen", "by_step", "newest"},
+    "leaks.py": {"trainer.other.history", "trainer.other.seen", "by_step", "newest", "hook.state.value"},
     "leaks.cpp": {"queued", "by_step", "newest"},
 }
 # Whether its loading still shows as growth depends on the machine's speed.

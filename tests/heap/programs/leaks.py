@@ -20,8 +20,19 @@ def make_trainer() -> Node:
     return Node(collections.deque(maxlen=60), {"vocabulary": vocabulary, "history": [], "seen": set()})
 
 
+def make_hook():
+    """The hook leads to the newest link just as that leads to the next."""
+    state = Node(None)
+
+    def hook(value):
+        link = (state.value, value)
+        state.value = lambda: link
+
+    return hook
+
+
 def main() -> None:
-    newest, by_step = None, collections.OrderedDict()
+    newest, by_step, hook = None, collections.OrderedDict(), make_hook()
     for step in snapshots.steps(120):
         loss = bytes(SIZE)
         trainer.value.append(loss)
@@ -29,6 +40,7 @@ def main() -> None:
         trainer.other["seen"].add(str(step).ljust(SIZE))
         by_step[step] = {"image": bytearray(SIZE)}
         newest = Node(bytes(SIZE), newest)
+        hook(bytes(SIZE))
         cycle = Node(bytes(SIZE))
         cycle.other = [cycle]
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytearray(SIZE)))
