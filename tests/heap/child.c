@@ -34,6 +34,10 @@ static void read_lists(struct child *child, int output)
 
 struct child *child_start(const char *const *arguments, const char *const *settings)
 {
+    if (IS_EMULATED) {
+        print_message("An emulated program cannot start another.\n");
+        skip();
+    }
     struct child *child = g_new0(struct child, 1);
     child->lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     int output;
