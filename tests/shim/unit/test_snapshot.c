@@ -146,11 +146,11 @@ static double seconds_to_first(int64_t bytes, double seconds)
 
 TEST(a_first_batch_that_is_small_and_brief_calls_for_none)
 {
-    capture->now.memory.anonymous = 1000 * MIB;
+    capture->now.memory.anonymous = 1000.0f * MIB;
     assert_true(isinf(seconds_to_first(2 * MIB, 0.01)));
     assert_true(seconds_to_first(2 * MIB, 0.2) < 0.1);
     assert_true(seconds_to_first(64 * MIB, 0.01) < 0.005);
-    capture->now.memory.anonymous = 4 * MIB;
+    capture->now.memory.anonymous = 4.0f * MIB;
     assert_true(seconds_to_first(2 * MIB, 0.01) < 0.01);
 }
 
