@@ -215,11 +215,19 @@ static void wake(const struct supervisor *supervisor)
         kill(pid, SIGCONT);
 }
 
+static char *map_stacks(void)
+{
+    char *both = raw_map(NULL, 2ul * CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    /* Or the kernel would join it to a mapping of the job's, which would then seem to be partly unused. */
+    if (both)
+        madvise(both, 2ul * CHILD_STACK, MADV_DONTDUMP);
+    return both;
+}
+
 bool supervisor_start(struct supervisor *supervisor, const struct mleak_snapshot *request, bool frozen,
                       const struct supervisor *after)
 {
-    if (!stacks)
-        stacks = raw_map(NULL, 2ul * CHILD_STACK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    stacks = stacks ? stacks : map_stacks();
     if (!stacks || !command_exists() || !children_share_our_pids())
         return false;
     orders = (struct orders){supervisor,
