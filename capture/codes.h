@@ -125,17 +125,20 @@ enum mleak_obstacle {
 
 /* X(field): the figures beneath a sample's work and memory, with no rule applied. They end a sample, and read
  * as 0 in a capture from before they were added: append only. */
-#define MLEAK_RAW_FIELDS(X)                                                                             \
-    X(cpu_ns)         /* of all threads, as the kernel has counted it since the fork */                 \
-    X(kernel_ns)      /* the kernel's part of that */                                                   \
-    X(sleeps)         /* voluntary context switches, also since the fork */                             \
-    X(faults)         /* likewise */                                                                    \
-    X(peak_resident)  /* in bytes */                                                                    \
-    X(paused_ns)      /* the part of `wall_ns` in imports, exit handlers and snapshots that are over */ \
-    X(disk_wait_ns)   /* in calls that delete or sync a file */                                         \
-    X(shim_ns)        /* taken by the shim's readings and faults */                                     \
-    X(memory_read_ns) /* the `wall_ns` at which memory and mappings were last read */                   \
-    X(heap_read_ns)   /* the same for the allocator's totals */
+#define MLEAK_RAW_FIELDS(X)                                                                              \
+    X(cpu_ns)          /* of all threads, as the kernel has counted it since the fork */                 \
+    X(kernel_ns)       /* the kernel's part of that */                                                   \
+    X(sleeps)          /* voluntary context switches, also since the fork */                             \
+    X(faults)          /* likewise */                                                                    \
+    X(peak_resident)   /* in bytes */                                                                    \
+    X(paused_ns)       /* the part of `wall_ns` in imports, exit handlers and snapshots that are over */ \
+    X(disk_wait_ns)    /* in calls that delete or sync a file */                                         \
+    X(shim_ns)         /* taken by the shim's readings and faults */                                     \
+    X(memory_read_ns)  /* the `wall_ns` at which memory and mappings were last read */                   \
+    X(heap_read_ns)    /* the same for the allocator's totals */                                         \
+    X(asleep_ns)       /* in which no thread had work to do */                                           \
+    X(backward_passes) /* of PyTorch's autograd engine */                                                \
+    X(requests)        /* that came over connections which the process had accepted */
 
 enum {
     MLEAK_IMAGE_ROOT = 1,

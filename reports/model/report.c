@@ -116,6 +116,8 @@ static void failure_free(struct failure *failure)
 /* X(list, what frees its items) */
 #define REPORT_LISTS(X)                           \
     X(findings, finding_free)                     \
+    X(accumulations, finding_free)                \
+    X(phases, g_free)                             \
     X(excused, finding_free)                      \
     X(holders, holding_free)                      \
     X(pools, NULL)                                \

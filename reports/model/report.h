@@ -6,6 +6,7 @@
 #include "reports/model/call_tree.h"
 #include "reports/model/forecast.h"
 #include "reports/model/keeper.h"
+#include "reports/model/phase.h"
 #include "reports/model/remark.h"
 #include "reports/model/resource.h"
 #include "reports/model/timeline.h"
@@ -17,7 +18,8 @@ enum { REPORT_SCHEMA = 1, BASELINE_VERSION = 1 };
     X(LEAK, "leak")                   \
     X(FRAGMENTATION, "fragmentation") \
     X(COPY_ON_WRITE, "copy_on_write") \
-    X(UNTRACKED, "untracked")
+    X(UNTRACKED, "untracked")         \
+    X(ACCUMULATION, "accumulation")
 
 enum finding_kind {
 #define X(id, name) KIND_##id,
@@ -56,13 +58,18 @@ struct finding {
 
     bool growing;
     bool by_count;   /* the rest is in handles, and not bytes */
-    double per_step; /* in the worst process; 0 without step marks */
+    double per_step; /* in the worst process; 0 if no steps were found */
+    struct step step;
     double per_second;
     double curve[CURVE_POINTS]; /* there, at even intervals through the work */
     double steady_from;         /* seconds into its process, when any warm-up was over */
     double lost_bytes, lost_count;
     bool unobserved;      /* it grew between two readings, so its curve is a guess */
     bool counted_at_peak; /* a teardown followed its last blocks too soon for history to show them */
+
+    enum accumulation_reason
+        reason;        /* of an accumulation, whose `bytes` and `count` are the most that it held */
+    double full_bytes; /* if it is bounded: what it will hold when its keepers are full */
 
     struct trace trace;                /* that allocates */
     unsigned stack_count;              /* how many stacks were rolled up into this one */
@@ -115,9 +122,11 @@ enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_FORECAST = 8 
 struct report {
     const struct run *run;
     enum verdict verdict;
-    GPtrArray *findings; /* worst first */
-    GPtrArray *excused;  /* findings that do not count */
-    GPtrArray *holders;  /* of struct holding: the lines that hold most without leaking; one location each */
+    GPtrArray *findings;      /* worst first */
+    GPtrArray *accumulations; /* of struct finding, largest first; they never change the verdict */
+    GPtrArray *phases;        /* of struct phase, in order for each process */
+    GPtrArray *excused;       /* findings that do not count */
+    GPtrArray *holders; /* of struct holding: the lines that hold most without leaking; one location each */
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */
     GPtrArray *pools;      /* of struct pool: those that were used, devices included */
     GPtrArray *failed_allocations, *failures;
@@ -127,7 +136,8 @@ struct report {
     GPtrArray *notes;    /* of struct remark: those that do not bear on it */
     double floor_bytes, floor_count;
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
-    double huge_gpu_block; /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
+    double huge_gpu_block;   /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
+    bool has_unnamed_growth; /* some line grew by more than a floor, but too little to be an accumulation */
     bool helpers_judged, has_steps, has_baseline;
     struct budget budgets[BUDGET_COUNT];
     GPtrArray *unused_suppressions;

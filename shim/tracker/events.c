@@ -73,6 +73,18 @@ void tracker_step(void)
         epochs_add_step(&tracker.clock.epochs);
 }
 
+void tracker_backward_pass(void)
+{
+    tracker_tick();
+    capture->now.backward_passes += !work_has_ended();
+}
+
+void tracker_request(void)
+{
+    tracker_tick();
+    capture->now.requests += !work_has_ended();
+}
+
 void tracker_end_work(void)
 {
     if (work_has_ended())

@@ -13,6 +13,10 @@ bool tracker_observe(enum activity activity);
 
 void tracker_step(void);
 
+/* Steps that need no mark. */
+void tracker_backward_pass(void);
+void tracker_request(void);
+
 /* Ends the program's work: what is freed from here on is teardown. Later calls do nothing. */
 void tracker_end_work(void);
 
