@@ -41,8 +41,6 @@
     X(quick_exit) X(kill) X(raise) \
     /* restrictions.c */ \
     X(mlockall) X(prctl) X(syscall) \
-    /* disk_waits.c */ \
-    X(unlink) X(unlinkat) X(rmdir) X(remove) X(fsync) X(fdatasync) \
     /* dlsym.S and loader.c */ \
     X(dlsym) X(dlclose)
 

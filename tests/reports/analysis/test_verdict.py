@@ -80,14 +80,6 @@ def test_the_verdict_stands_when_processor_time_moves_in_ticks(mleak, build):
     assert blames(finding, PROGRAMS / "coarse_clock.c")
 
 
-@pytest.mark.parametrize("call", ["unlink", "unlinkat", "rmdir", "remove", "fsync", "fdatasync", "usleep"])
-def test_tidying_up_on_a_busy_disk_is_not_work_as_other_short_waits_are(mleak, build, call):
-    disk = build("busy_disk.c", "-shared", "-fPIC")
-    mleak.trace(build("tidying_up.c"), call, LD_PRELOAD=f"{mleak.shim} {disk}", MLEAK_REPORT=0)
-    findings = mleak.report()["findings"]
-    assert [blames(finding, PROGRAMS / "tidying_up.c") for finding in findings] == [True] * (call != "usleep")
-
-
 @pytest.mark.parametrize(
     ("owner", "owned"), [("fd", "mapping"), ("thread", "fd"), ("shm", "fd"), ("shm", "mapping")]
 )
