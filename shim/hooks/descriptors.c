@@ -1,5 +1,6 @@
 /* File descriptors. One that is closed behind our back stays listed until its number is next used. */
 #include "shim/base/side_stack.h"
+#include "shim/hooks/connections.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/sites/names.h"
@@ -57,6 +58,7 @@ int descriptor_opened(int fd)
     if (site_is_at_peak(site))
         run_on_side_stack(add_name, &(struct naming){site, fd});
     live_hold(&tracker.live, site, (uintptr_t)fd, 0, 1, 0);
+    connection_forget(fd);
     highest = MAX(highest, fd);
     tracker_leave();
     return fd;
@@ -68,9 +70,16 @@ static void closing(int first, int last)
     if (first < 0 || !tracker_enter_own_process())
         return;
     tracker_tick();
-    for (int fd = first; fd <= MIN(last, highest); fd++)
+    for (int fd = first; fd <= MIN(last, highest); fd++) {
         live_release(&tracker.live, MLEAK_FD, (uintptr_t)fd);
+        connection_forget(fd);
+    }
     tracker_leave();
+}
+
+static int copy_opened(int fd, int copy)
+{
+    return connection_copied(fd, descriptor_opened(copy));
 }
 
 static int pair_opened(int result, const int fds[2])
@@ -120,11 +129,7 @@ FILE *stream_closing(FILE *stream)
     X(mkstemps64, (char *path, int suffix), (path, suffix)) \
     X(mkostemps, (char *path, int suffix, int flags), (path, suffix, flags)) \
     X(mkostemps64, (char *path, int suffix, int flags), (path, suffix, flags)) \
-    X(dup, (int fd), (fd)) \
-    X(dup3, (int fd, int number, int flags), (fd, number, flags)) \
     X(socket, (int family, int type, int protocol), (family, type, protocol)) \
-    X(accept, (int fd, __SOCKADDR_ARG peer, socklen_t *length), (fd, peer, length)) \
-    X(accept4, (int fd, __SOCKADDR_ARG peer, socklen_t *length, int flags), (fd, peer, length, flags)) \
     X(epoll_create, (int size), (size)) \
     X(epoll_create1, (int flags), (flags)) \
     X(eventfd, (unsigned count, int flags), (count, flags)) \
@@ -170,28 +175,48 @@ RETURNING_STREAM(X)
         last;                           \
     })
 
-#define DEFINE_VARIADIC(open, openat, fcntl)                                                          \
-    EXPORT int open(const char *path, int flags, ...)                                                 \
-    {                                                                                                 \
-        return descriptor_opened(NEXT(open)(path, flags, LAST_ARGUMENT(mode_t, flags)));              \
-    }                                                                                                 \
-    EXPORT int openat(int base, const char *path, int flags, ...)                                     \
-    {                                                                                                 \
-        return descriptor_opened(NEXT(openat)(base, path, flags, LAST_ARGUMENT(mode_t, flags)));      \
-    }                                                                                                 \
-    EXPORT int fcntl(int fd, int command, ...)                                                        \
-    {                                                                                                 \
-        int result = NEXT(fcntl)(fd, command, LAST_ARGUMENT(void *, command));                        \
-        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? descriptor_opened(result) : result; \
+#define DEFINE_VARIADIC(open, openat, fcntl)                                                        \
+    EXPORT int open(const char *path, int flags, ...)                                               \
+    {                                                                                               \
+        return descriptor_opened(NEXT(open)(path, flags, LAST_ARGUMENT(mode_t, flags)));            \
+    }                                                                                               \
+    EXPORT int openat(int base, const char *path, int flags, ...)                                   \
+    {                                                                                               \
+        return descriptor_opened(NEXT(openat)(base, path, flags, LAST_ARGUMENT(mode_t, flags)));    \
+    }                                                                                               \
+    EXPORT int fcntl(int fd, int command, ...)                                                      \
+    {                                                                                               \
+        int result = NEXT(fcntl)(fd, command, LAST_ARGUMENT(void *, command));                      \
+        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copy_opened(fd, result) : result; \
     }
 
 DEFINE_VARIADIC(open, openat, fcntl)
 DEFINE_VARIADIC(open64, openat64, fcntl64)
 
+EXPORT int dup(int fd)
+{
+    return copy_opened(fd, NEXT(dup)(fd));
+}
+
 EXPORT int dup2(int fd, int number)
 {
     int result = NEXT(dup2)(fd, number);
-    return fd == number ? result : descriptor_opened(result);
+    return fd == number ? result : copy_opened(fd, result);
+}
+
+EXPORT int dup3(int fd, int number, int flags)
+{
+    return copy_opened(fd, NEXT(dup3)(fd, number, flags));
+}
+
+EXPORT int accept(int fd, __SOCKADDR_ARG peer, socklen_t *length)
+{
+    return connection_accepted(descriptor_opened(NEXT(accept)(fd, peer, length)));
+}
+
+EXPORT int accept4(int fd, __SOCKADDR_ARG peer, socklen_t *length, int flags)
+{
+    return connection_accepted(descriptor_opened(NEXT(accept4)(fd, peer, length, flags)));
 }
 
 EXPORT int signalfd(int fd, const sigset_t *signals, int flags)
@@ -241,7 +266,7 @@ EXPORT ssize_t recvmsg(int fd, struct msghdr *message, int flags)
     ssize_t length = NEXT(recvmsg)(fd, message, flags);
     if (length >= 0)
         note_received(message);
-    return length;
+    return connection_received(fd, length, flags);
 }
 
 EXPORT int recvmmsg(int fd, struct mmsghdr *messages, unsigned capacity, int flags, struct timespec *timeout)

@@ -27,6 +27,9 @@
     X(signalfd) X(timerfd_create) X(memfd_create) X(inotify_init) X(inotify_init1) X(posix_openpt) \
     X(fopen) X(fopen64) X(freopen) X(freopen64) X(tmpfile) X(tmpfile64) X(opendir) X(close) X(close_range) \
     X(closefrom) X(fclose) X(closedir) \
+    /* transfers.c */ \
+    X(read) X(__read_chk) X(readv) X(recv) X(__recv_chk) X(recvfrom) X(__recvfrom_chk) X(write) X(writev) \
+    X(send) X(sendto) X(sendmsg) X(sendfile) X(sendfile64) \
     /* threads.c */ \
     X(pthread_create) X(pthread_detach) X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) \
     X(pthread_clockjoin_np) \
