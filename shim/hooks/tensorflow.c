@@ -1,44 +1,15 @@
 /* TensorFlow's BFC allocator, whose virtual functions are exported. One class serves GPU, pinned and host
  * memory, so a block's address says which pool it is from. */
-#include "shim/base/symbols.h"
+#include "shim/hooks/originals.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/pool_blocks.h"
 #include "shim/tracker/state.h"
 #include "shim/writer/writer.h"
 
-enum { MOST_CLASSES = 16, MOST_ALLOCATORS = 64 };
+enum { MOST_ALLOCATORS = 64 };
 
 typedef void *allocate_function(const void *self, size_t alignment, size_t size, const void *attributes);
 typedef void deallocate_function(const void *self, void *block);
-
-/* Two libraries may each have the class, and each object must get its own library's code. */
-struct originals {
-    const char *name;
-    unsigned count;
-    struct {
-        const void *class;
-        void *function;
-    } known[MOST_CLASSES];
-};
-
-static void *original(struct originals *originals, const void *self)
-{
-    const void *class = *(const void *const *)self;
-    for (size_t i = 0; i < MOST_CLASSES; i++)
-        if (__atomic_load_n(&originals->known[i].class, __ATOMIC_ACQUIRE) == class)
-            return originals->known[i].function;
-    void *function = find_displaced(originals->name, class, "libtensorflow_framework.so.2");
-    if (!function)
-        function = find_in_library("libtensorflow_framework.so", originals->name);
-    if (__atomic_load_n(&originals->count, __ATOMIC_RELAXED) < MOST_CLASSES) {
-        unsigned slot = __atomic_fetch_add(&originals->count, 1, __ATOMIC_RELAXED);
-        if (slot < MOST_CLASSES) {
-            originals->known[slot].function = function;
-            __atomic_store_n(&originals->known[slot].class, class, __ATOMIC_RELEASE);
-        }
-    }
-    return function;
-}
 
 static unsigned pool_holding(const void *block)
 {
@@ -84,6 +55,7 @@ static void freeing(const void *block)
     }
 }
 
+#define LIBRARIES "libtensorflow_framework.so.2", "libtensorflow_framework.so"
 #define ALLOCATE(space) "_ZN" space "12BFCAllocator11AllocateRawEmmRKNS_20AllocationAttributesE"
 #define DEALLOCATE(space) "_ZN" space "12BFCAllocator13DeallocateRawEPv"
 
@@ -93,16 +65,16 @@ static void freeing(const void *block)
                                                                                                             \
     EXPORT void *prefix##_allocate(const void *self, size_t alignment, size_t size, const void *attributes) \
     {                                                                                                       \
-        static struct originals originals = {.name = ALLOCATE(space)};                                      \
-        allocate_function *next = (allocate_function *)original(&originals, self);                          \
+        static struct originals originals = {.name = ALLOCATE(space), .libraries = {LIBRARIES}};            \
+        allocate_function *next = (allocate_function *)original_for(&originals, self);                      \
         return allocated(self, next(self, alignment, size, attributes), size);                              \
     }                                                                                                       \
                                                                                                             \
     EXPORT void prefix##_deallocate(const void *self, void *block)                                          \
     {                                                                                                       \
-        static struct originals originals = {.name = DEALLOCATE(space)};                                    \
+        static struct originals originals = {.name = DEALLOCATE(space), .libraries = {LIBRARIES}};          \
         freeing(block);                                                                                     \
-        ((deallocate_function *)original(&originals, self))(self, block);                                   \
+        ((deallocate_function *)original_for(&originals, self))(self, block);                               \
     }
 
 DEFINE_HOOKS(tsl, "3tsl")
