@@ -60,6 +60,8 @@
 
 /* Hooks of libraries that Python loads late and privately. Each finds its original when it is first called. */
 #define FRAMEWORK_HOOKS(X) \
+    /* autograd_entry.S */ \
+    X(_ZN5torch8autograd6Engine7executeERKSt6vectorINS0_4EdgeESaIS3_EERKS2_IN2at6TensorESaIS9_EEbbbS7_) \
     /* pytorch.c */ \
     X(_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE) \
     X(_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE) \
