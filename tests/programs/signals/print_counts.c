@@ -1,0 +1,15 @@
+/* Usage: print_counts CAPTURE. Prints its backward passes and its requests. */
+#include "capture/format.h"
+#include "support.h"
+
+#include <inttypes.h>
+
+int main(int argc, char **argv)
+{
+    static struct mleak_header header;
+    CHECK(argc == 2);
+    FILE *file = fopen(argv[1], "rb");
+    CHECK(file && fread(&header, offsetof(struct mleak_header, samples), 1, file) == 1);
+    printf("%" PRIu64 " %" PRIu64 "\n", header.now.backward_passes, header.now.requests);
+    return fclose(file);
+}
