@@ -77,14 +77,23 @@ enum { MLEAK_SILENT_EPOCHS = 4 };
 enum { MLEAK_FEWEST_STEPS = 8 };
 
 enum {
-    MLEAK_SITE_STARTUP = 1,   /* importing, loading, or in one of Python's exit handlers */
-    MLEAK_SITE_LOADER = 2,    /* the dynamic loader's own bookkeeping */
-    MLEAK_SITE_OVERFLOW = 4,  /* stands for every stack that found no room */
-    MLEAK_SITE_OFF_MAIN = 8,  /* used by a thread other than the first */
-    MLEAK_SITE_FROZEN = 16,   /* touched during teardown: `open` is closed and `held_*` are set */
-    MLEAK_SITE_ENLARGED = 32, /* one of its mappings was */
-    MLEAK_SITE_FILLED = 64,   /* pages of one of its mappings were seen to come into use */
-    MLEAK_SITE_SEGMENTS = 128 /* holds what lies beneath its pool's blocks, and is never added to them */
+    MLEAK_SITE_STARTUP = 1,    /* importing, loading, or in one of Python's exit handlers */
+    MLEAK_SITE_LOADER = 2,     /* the dynamic loader's own bookkeeping */
+    MLEAK_SITE_OVERFLOW = 4,   /* stands for every stack that found no room */
+    MLEAK_SITE_OFF_MAIN = 8,   /* used by a thread other than the first */
+    MLEAK_SITE_FROZEN = 16,    /* touched during teardown: `open` is closed and `held_*` are set */
+    MLEAK_SITE_ENLARGED = 32,  /* one of its mappings was */
+    MLEAK_SITE_FILLED = 64,    /* pages of one of its mappings were seen to come into use */
+    MLEAK_SITE_SEGMENTS = 128, /* holds what lies beneath its pool's blocks, and is never added to them */
+    /* What Python was doing when the site last lost most of what it held: */
+    MLEAK_SITE_DROPPED = 256, /* an assignment, a `del`, or a call such as `clear` */
+    MLEAK_SITE_RETURNED = 512 /* anything else, such as returning from a function */
+};
+
+enum {
+    MLEAK_LOOP_COUNTED = 1, /* its turns are by its own counter, and not only those that were seen */
+    MLEAK_LOOP_BRIEF = 2,   /* its runs are too short to follow, so its turns and history have stopped */
+    MLEAK_LOOP_BACKWARD = 4 /* a backward pass ran within it */
 };
 
 enum {
@@ -132,11 +141,11 @@ enum mleak_obstacle {
     X(faults)          /* likewise */                                                                    \
     X(peak_resident)   /* in bytes */                                                                    \
     X(paused_ns)       /* the part of `wall_ns` in imports, exit handlers and snapshots that are over */ \
-    X(disk_wait_ns)    /* in calls that delete or sync a file */                                         \
+    X(disk_wait_ns)    /* in calls that delete or sync a file; no longer recorded */                     \
     X(shim_ns)         /* taken by the shim's readings and faults */                                     \
     X(memory_read_ns)  /* the `wall_ns` at which memory and mappings were last read */                   \
     X(heap_read_ns)    /* the same for the allocator's totals */                                         \
-    X(asleep_ns)       /* in which no thread had work to do */                                           \
+    X(waited_ns)       /* asleep, beyond what `work_ns` counts of that */                                \
     X(backward_passes) /* of PyTorch's autograd engine */                                                \
     X(requests)        /* that came over connections which the process had accepted */
 
@@ -154,7 +163,8 @@ enum {
     MLEAK_IMAGE_WORK_ENDED = 1024,       /* teardown has begun, so the clocks stand still */
     MLEAK_IMAGE_SNAPSHOTS = 2048,        /* it was to take one whenever a line grew */
     MLEAK_IMAGE_SNAPSHOT_NO_ROOM = 4096, /* one was left out, as memory was short */
-    MLEAK_IMAGE_SNAPSHOT_FAILED = 8192   /* one could not be taken or read */
+    MLEAK_IMAGE_SNAPSHOT_FAILED = 8192,  /* one could not be taken or read */
+    MLEAK_IMAGE_PHASES = 16384           /* loops, backward passes, requests and `waited_ns` were recorded */
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };

@@ -35,6 +35,7 @@ enum mleak_record_type {
     MLEAK_RECORD_SETTING,
     MLEAK_RECORD_START,
     MLEAK_RECORD_OUTCOME,
+    MLEAK_RECORD_LOOP,
     MLEAK_RECORD_TYPE_END
 };
 
@@ -116,6 +117,23 @@ struct mleak_site {
     mleak_ref pool;
     uint32_t peak_serial; /* `bytes_at_peak` is set if this is its resource's serial; if not, see `bytes` */
     int64_t bytes_at_peak;
+    /* An older capture's sites end here. */
+    uint64_t first_tick;
+    int64_t peak_bytes;
+    mleak_ref loop;    /* the innermost that its stack is in */
+    uint32_t halvings; /* of what it holds, since its peak */
+};
+
+/* A Python loop, as reached through one stack. It is looked at whenever something is recorded within it. */
+struct mleak_loop {
+    uint32_t tag;
+    mleak_ref stack;   /* Python frames alone, the innermost at the loop's header */
+    mleak_ref outer;   /* the loop around it, in any of those frames */
+    mleak_ref history; /* a point's `count` is the turns that were over as its epoch began */
+    uint64_t first_tick, last_tick;
+    uint64_t first_waited_ns, last_waited_ns; /* a long wait takes few ticks, so they cannot place it */
+    uint64_t looks, runs, turns;              /* the last two of those that were seen to begin */
+    uint32_t flags, unused;
 };
 
 /* The bytes of all of a resource's sites. */

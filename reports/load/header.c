@@ -122,6 +122,7 @@ static void decode_identity(const struct mleak_header *header, struct image *ima
 
 static void decode_state(const struct mleak_header *header, struct image *image)
 {
+    image->has_phases = header->flags & MLEAK_IMAGE_PHASES;
     image->python_unreadable = header->flags & MLEAK_IMAGE_PYTHON_UNKNOWN;
     image->has_heap_statistics = header->flags & MLEAK_IMAGE_HEAP_STATISTICS;
     image->search_begun = header->flags & MLEAK_IMAGE_SEARCH_BEGUN;

@@ -8,7 +8,7 @@ static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
     [MLEAK_RECORD_NATIVE_FRAME] = sizeof(struct mleak_native_frame),
     [MLEAK_RECORD_PYTHON_FRAME] = sizeof(struct mleak_python_frame),
     [MLEAK_RECORD_STACK] = sizeof(struct mleak_stack),
-    [MLEAK_RECORD_SITE] = sizeof(struct mleak_site),
+    [MLEAK_RECORD_SITE] = offsetof(struct mleak_site, first_tick),
     [MLEAK_RECORD_HISTORY] = sizeof(struct mleak_history),
     [MLEAK_RECORD_NAMES] = sizeof(struct mleak_names),
     [MLEAK_RECORD_POOL] = sizeof(struct mleak_pool),
@@ -18,6 +18,7 @@ static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
     [MLEAK_RECORD_SETTING] = sizeof(struct mleak_setting),
     [MLEAK_RECORD_START] = offsetof(struct mleak_start, program) + 1,
     [MLEAK_RECORD_OUTCOME] = sizeof(struct mleak_outcome),
+    [MLEAK_RECORD_LOOP] = sizeof(struct mleak_loop),
 };
 
 uint32_t tag_at(const struct reader *reader, size_t ref)

@@ -76,6 +76,8 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
         return read_start(reader, record);
     case MLEAK_RECORD_OUTCOME:
         return read_outcome(reader, record);
+    case MLEAK_RECORD_LOOP:
+        return read_loop(reader, record);
     default: /* checked by the site that refers to it */
         return record;
     }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+enum { DEEPEST_LOOP = 256 };
+
 _Static_assert((int)MOST_EXAMPLES == MLEAK_NAME_EXAMPLES, "the model has room for every example");
 
 static bool point_is_valid(const struct mleak_point *point)
@@ -26,18 +28,19 @@ static bool history_is_valid(const struct mleak_history *history)
 
 static bool counters_are_valid(const struct mleak_site *site)
 {
-    const int64_t amounts[] = {site->bytes,      site->count,      site->reserved,   site->held_bytes,
-                               site->held_count, site->lost_bytes, site->lost_count, site->bytes_at_peak};
+    const int64_t amounts[] = {site->bytes,      site->count,         site->reserved,
+                               site->held_bytes, site->held_count,    site->lost_bytes,
+                               site->lost_count, site->bytes_at_peak, site->peak_bytes};
     return amounts_are_valid(amounts, G_N_ELEMENTS(amounts)) && site->resource < MLEAK_RESOURCE_COUNT &&
            isfinite(site->variance) && isfinite(site->held_variance) && point_is_valid(&site->open);
 }
 
-static struct site decode_site(const struct reader *reader, const struct mleak_site *record)
+static struct site decode_site(const struct reader *reader, const struct mleak_site *record, uint32_t id)
 {
     struct amount live = {record->bytes, record->count, (float)record->variance};
     struct amount before_teardown = {record->held_bytes, record->held_count, record->held_variance};
     bool changed_since_peak = record->peak_serial == reader->contents->peak_serials[record->resource];
-    return (struct site){.id = (uint32_t)((const char *)record - reader->bytes), /* records never move */
+    return (struct site){.id = id,
                          .resource = record->resource,
                          .stack = object_at(reader, record->stack, MLEAK_RECORD_STACK),
                          .pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
@@ -47,6 +50,10 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
                          .off_main = record->flags & MLEAK_SITE_OFF_MAIN,
                          .was_enlarged = record->flags & MLEAK_SITE_ENLARGED,
                          .was_filled = record->flags & MLEAK_SITE_FILLED,
+                         .was_dropped = record->flags & MLEAK_SITE_DROPPED,
+                         .was_returned_from = record->flags & MLEAK_SITE_RETURNED,
+                         .peak_bytes = record->peak_bytes,
+                         .first_tick = record->first_tick,
                          .live = live,
                          .held = record->flags & MLEAK_SITE_FROZEN ? before_teardown : live,
                          .reserved = record->reserved,
@@ -60,15 +67,16 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
 }
 
 /* Sites that shared a history could make its copies outgrow the file many times over. */
-static bool copy_history(struct reader *reader, const struct mleak_history *history, struct site *site)
+static bool copy_history(struct reader *reader, mleak_ref ref, struct mleak_point **points, uint32_t *length)
 {
+    const struct mleak_history *history = record_at(reader, ref, MLEAK_RECORD_HISTORY);
     if (!history_is_valid(history))
         return false;
     size_t size = history->count * sizeof *history->points;
     if ((reader->history_bytes += size) > reader->length)
         return false;
-    site->history = memcpy(run_allocate(reader->run, size), history->points, size);
-    site->history_length = history->count;
+    *points = memcpy(run_allocate(reader->run, size), history->points, size);
+    *length = history->count;
     return true;
 }
 
@@ -84,18 +92,45 @@ static const struct handle_names *decode_names(struct run *run, const struct mle
     return run_keep(run, NULL, &names, sizeof names);
 }
 
-const void *read_site(struct reader *reader, const struct mleak_site *record)
+const void *read_loop(struct reader *reader, const struct mleak_loop *record)
 {
+    struct loop loop = {.stack = object_at(reader, record->stack, MLEAK_RECORD_STACK),
+                        .outer = (struct loop *)object_at(reader, record->outer, MLEAK_RECORD_LOOP),
+                        .first_tick = record->first_tick,
+                        .last_tick = record->last_tick,
+                        .first_waited_ns = record->first_waited_ns,
+                        .last_waited_ns = record->last_waited_ns,
+                        .looks = record->looks,
+                        .runs = record->runs,
+                        .turns = record->turns,
+                        .has_counter = record->flags & MLEAK_LOOP_COUNTED,
+                        .is_brief = record->flags & MLEAK_LOOP_BRIEF,
+                        .has_backward_pass = record->flags & MLEAK_LOOP_BACKWARD};
+    loop.depth = loop.outer ? loop.outer->depth + 1 : 0;
+    if (!loop.stack || (record->outer && !loop.outer) || loop.depth == DEEPEST_LOOP ||
+        loop.last_tick < loop.first_tick ||
+        (record->history && !copy_history(reader, record->history, &loop.history, &loop.history_length)))
+        return NULL;
+    return run_keep(reader->run, reader->image->loops, &loop, sizeof loop);
+}
+
+const void *read_site(struct reader *reader, const struct mleak_site *stored)
+{
+    struct mleak_site whole = {0},
+                      *record = memcpy(&whole, stored, MIN(MLEAK_TAG_LENGTH(stored->tag), sizeof whole));
     if (!counters_are_valid(record))
         return NULL;
-    struct site site = decode_site(reader, record);
-    const struct mleak_history *history = record_at(reader, record->history, MLEAK_RECORD_HISTORY);
+    struct site site = decode_site(reader, record,
+                                   (uint32_t)((const char *)stored - reader->bytes)); /* records never move */
     const struct mleak_names *names = record_at(reader, record->names, MLEAK_RECORD_NAMES);
     bool of_segments = record->flags & MLEAK_SITE_SEGMENTS;
     if ((record->stack && !site.stack) || (record->names && !names) ||
         ((record->pool || of_segments) && !site.pool) ||
-        (record->history && !copy_history(reader, history, &site)))
+        (record->history && !copy_history(reader, record->history, &site.history, &site.history_length)))
         return NULL;
+    struct loop *loop = (struct loop *)object_at(reader, record->loop, MLEAK_RECORD_LOOP);
+    for (site.loop = loop; loop && site.stack; loop = loop->outer)
+        loop->shows |= site.stack->shows;
     /* Most sites only ever held temporaries, and have nothing to say. */
     if (record->history || record->bytes || record->count || record->reserved || record->held_count ||
         record->held_bytes || record->open.low.count || site.bytes_at_peak) {
@@ -103,5 +138,5 @@ const void *read_site(struct reader *reader, const struct mleak_site *record)
         run_keep(reader->run, of_segments ? reader->image->segments : reader->image->sites, &site,
                  sizeof site);
     }
-    return record;
+    return stored;
 }

@@ -68,7 +68,8 @@ static bool cut_at_runner(struct run *run, const struct stack **stack, char **ru
         return false;
     for (const struct stack **link = stack; end && *link;) {
         struct stack *copy = run_allocate(run, sizeof *copy);
-        *copy = (struct stack){(*link)->frame, (*link)->caller == end ? NULL : (*link)->caller};
+        *copy =
+            (struct stack){(*link)->frame, (*link)->caller == end ? NULL : (*link)->caller, (*link)->shows};
         *link = copy;
         link = &copy->caller;
     }
@@ -78,11 +79,14 @@ static bool cut_at_runner(struct run *run, const struct stack **stack, char **ru
 static void prepare_sites(struct run *run, struct image *whole, char **runners, guint moments)
 {
     g_ptr_array_set_size(whole->segments, 0);
+    g_ptr_array_set_size(whole->loops, 0);
+    whole->has_phases = false;
     g_ptr_array_set_size(whole->refusals, 0);
     g_ptr_array_set_size(whole->failures, 0);
     for (guint i = whole->sites->len; i--;) {
         struct site *site = whole->sites->pdata[i];
         site->history_length = 0;
+        site->loop = NULL;
         if (cut_at_runner(run, &site->stack, runners))
             site->history = run_allocate(run, moments * sizeof *site->history);
         else

@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "reports/load/modules.h"
+#include "reports/model/frameworks.h"
 
 enum { DEEPEST_STACK = 4096 };
 
@@ -38,7 +39,8 @@ const void *read_python_frame(struct reader *reader, const struct mleak_python_f
                                                  .file = file->text,
                                                  .path = path,
                                                  .line = record->line,
-                                                 .is_users = !is_library_file(file->text)});
+                                                 .is_users = !is_library_file(file->text),
+                                                 .shows = what_frame_shows(file->text, function->text)});
 }
 
 const void *read_stack(struct reader *reader, const struct mleak_stack *record)
@@ -50,6 +52,8 @@ const void *read_stack(struct reader *reader, const struct mleak_stack *record)
     if (!frame || (record->caller && (!caller || caller->depth == DEEPEST_STACK)))
         return NULL;
     struct counted_stack *stack = run_allocate(reader->run, sizeof *stack);
-    *stack = (struct counted_stack){{frame, (const struct stack *)caller}, caller ? caller->depth + 1 : 1};
+    *stack = (struct counted_stack){
+        {frame, (const struct stack *)caller, frame->shows | (caller ? caller->stack.shows : 0)},
+        caller ? caller->depth + 1 : 1};
     return stack;
 }

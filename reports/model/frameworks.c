@@ -1,6 +1,9 @@
 #include "reports/model/frameworks.h"
 
-#include <stddef.h>
+#include "reports/model/stack.h"
+#include "reports/support/text.h"
+
+#include <glib.h>
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -21,6 +24,36 @@ const struct keeper_pattern keeper_patterns[] = {
     {"*StreamHandler", CAUSE_LOGGING_HANDLERS, .is_beyond = true},
     {0},
 };
+
+/* PyTorch needs no row for training, as the shim counts its backward passes. */
+static const struct telling_frame {
+    unsigned shows;
+    const char *const *paths;     /* parts of its file's */
+    const char *const *functions; /* or NULL for all */
+} telling_frames[] = {
+    {SHOWS_TRAINING, LIST("/keras/", "/tf_keras/"),
+     LIST("fit", "fit_generator", "fit_loop", "train_on_batch", "apply_gradients")},
+    {SHOWS_TRAINING, LIST("/tensorflow/python/eager/backprop.py"), LIST("gradient")},
+    {SHOWS_TRAINING, LIST("/jax/_src/api.py"), LIST("value_and_grad_f")},
+    {SHOWS_TRAINING, LIST("/optax/"), LIST("apply_updates")},
+    {SHOWS_TRAINING, LIST("/sklearn/"), LIST("partial_fit")},
+    {SHOWS_TEARDOWN, LIST("/asyncio/runners.py"), LIST("_cancel_all_tasks")},
+    {SHOWS_TEARDOWN, LIST("/shutil.py"), LIST("rmtree")},
+    /* A call to one of these builds what it returns, such as a forest's trees or a table's rows. */
+    {SHOWS_RESULT,
+     .paths = LIST("-packages/sklearn/", "-packages/xgboost/", "-packages/lightgbm/", "-packages/pandas/",
+                   "-packages/pyarrow/", "-packages/numpy/", "-packages/scipy/", "/json/decoder.py")},
+};
+
+unsigned what_frame_shows(const char *file, const char *function)
+{
+    unsigned shows = 0;
+    for (const struct telling_frame *row = telling_frames;
+         row < telling_frames + G_N_ELEMENTS(telling_frames); row++)
+        if (contains_any(file, row->paths) && (!row->functions || g_strv_contains(row->functions, function)))
+            shows |= row->shows;
+    return shows;
+}
 
 const char *const adding_calls[] = {".append(", ".appendleft(", ".extend(",       ".add(", ".put(",
                                     ".insert(", ".push_back(",  ".emplace_back(", NULL};

@@ -27,6 +27,9 @@ struct keeper_pattern {
 extern const struct hidden_pool hidden_pools[];
 extern const struct keeper_pattern keeper_patterns[]; /* the first that fits decides */
 
+/* SHOWS_TRAINING and its kin, for a Python frame. */
+unsigned what_frame_shows(const char *file, const char *function);
+
 /* How a line of source goes on after a container's name, if it adds to it. */
 extern const char *const adding_calls[];
 

@@ -104,6 +104,7 @@ struct image {
     unsigned python_version; /* 312 for 3.12; 0 for none */
     enum mleak_allocator allocator;
 
+    bool has_phases;          /* it is recent enough to have loops, and steps that need no mark */
     bool python_unreadable;   /* its interpreter's frames could not be read */
     bool has_heap_statistics; /* its allocator tells `heap_used` and `heap_retained` */
     bool search_begun, search_finished, threads_ran_in_search; /* the search for lost blocks */
@@ -130,6 +131,7 @@ struct image {
     GPtrArray *sites;
     GPtrArray *segments; /* the sites of what lies beneath pools, kept apart so that no sum includes them */
     GPtrArray *pools, *refusals, *failures, *libraries, *settings, *starts, *outcomes;
+    GPtrArray *loops;      /* each after the one around it */
     GPtrArray *snapshots;  /* oldest first */
     char *keepers_problem; /* why its file of them could not be read, or NULL */
 

@@ -4,7 +4,7 @@
 
 #include "capture/codes.h"
 #include "capture/history.h"
-#include "reports/model/stack.h"
+#include "reports/model/loop.h"
 
 struct pool {
     const char *name;
@@ -44,19 +44,23 @@ struct site {
     const struct stack *stack;        /* or NULL */
     const struct pool *pool;          /* or NULL */
     const struct handle_names *names; /* or NULL */
+    const struct loop *loop;          /* the innermost that it is in, or NULL */
 
-    bool is_startup;   /* importing, loading, or in one of Python's exit handlers */
-    bool is_loaders;   /* the dynamic loader's own bookkeeping */
-    bool is_overflow;  /* stands for every stack that found no room */
-    bool off_main;     /* used by a thread other than the first */
-    bool was_enlarged; /* one of its mappings */
-    bool was_filled;   /* pages of one of its mappings were seen to come into use */
+    bool is_startup;                     /* importing, loading, or in one of Python's exit handlers */
+    bool is_loaders;                     /* the dynamic loader's own bookkeeping */
+    bool is_overflow;                    /* stands for every stack that found no room */
+    bool off_main;                       /* used by a thread other than the first */
+    bool was_enlarged;                   /* one of its mappings */
+    bool was_filled;                     /* pages of one of its mappings were seen to come into use */
+    bool was_dropped, was_returned_from; /* how Python last freed most of what it held, if it did */
 
     struct amount live;        /* at the latest reading, which may follow a teardown */
     struct amount held;        /* when the program's work ended, or else the same as `live` */
     int64_t reserved;          /* address space that is not memory */
     int64_t bytes_at_peak;     /* when its resource's total was highest */
     int64_t bytes_at_old_peak; /* at the last such peak that it has changed since, or 0 */
+    int64_t peak_bytes;        /* these two are 0 in a capture without phases */
+    uint64_t first_tick;
     uint32_t peak_count;
     uint32_t lost_samples;          /* the recorded blocks behind `lost_count` */
     int64_t lost_bytes, lost_count; /* pointed to by nothing */

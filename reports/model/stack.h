@@ -27,6 +27,9 @@ struct module {
     uint64_t file_size, file_modified_ns; /* identify a file that has no build id */
 };
 
+/* What a library's Python frame shows that the job is doing; see frameworks.c. */
+enum { SHOWS_TRAINING = 1, SHOWS_TEARDOWN = 2, SHOWS_RESULT = 4 };
+
 struct frame {
     bool python;
     const struct module *module; /* native; NULL for generated code */
@@ -35,11 +38,13 @@ struct frame {
     const char *path;            /* `file`, made absolute */
     unsigned line;
     bool is_users;
+    unsigned shows;
 };
 
 struct stack {
     const struct frame *frame; /* the innermost */
     const struct stack *caller;
+    unsigned shows; /* all that its frames do */
 };
 
 #endif

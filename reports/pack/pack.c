@@ -62,6 +62,8 @@ static GPtrArray *frames_in_use(const struct run *run)
     FOR_EACH (const struct image, image, run->images) {
         FOR_EACH (const struct site, site, image->sites)
             g_ptr_array_add(stacks, (void *)site->stack);
+        FOR_EACH (const struct loop, loop, image->loops)
+            g_ptr_array_add(stacks, (void *)loop->stack);
         FOR_EACH (const struct snapshot, snapshot, image->snapshots)
             for (size_t i = 0; i < snapshot->keeper_count; i++)
                 g_ptr_array_add(stacks, (void *)snapshot->keepers[i].line);

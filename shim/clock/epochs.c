@@ -44,12 +44,24 @@ static double long_step(const struct epochs *epochs)
     return epochs->of_steps / STEPS_PER_LONG_STEP;
 }
 
+/* What follows steps that were not marked may matter more than they do. It gets ticks by the square root of
+ * its length, once that exceeds all that went before. */
+static double ticks_after_found_step(const struct epochs *epochs, double work)
+{
+    double ticks = 0, part = epochs->at_last_step;
+    for (; part && work > part; part *= 2) {
+        ticks += part;
+        work = (work - part) / 2;
+    }
+    return ticks + work;
+}
+
 /* A checkpoint or an evaluation must not squeeze the steps into one epoch, so each doubling of a long step
  * gets the same number of ticks. That stops at last, as the marks may have ended and the job gone on. */
 static double ticks_for(const struct epochs *epochs, double work)
 {
     if (capture->now.steps < MLEAK_FEWEST_STEPS)
-        return work;
+        return capture->now.steps ? work : ticks_after_found_step(epochs, work);
     double ticks = 0, part = long_step(epochs);
     for (int halving = 0; halving < HALVINGS && work > part; halving++) {
         ticks += part;
@@ -74,6 +86,22 @@ void epochs_add_step(struct epochs *epochs)
     double epoch = (double)((uint64_t)1 << capture->epoch_shift);
     move_to(epochs, end - epochs->at_last_step >= epoch ? MAX(end, (double)epochs_current() + epoch) : end);
     epochs->of_steps += MAX(MIN(epochs->work_since_step, long_step(epochs)), epochs->least_step);
+    epochs->at_last_step = epochs->now;
+    epochs->work_since_step = 0;
+}
+
+void epochs_add_found_step(struct epochs *epochs, uint64_t number)
+{
+    if (capture->now.steps)
+        return;
+    /* A long load must not squeeze them, nor a burst of them all that went before, so their least share
+     * halves whenever their number has grown fourfold. */
+    if (number == 1)
+        epochs->before_found_steps = epochs->now;
+    unsigned quadruplings = (unsigned)(63 - __builtin_clzll(number)) / 2;
+    double least =
+        epochs->before_found_steps / STEPS_TO_OUTWEIGH_STARTUP / (double)((uint64_t)2 << quadruplings);
+    move_to(epochs, epochs->at_last_step + least);
     epochs->at_last_step = epochs->now;
     epochs->work_since_step = 0;
 }

@@ -13,12 +13,16 @@ struct epochs {
     double now, at_last_step;
     double work_since_step;
     double least_step;
+    double before_found_steps;
     double of_steps; /* what the steps have taken, but for the excess of long ones */
 };
 
 void epochs_start(struct epochs *epochs);
 void epochs_add_work(struct epochs *epochs, uint64_t ns);
 void epochs_add_step(struct epochs *epochs);
+
+/* For a backward pass or a request, and its number among its kind. Marks override these. */
+void epochs_add_found_step(struct epochs *epochs, uint64_t number);
 
 /* The tick at which the current epoch began. */
 static inline uint64_t epochs_current(void)

@@ -80,14 +80,13 @@ SLOW_PATH static void count_work(struct work_clock *clock, uint64_t not_before)
         return;
     uint64_t wall = now.wall - MAX(last.wall, not_before), sleeps = now.sleeps - last.sleeps;
     uint64_t running = MIN(now.cpu - last.cpu, wall), idle = wall - running;
-    uint64_t disk_wait = __atomic_exchange_n(&clock->disk_wait, 0, __ATOMIC_RELAXED);
-    uint64_t asleep = MIN(idle - MIN(idle, disk_wait), sleeps * SLEEP_COUNTS_UNTIL);
+    uint64_t asleep = MIN(idle, sleeps * SLEEP_COUNTS_UNTIL);
     uint64_t copying = copying_to_free(clock, now.faults - last.faults);
     work_clock_discount(clock, MIN(copying, running));
     uint64_t work = running + asleep - MIN(asleep, sleeps * SLEEP_COUNTS_FROM),
              ours = MIN(work, clock->discount);
     keep_usage(clock, &now);
-    capture->now.disk_wait_ns += disk_wait;
+    capture->now.waited_ns += sleeps ? wall - work : 0;
     clock->discount = 0;
     capture->now.work_ns += work - ours;
     capture->now.paging_ns += MIN(excess_paging(&last, &now), work - ours);
@@ -160,9 +159,4 @@ void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void
     pause_now(clock);
     if (was_running)
         work_clock_resume(clock);
-}
-
-void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns)
-{
-    __atomic_fetch_add(&clock->disk_wait, ns, __ATOMIC_RELAXED);
 }

@@ -19,10 +19,10 @@ struct work_clock {
         last_asked;            /* on the monotonic clock */
     unsigned dense, unclocked; /* counts of events */
     bool paused;
-    bool job_was_copied;          /* for a snapshot */
-    int64_t heap_bytes;           /* at the last count */
-    uint64_t discount, disk_wait; /* to be left out of the next count */
-    struct usage counted;         /* up to which work has been */
+    bool job_was_copied;  /* for a snapshot */
+    int64_t heap_bytes;   /* at the last count */
+    uint64_t discount;    /* to be left out of the next count */
+    struct usage counted; /* up to which work has been */
     struct epochs epochs;
 };
 
@@ -46,9 +46,6 @@ void work_clock_discount(struct work_clock *clock, uint64_t ns);
 
 /* Pauses it for work of the shim's in which that may sleep. */
 void work_clock_stand_still(struct work_clock *clock, void (*work)(void *), void *argument);
-
-/* Leaves out a wait for the disk. Needs no lock. */
-void work_clock_note_disk_wait(struct work_clock *clock, uint64_t ns);
 
 static inline bool work_has_ended(void)
 {

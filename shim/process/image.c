@@ -33,7 +33,7 @@ static void describe_process(uint32_t flags)
     capture->pid = getpid();
     capture->parent_pid = getppid();
     capture->rank = tree_rank();
-    capture->flags = flags | (options.exact ? MLEAK_IMAGE_EXACT : 0) |
+    capture->flags = flags | MLEAK_IMAGE_PHASES | (options.exact ? MLEAK_IMAGE_EXACT : 0) |
                      (options.keepers ? MLEAK_IMAGE_SNAPSHOTS : 0) |
                      (python.version && !python.readable ? MLEAK_IMAGE_PYTHON_UNKNOWN : 0);
     host_name(capture->host, sizeof capture->host);

@@ -3,8 +3,11 @@
 #include "shim/base/thread.h"
 #include "shim/clock/work_clock.h"
 #include "shim/sites/history.h"
+#include "shim/stack/python_state.h"
 
 #include <assert.h>
+
+enum { HALVINGS_NOTED = 3 }; /* the last few blocks may go for another reason than the rest */
 
 /* No site is visited when a peak is reached. Each saves what it held then when it is next touched. */
 static void add_to_total(struct mleak_site *site, int64_t bytes)
@@ -29,6 +32,20 @@ static void add_to_segments(struct mleak_pool *pool, int64_t bytes)
     }
 }
 
+/* Emptying a list and returning from the function that has it make the same curve. */
+static void note_fall(struct mleak_site *site)
+{
+    int64_t level = site->peak_bytes ? site->bytes : site->count,
+            peak = site->peak_bytes ? site->peak_bytes : site->peak_count;
+    if (site->halvings == HALVINGS_NOTED || level > peak >> (site->halvings + 1))
+        return;
+    while (site->halvings < HALVINGS_NOTED && level <= peak >> (site->halvings + 1))
+        site->halvings++;
+    enum python_freeing how = python_freeing();
+    site->flags &= (uint16_t) ~(MLEAK_SITE_DROPPED | MLEAK_SITE_RETURNED);
+    site->flags |= how == PYTHON_DROPS ? MLEAK_SITE_DROPPED : how == PYTHON_RETURNS ? MLEAK_SITE_RETURNED : 0;
+}
+
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
 {
     if (!(site->flags & MLEAK_SITE_FROZEN) &&
@@ -48,10 +65,16 @@ void site_exchange(struct mleak_site *site, struct amount before, struct amount 
     site->count += after.count - before.count;
     site->reserved += after.reserved - before.reserved;
     site->variance = site->count ? MAX(site->variance + (after.variance - before.variance), 0) : 0;
+    if (site->bytes > site->peak_bytes || site->count > site->peak_count)
+        site->halvings = 0;
+    site->peak_bytes = MAX(site->peak_bytes, site->bytes);
     site->peak_count = (uint32_t)MIN(MAX(site->peak_count, site->count), UINT32_MAX);
     assert(site->bytes >= 0 && site->count >= 0 && site->reserved >= 0);
-    if (!(site->flags & MLEAK_SITE_FROZEN))
-        history_note_low(site);
+    if (site->flags & MLEAK_SITE_FROZEN)
+        return;
+    history_note_low(site);
+    if (site->history && (after.bytes < before.bytes || after.count < before.count))
+        note_fall(site);
 }
 
 void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount)

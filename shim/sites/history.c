@@ -32,11 +32,11 @@ static void thin(struct mleak_history *history, float until)
     history->count = kept;
 }
 
-static struct mleak_history *history_with_room(struct mleak_site *site, float until)
+static struct mleak_history *history_with_room(mleak_ref *ref, float until)
 {
     static struct mleak_history empty;
-    struct mleak_history *history = site->history ? RECORD(history, site->history) : &empty;
-    uint32_t capacity = site->history ? capacity_of(history) : 0;
+    struct mleak_history *history = *ref ? RECORD(history, *ref) : &empty;
+    uint32_t capacity = *ref ? capacity_of(history) : 0;
     if (history->count < capacity)
         return history;
     if (capacity == LARGEST_HISTORY) {
@@ -49,17 +49,17 @@ static struct mleak_history *history_with_room(struct mleak_site *site, float un
                        sizeof *history + larger * sizeof *history->points);
     if (!moved)
         return NULL;
-    site->history = moved;
+    *ref = moved;
     return RECORD(history, moved);
 }
 
 /* Only changes are stored, so a site of temporaries, whose low is always zero, stores nothing. */
-static void add_point(struct mleak_site *site, struct mleak_point point)
+void history_add_point(mleak_ref *ref, struct mleak_point point)
 {
-    struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
+    struct mleak_history *history = *ref ? RECORD(history, *ref) : NULL;
     struct mleak_level last =
         history && history->count ? history->points[history->count - 1].low : (struct mleak_level){0};
-    if (same_level(last, point.low) || !(history = history_with_room(site, point.tick)))
+    if (same_level(last, point.low) || !(history = history_with_room(ref, point.tick)))
         return;
     assert(history->count < capacity_of(history));
     history->points[history->count] = point;
@@ -74,11 +74,11 @@ static struct mleak_level level_of(const struct mleak_site *site)
 SLOW_PATH static void close_epoch(struct mleak_site *site)
 {
     uint64_t current = epochs_current(), opened = (uint64_t)site->open.tick;
-    add_point(site, site->open);
+    history_add_point(&site->history, site->open);
     growth_note_epoch(site);
     uint64_t following = ((opened >> capture->epoch_shift) + 1) << capture->epoch_shift;
     if (following < current)
-        add_point(site, (struct mleak_point){(float)following, level_of(site)});
+        history_add_point(&site->history, (struct mleak_point){(float)following, level_of(site)});
     site->open = (struct mleak_point){(float)current, level_of(site)};
 }
 

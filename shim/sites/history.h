@@ -4,6 +4,9 @@
 
 #include "capture/format.h"
 
+/* `ref` is 0 before the first point, and changes when the history moves. */
+void history_add_point(mleak_ref *ref, struct mleak_point point);
+
 /* Before a site's counters change. Saves the epoch in which it was last touched, and those since. */
 void history_catch_up(struct mleak_site *site);
 

@@ -17,6 +17,7 @@ static mleak_ref new_site(enum mleak_resource resource, mleak_ref pool, mleak_re
                               .flags = flags,
                               .stack = stack,
                               .pool = pool,
+                              .first_tick = capture->now.tick,
                               .open.tick = (float)epochs_current()};
     return capture_append(MLEAK_RECORD_SITE, &site, sizeof site, sizeof site);
 }

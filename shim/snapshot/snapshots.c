@@ -110,6 +110,8 @@ static enum snapshot_result take(const struct occasion *occasion)
     uint64_t reader_bytes = budget_reader_bytes(size, spare);
     if (!reader_bytes)
         return SNAPSHOT_NO_ROOM;
+    if (!capture->memory_limit) /* which a keeper's bound is set against */
+        capture->memory_limit = memory_limit();
     bool frozen = may_be_copied(size, spare), is_demanded = occasion->cause == SNAPSHOT_DEMANDED;
     if ((!frozen || is_demanded) && !wait_for_all(snapshots, READER_NS))
         return SNAPSHOT_CANCELLED;

@@ -178,6 +178,7 @@ static inline bool read_frame(uintptr_t frame, struct python_frame *read)
     }
     last->walk = walks;
     *read = last->frame;
+    read->address = frame;
     return true;
 }
 

@@ -16,7 +16,7 @@ enum python_frame_kind {
 };
 
 struct python_frame {
-    uintptr_t code;
+    uintptr_t address, code;
     long offset;
     uint64_t code_key;
     mleak_ref record; /* 0 unless it has one already */

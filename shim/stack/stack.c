@@ -52,6 +52,12 @@ enum activity stack_begin(bool starting_up)
     return is_in_exit_handler() ? EXITING : WORKING;
 }
 
+const struct python_frame *stack_python_frames(size_t *count)
+{
+    *count = python_count < COUNT_OF(pythons) ? python_count : 0;
+    return pythons;
+}
+
 static mleak_ref record_of(const struct python_frame *frame)
 {
     return LIKELY(frame->record) ? frame->record : python_frame_record(frame);

@@ -2,7 +2,7 @@
 #ifndef MLEAK_STACK_STACK_H
 #define MLEAK_STACK_STACK_H
 
-#include "capture/format.h"
+#include "shim/stack/python_frames.h"
 
 #include <stdbool.h>
 
@@ -26,6 +26,9 @@ struct stack {
 /* Reads the Python frames, which is cheap.  While `starting_up`,
  * the chain of imports that led to the current one is left out. */
 enum activity stack_begin(bool starting_up);
+
+/* Those frames, innermost first. None if there were too many to reach the outermost. */
+const struct python_frame *stack_python_frames(size_t *count);
 
 /* Reads the native frames, and gives a number that stands for the whole stack. It is what stack_whole merges.
  */

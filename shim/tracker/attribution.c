@@ -15,6 +15,7 @@ static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool
     bool wanted = options.exact && !(is_object && activity == IMPORTING);
     if (importing && !wanted && !site_outlasts_startup(resource))
         return site_for(&tracker.sites, resource, pool, stack_brief(), MLEAK_SITE_STARTUP);
+    mleak_ref loop = importing || work_has_ended() ? 0 : loops_look(&tracker.loops, 0);
     uint64_t key = mleak_mix(stack_fingerprint(),
                              (uint64_t)pool << 32 | resource << 2 | importing << 1 | !capture->now.steps);
     struct mleak_site *site = site_cache_get(&tracker.sites, key);
@@ -24,6 +25,8 @@ static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool
     bool startup = importing || (stack->loading && !capture->now.steps);
     site = site_for(&tracker.sites, resource, pool, stack,
                     (startup ? MLEAK_SITE_STARTUP : 0) | (stack->in_loader ? MLEAK_SITE_LOADER : 0));
+    if (!site->loop && !(site->flags & MLEAK_SITE_OVERFLOW))
+        site->loop = loop;
     site_cache_put(&tracker.sites, key, site);
     return site;
 }

@@ -75,14 +75,19 @@ void tracker_step(void)
 
 void tracker_backward_pass(void)
 {
-    tracker_tick();
-    capture->now.backward_passes += !work_has_ended();
+    work_clock_time_next_event(&tracker.clock);
+    if (tracker_observe(stack_begin(tracker.clock.paused)) || work_has_ended())
+        return;
+    epochs_add_found_step(&tracker.clock.epochs, ++capture->now.backward_passes);
+    loops_look(&tracker.loops, MLEAK_LOOP_BACKWARD);
 }
 
 void tracker_request(void)
 {
+    work_clock_time_next_event(&tracker.clock);
     tracker_tick();
-    capture->now.requests += !work_has_ended();
+    if (!work_has_ended())
+        epochs_add_found_step(&tracker.clock.epochs, ++capture->now.requests);
 }
 
 void tracker_end_work(void)

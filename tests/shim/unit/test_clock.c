@@ -43,16 +43,15 @@ TEST(only_the_middle_of_a_sleep_is_work)
         sleep_for(sleeps_us[i] * 1000);
         event();
         assert_int_equal(capture->now.work_ns - before, counted_us[i] * 1000);
+        assert_int_equal(capture->now.work_ns + capture->now.waited_ns, capture->now.wall_ns);
     }
 }
 
-TEST(waits_for_the_disk_and_the_shims_own_time_are_left_out)
+TEST(the_shims_own_time_is_left_out)
 {
     work_clock_start(&work);
     compute(20 * MILLISECOND);
     work_clock_discount(&work, 5 * MILLISECOND);
-    sleep_for(3 * MILLISECOND);
-    work_clock_note_disk_wait(&work, 3 * MILLISECOND);
     event();
     assert_int_equal(capture->now.work_ns, 15 * MILLISECOND);
 }
@@ -89,7 +88,6 @@ TEST(samples_keep_the_figures_that_work_was_made_from)
     kernel.faults += 9;
     work_clock_discount(&work, 2 * MILLISECOND);
     sleep_for(3 * MILLISECOND);
-    work_clock_note_disk_wait(&work, 3 * MILLISECOND);
     event();
     const struct mleak_sample *last = &capture->samples[capture->sample_count - 1];
     assert_int_equal(capture->samples[0].cpu_ns, 7 * MILLISECOND);
@@ -98,7 +96,7 @@ TEST(samples_keep_the_figures_that_work_was_made_from)
     assert_int_equal(last->sleeps, 1);
     assert_int_equal(last->faults, 9);
     assert_int_equal(last->paused_ns, SECOND);
-    assert_int_equal(last->disk_wait_ns, 3 * MILLISECOND);
+    assert_int_equal(last->waited_ns, MILLISECOND / 2);
     assert_int_equal(last->shim_ns, 2 * MILLISECOND);
 }
 
@@ -151,7 +149,7 @@ int main(void)
         WITH_CAPTURE(time_lost_to_other_processes_is_not_work),
         WITH_CAPTURE(threads_that_run_together_count_once),
         WITH_CAPTURE(only_the_middle_of_a_sleep_is_work),
-        WITH_CAPTURE(waits_for_the_disk_and_the_shims_own_time_are_left_out),
+        WITH_CAPTURE(the_shims_own_time_is_left_out),
         WITH_CAPTURE(work_resumes_from_the_last_event_of_a_pause),
         WITH_CAPTURE(samples_keep_the_figures_that_work_was_made_from),
         WITH_CAPTURE(pages_that_come_slowly_are_counted_apart),
