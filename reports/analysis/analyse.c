@@ -42,20 +42,15 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
         add_forecast(judge, analysis->forecast, report);
 }
 
-/* Leaves the judge with the axis that spans the job. */
-static void find_growth_on_each_axis(struct judge *judge, struct report *report)
+static void note_steps(const struct phases *phases, struct report *report)
 {
-    const struct image *image = judge->image;
-    bool by_steps = axis_of_steps(judge->image, &judge->axis);
-    report->has_steps |= by_steps;
-    if (by_steps)
-        find_growing_sites(judge);
-    if (image->now.steps >= MLEAK_FEWEST_STEPS && steps_are_crowded(&judge->axis))
+    report->has_steps |= phases->step_count > 0;
+    for (size_t i = 0; i < phases->count; i++)
+        report->has_steps |= phases->stretches[i].loop && turns_are_known(phases->stretches[i].loop);
+    struct axis marks = {0};
+    axis_of_steps(phases->work.image, STEP_MARK, &marks);
+    if (marks.count && steps_are_crowded(&marks))
         add_remark_once(report->notes, (struct remark){.kind = REMARK_CROWDED_STEPS});
-    if (!by_steps || steps_ended_early(image)) {
-        axis_of_work(judge->image, &judge->axis);
-        find_growing_sites(judge);
-    }
 }
 
 static void judge_image(const struct image *image, const struct analysis *analysis)
@@ -63,13 +58,17 @@ static void judge_image(const struct image *image, const struct analysis *analys
     struct report *report = analysis->report;
     g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) found = g_ptr_array_new();
+    struct phases *phases = phases_new(image, report->floor_bytes);
     struct judge judge = {image,
                           analysis->symbols,
+                          phases,
+                          phases->is_marked && !steps_ended_early(image) ? &phases->steps[0] : &phases->work,
                           .floor_bytes = report->floor_bytes,
                           .floor_count = report->floor_count,
                           .blamed = blamed,
                           .findings = found};
-    find_growth_on_each_axis(&judge, report);
+    note_steps(phases, report);
+    find_growing_sites(&judge);
     find_lost_blocks(&judge);
     find_growing_pools(&judge);
     find_fragmented_pools(&judge);
@@ -77,11 +76,15 @@ static void judge_image(const struct image *image, const struct analysis *analys
     find_unobserved_growth(&judge);
     note_missed_search(&judge, report);
     note_hidden_pools(&judge, report);
+    find_accumulations(&judge, report);
     if (analysis->settings->suppressions)
         apply_suppressions(&judge, analysis->settings->suppressions);
     add_keepers(&judge);
+    find_bounded_keepers(&judge);
     add_holders(&judge, report);
+    add_phases(&judge, report);
     add_extras(&judge, analysis);
+    phases_free(phases);
     FOR_EACH (struct finding, finding, found)
         g_ptr_array_add(analysis->findings, finding);
     if (image->sampled_bytes > report->floor_bytes)
@@ -123,6 +126,7 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
     /* Only now that all is excused, so that the gate does not depend on what a snapshot saw. */
     merge_by_keepers(report->findings);
     merge_by_keepers(report->excused);
+    merge_by_keepers(report->accumulations);
     finish_forecast(report);
     if (settings->suppressions)
         suppressions_add_unused(settings->suppressions, report->unused_suppressions);

@@ -2,12 +2,9 @@
 
 #include <math.h>
 
-enum { INSTANT_NS = 100000000, MANY_KERNEL_TICKS_NS = 50000000 };
-
-static const double EARLY_END = 0.1; /* of the work */
-
 struct moment {
-    double steps, work_ns, paging_ns, wall_ns;
+    double work_ns, paging_ns, waited_ns, wall_ns;
+    const struct sample *counts;
     const struct memory *memory;
 };
 
@@ -21,7 +18,8 @@ static double between(uint64_t from, uint64_t to, double share)
 static struct moment moment_between(const struct sample *before, const struct sample *after, double share,
                                     const struct memory *memory)
 {
-    return (struct moment){.steps = (double)after->steps,
+    return (struct moment){.counts = after,
+                           .waited_ns = between(before->waited_ns, after->waited_ns, share),
                            .work_ns = between(before->work_ns, after->work_ns, share),
                            .paging_ns = between(before->paging_ns, after->paging_ns, share),
                            .wall_ns = between(before->wall_ns, after->wall_ns, share),
@@ -49,47 +47,105 @@ static struct moment moment_at(const struct image *image, uint64_t tick)
  */
 static double share_of_paging_to_leave_out(const struct sample *end)
 {
-    return fmin(fmax((double)end->work_ns - (double)end->paging_ns, 0) / MANY_KERNEL_TICKS_NS, 1);
+    return fmin(fmax((double)end->work_ns - (double)end->paging_ns, 0) / KERNEL_TIME_KNOWN_NS, 1);
 }
 
-static void lay_out(const struct image *image, bool in_steps, struct axis *axis)
+static struct moment start_of(const struct axis *axis, size_t epoch)
 {
-    const struct sample *now = &image->now;
-    double left_out = share_of_paging_to_leave_out(now);
-    axis->image = image;
-    axis->in_steps = in_steps;
-    axis->epochs = (size_t)(now->tick >> image->epoch_shift) + 1;
-    axis->count = 0;
+    const struct image *image = axis->image;
+    return epoch < axis->epochs ? moment_at(image, (uint64_t)epoch << image->epoch_shift)
+                                : moment_between(&image->now, &image->now, 0, &image->now.memory);
+}
+
+static uint64_t steps_of(const struct sample *sample, enum step_kind unit)
+{
+    return unit == STEP_MARK       ? sample->steps
+           : unit == STEP_BACKWARD ? sample->backward_passes
+                                   : sample->requests;
+}
+
+static void start_axis(const struct image *image, enum step_kind unit, const struct loop *loop,
+                       struct axis *axis)
+{
+    *axis = (struct axis){image, unit, loop, .epochs = (size_t)(image->now.tick >> image->epoch_shift) + 1};
+    memset(axis->point_of_epoch, -1, sizeof axis->point_of_epoch);
+}
+
+/* The epochs of one step share a point. */
+static void add_epoch(struct axis *axis, size_t epoch, double x, double seconds, const struct memory *memory)
+{
+    double last = axis->count ? axis->x[axis->count - 1] : 0;
+    if (!axis->unit || !axis->count || x > last) {
+        axis->x[axis->count] = fmax(x, last);
+        axis->seconds[axis->count] = seconds;
+        axis->memory[axis->count] = memory;
+        axis->epoch[axis->count++] = epoch;
+    }
+    axis->point_of_epoch[epoch] = (int)axis->count - 1;
+}
+
+static void lay_out(const struct image *image, enum step_kind unit, struct axis *axis)
+{
+    double left_out = share_of_paging_to_leave_out(&image->now);
+    start_axis(image, unit, NULL, axis);
     for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
-        struct moment moment = epoch < axis->epochs ? moment_at(image, (uint64_t)epoch << image->epoch_shift)
-                                                    : moment_between(now, now, 0, &now->memory);
-        double last = axis->count ? axis->x[axis->count - 1] : 0,
-               x = fmax(axis->in_steps ? moment.steps : moment.work_ns - left_out * moment.paging_ns, last);
-        if (!axis->in_steps || x > last) {
-            axis->x[axis->count] = x;
-            axis->seconds[axis->count] = moment.wall_ns / 1e9;
-            axis->memory[axis->count++] = moment.memory;
-        }
-        axis->point_of_epoch[epoch] = (int)axis->count - 1;
+        struct moment moment = start_of(axis, epoch);
+        double x =
+            unit ? (double)steps_of(moment.counts, unit) : moment.work_ns - left_out * moment.paging_ns;
+        if (!unit || x > 0)
+            add_epoch(axis, epoch, x, moment.wall_ns / 1e9, moment.memory);
     }
 }
 
 void axis_of_work(const struct image *image, struct axis *axis)
 {
-    lay_out(image, false, axis);
+    lay_out(image, STEP_NONE, axis);
 }
 
-bool axis_of_steps(const struct image *image, struct axis *axis)
+bool axis_of_steps(const struct image *image, enum step_kind unit, struct axis *axis)
 {
-    if (image->now.steps < MLEAK_FEWEST_STEPS)
+    if (steps_of(&image->now, unit) < (unit == STEP_MARK ? MLEAK_FEWEST_STEPS : 1))
         return false;
-    lay_out(image, true, axis);
-    return axis->count > MANY_MOMENTS;
+    lay_out(image, unit, axis);
+    return axis->count > (unit == STEP_MARK ? MANY_RISES : FEWEST_RISES);
+}
+
+size_t epoch_of(const struct axis *axis, uint64_t tick)
+{
+    return (size_t)MIN(tick >> axis->image->epoch_shift, axis->epochs - 1);
+}
+
+double waited_before(const struct axis *work, size_t epoch)
+{
+    return start_of(work, epoch).waited_ns;
+}
+
+bool turns_are_known(const struct loop *loop)
+{
+    uint64_t often_seen = loop->looks / LOOKS_TO_COUNT;
+    return !loop->is_brief &&
+           (loop->has_counter ? loop->runs == 1 || loop->runs <= often_seen : loop->turns <= often_seen);
+}
+
+void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis *axis)
+{
+    struct mleak_level turns[MOST_POINTS];
+    size_t first = epoch_of(work, loop->first_tick), last = epoch_of(work, loop->last_tick);
+    start_axis(work->image, turns_are_known(loop) ? STEP_TURN : STEP_NONE, loop, axis);
+    mleak_resample(loop->history, loop->history_length, work->image->epoch_shift, turns, last + 1);
+    turns[last + 1].count = (float)loop->turns;
+    for (size_t epoch = first; epoch <= last + 1; epoch++) {
+        /* What follows the loop in its last epoch must not lower a turn that has a point already. */
+        if (axis->unit && epoch == last && epoch > first && turns[epoch].count == turns[epoch - 1].count)
+            continue;
+        add_epoch(axis, epoch, axis->unit ? turns[epoch].count : work->x[epoch], work->seconds[epoch],
+                  work->memory[epoch]);
+    }
 }
 
 bool steps_are_crowded(const struct axis *axis)
 {
-    return axis->count <= MIN(axis->image->now.steps * 3 / 4, 2 * (uint64_t)MANY_MOMENTS);
+    return axis->count <= MIN(axis->image->now.steps * 3 / 4, 2 * (uint64_t)MANY_RISES);
 }
 
 bool steps_ended_early(const struct image *image)
@@ -97,7 +153,7 @@ bool steps_ended_early(const struct image *image)
     uint64_t marked_ns = 0;
     for (uint32_t i = 0; i < image->sample_count && image->samples[i].steps < image->now.steps; i++)
         marked_ns = image->samples[i].work_ns;
-    return (double)marked_ns < EARLY_END * (double)image->now.work_ns;
+    return (double)marked_ns < SHORTEST_SHARE * (double)image->now.work_ns;
 }
 
 /* The stored points, then the epoch that is still open, and the level that has lasted since. */
@@ -136,13 +192,15 @@ void add_site_curves(const struct axis *axis, const struct site *site, struct cu
     }
 }
 
-struct growth_test growth_test_on(const struct axis *axis, double floor)
+void project_curve(const struct curve *by_epoch, const struct axis *axis, struct curve *curve)
 {
-    return (struct growth_test){.x = axis->x,
-                                .count = axis->count,
-                                .floor = floor,
-                                .instant = axis->in_steps ? 0 : INSTANT_NS,
-                                .moments = MANY_MOMENTS};
+    for (size_t epoch = 0; epoch <= axis->epochs; epoch++) {
+        int point = axis->point_of_epoch[epoch];
+        if (point >= 0 && (epoch == axis->epoch[point] || by_epoch->value[epoch] < curve->value[point])) {
+            curve->value[point] = by_epoch->value[epoch];
+            curve->variance[point] = by_epoch->variance[epoch];
+        }
+    }
 }
 
 static int compare_numbers(const void *one, const void *other)
@@ -173,7 +231,8 @@ void describe_growth(const struct axis *axis, const struct curve *curve, const s
     double seconds = axis->seconds[growth->last] - axis->seconds[middle];
     finding->growing = true;
     finding->steady_from = axis->seconds[end_of_warm_up(curve, axis->x, growth)];
-    finding->per_step = axis->in_steps ? growth_per_step(axis->x, curve->value, growth) : 0;
+    finding->per_step = axis->unit ? growth_per_step(axis->x, curve->value, growth) : 0;
+    finding->step.kind = axis->unit;
     finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;
     for (size_t i = 0, point = 0; i < CURVE_POINTS; i++) {
         double x = axis->x[0] + (axis->x[growth->last] - axis->x[0]) * (double)(i + 1) / CURVE_POINTS;

@@ -1,4 +1,4 @@
-/* An image's history laid along its work: steps where they were marked, and otherwise working time. */
+/* An image's history laid along its steps, the turns of one of its loops, or its working time. */
 #ifndef MLEAK_ANALYSIS_AXIS_H
 #define MLEAK_ANALYSIS_AXIS_H
 
@@ -7,18 +7,33 @@
 
 struct axis {
     const struct image *image;
-    bool in_steps;
+    enum step_kind unit;     /* STEP_NONE for working time */
+    const struct loop *loop; /* that it is confined to, or NULL */
     size_t count, epochs;
     double x[MOST_POINTS];
     double seconds[MOST_POINTS];
     const struct memory *memory[MOST_POINTS];
-    int point_of_epoch[MOST_POINTS]; /* -1 before the first step; the last "epoch" is the end of the work */
+    size_t epoch[MOST_POINTS];       /* with which each point begins */
+    int point_of_epoch[MOST_POINTS]; /* -1 where it has none; the last "epoch" is the end of the work */
 };
 
+/* One point for each epoch, and one for the end. */
 void axis_of_work(const struct image *image, struct axis *axis);
 
-/* Returns false if there are too few steps, or too little of their history, to judge by. */
-bool axis_of_steps(const struct image *image, struct axis *axis);
+/* Of marks, backward passes or requests. Returns false if there are too few, or too little of their history,
+ * to judge by. */
+bool axis_of_steps(const struct image *image, enum step_kind unit, struct axis *axis);
+
+/* The part of an axis of work that the loop spans, in its turns if those are known. */
+void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis *axis);
+
+/* Whether the loop was looked at often enough for its turns to be all that it took. */
+bool turns_are_known(const struct loop *loop);
+
+size_t epoch_of(const struct axis *axis, uint64_t tick);
+
+/* The sleep that working time had left out as the epoch began, in nanoseconds. */
+double waited_before(const struct axis *work, size_t epoch);
 
 /* Whether an axis of steps has so few points that growth can be missed. */
 bool steps_are_crowded(const struct axis *axis);
@@ -32,7 +47,8 @@ struct curves {
 
 void add_site_curves(const struct axis *axis, const struct site *site, struct curves *sum);
 
-struct growth_test growth_test_on(const struct axis *axis, double floor);
+/* From the axis of work to another, whose points get the least of their epochs. */
+void project_curve(const struct curve *by_epoch, const struct axis *axis, struct curve *curve);
 
 /* Fills in the finding's rates and its curve. */
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,

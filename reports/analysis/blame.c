@@ -37,6 +37,13 @@ void point_trace_at(struct symbols *symbols, const struct image *image, const st
     }
 }
 
+const struct location *locate_loop(struct symbols *symbols, const struct loop *loop)
+{
+    g_autoptr(GPtrArray) locations = g_ptr_array_new();
+    symbols_add_frame(symbols, loop->stack->frame, locations);
+    return locations->pdata[0];
+}
+
 void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
                  struct trace *trace)
 {

@@ -57,7 +57,7 @@ static struct call *call_of(struct builder *builder, const struct site *site)
 static double level_at_first_step(const struct axis *axis, const double *level, size_t highest)
 {
     const double *x = axis->x;
-    if (!axis->in_steps || x[highest] <= x[0])
+    if (!axis->unit || x[highest] <= x[0])
         return level[0];
     double per_step = fmax(level[highest] - level[0], 0) / (x[highest] - x[0]);
     return fmax(level[0] - per_step * (x[0] - 1), 0);
@@ -73,10 +73,10 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
         return;
     }
     struct curves curves = {0};
-    add_site_curves(&judge->axis, site, &curves);
+    add_site_curves(judge->axis, site, &curves);
     const double *level = in_bytes ? curves.bytes.value : curves.count.value;
-    size_t highest = judge->axis.count / 2;
-    for (size_t i = highest; i < judge->axis.count; i++)
+    size_t highest = judge->axis->count / 2;
+    for (size_t i = highest; i < judge->axis->count; i++)
         highest = level[i] > level[highest] ? i : highest;
     if (level[highest] > weights->own[MEASURE_HELD]) {
         double count = curves.count.value[highest];
@@ -85,7 +85,7 @@ static void weigh_leak(const struct judge *judge, const struct site *site, bool 
         weights->own[MEASURE_HELD] = level[highest] * (at_peak ? weights->blocks / count : 1);
     }
     weights->own[MEASURE_GROWTH] =
-        fmax(weights->own[MEASURE_HELD] - level_at_first_step(&judge->axis, level, highest), 0);
+        fmax(weights->own[MEASURE_HELD] - level_at_first_step(judge->axis, level, highest), 0);
 }
 
 static struct call weigh(const struct judge *judge, const struct site *site)

@@ -1,27 +1,17 @@
 /* Accounts for resident memory that grows when no site does. */
 #include "reports/analysis/groups.h"
-#include "reports/analysis/judge.h"
+#include "reports/analysis/lasting.h"
 #include "reports/model/allocators.h"
 
 #include <math.h>
 
-/* Totals are read less often than sites are updated. */
-enum { MOMENTS_FOR_A_TOTAL = 4 };
-
-struct growth_test test_for_total(const struct judge *judge)
-{
-    struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
-    test.moments = MOMENTS_FOR_A_TOTAL;
-    return test;
-}
-
 static struct finding *add_cause(struct judge *judge, enum finding_kind kind, enum mleak_resource resource,
-                                 const struct curve *curve, const struct growth *growth, enum cause cause)
+                                 const struct lasting_growth *found, enum cause cause)
 {
     struct finding *finding = add_finding(judge, kind, resource);
-    finding->bytes = growth->gain;
+    finding->bytes = found->growth.gain;
     finding->cause = cause;
-    describe_growth(&judge->axis, curve, growth, finding);
+    describe_lasting_growth(judge, found, finding);
     return finding;
 }
 
@@ -37,20 +27,17 @@ static const void *key_owner(G_GNUC_UNUSED struct symbols *symbols, const struct
 
 static void judge_pool(struct judge *judge, GPtrArray *mappings)
 {
-    struct curves curves = {0};
-    struct growth growth;
-    struct growth_test test = test_for_total(judge);
-    FOR_EACH (struct site, site, mappings)
-        add_site_curves(&judge->axis, site, &curves);
-    if (!find_growth(&curves.bytes, &test, &growth))
+    struct curves curves;
+    struct lasting_growth found;
+    sum_curves(judge, mappings, &curves);
+    if (!total_keeps_growing(judge, &curves.bytes, &found))
         return;
     const struct module *owner = key_owner(NULL, mappings->pdata[0]);
     /* The interpreter is on every stack, and its mappings are plain buffers. */
     g_autoptr(GPtrArray) holders = owner->is_interpreter ? NULL : find_steadiest_line(judge, owner);
-    struct finding *finding =
-        add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING, &curves.bytes, &growth,
-                  holders ? CAUSE_OBJECTS_IN_PRIVATE_POOL : CAUSE_PRIVATE_POOL);
-    finding->count = curves.count.value[growth.last];
+    struct finding *finding = add_cause(judge, holders ? KIND_LEAK : KIND_UNTRACKED, MLEAK_MAPPING, &found,
+                                        holders ? CAUSE_OBJECTS_IN_PRIVATE_POOL : CAUSE_PRIVATE_POOL);
+    finding->count = curves.count.value[found.last];
     finding->private_pool = owner;
     blame(judge, finding, holders ? holders : mappings, weigh_held, NULL);
 }
@@ -72,7 +59,7 @@ static void add_pool_curves(const struct judge *judge, GPtrArray *sites, const s
 {
     FOR_EACH (struct site, site, sites)
         if (site->pool == pool)
-            add_site_curves(&judge->axis, site, sum);
+            add_site_curves(&judge->phases->work, site, sum);
 }
 
 static bool has_leaking_blocks(const struct judge *judge, const struct pool *pool)
@@ -91,16 +78,16 @@ void find_fragmented_pools(struct judge *judge)
         struct curves cached = {0}, live = {0};
         add_pool_curves(judge, judge->image->segments, pool, &cached);
         add_pool_curves(judge, judge->image->sites, pool, &live);
-        for (size_t i = 0; i < judge->axis.count; i++)
+        for (size_t i = 0; i < judge->phases->work.count; i++)
             cached.bytes.value[i] = fmax(cached.bytes.value[i] - live.bytes.value[i], 0);
-        struct growth growth;
-        struct growth_test test = growth_test_on(&judge->axis, FLOORS_FOR_A_TOTAL * judge->floor_bytes);
+        struct lasting_growth found;
         /* Blocks that are freed, or become another pool's segments, make the difference grow too. */
-        if (find_growth(&cached.bytes, &test, &growth) &&
-            pool_peak_reserved(pool) - (double)pool->peak_live >= growth.gain / 2)
-            add_cause(judge, KIND_FRAGMENTATION, pool->resource, &cached.bytes, &growth,
-                      CAUSE_POOL_FRAGMENTATION)
-                ->pool = pool;
+        if (find_lasting_growth(
+                judge, &(struct subject){&cached.bytes, .floor = FLOORS_FOR_A_TOTAL * judge->floor_bytes},
+                &found) &&
+            pool_peak_reserved(pool) - (double)pool->peak_live >= found.growth.gain / 2)
+            add_cause(judge, KIND_FRAGMENTATION, pool->resource, &found, CAUSE_POOL_FRAGMENTATION)->pool =
+                pool;
     }
 }
 
@@ -133,45 +120,47 @@ static double heap_used(const struct memory *memory)
 
 /* Tests a measure of the process's memory, less the curve `known` unless that is NULL. */
 static bool total_grows(const struct judge *judge, double (*measure)(const struct memory *),
-                        const struct curve *known, struct curve *curve, struct growth *growth)
+                        const struct curve *known, struct curve *curve, struct lasting_growth *found)
 {
-    struct growth_test test = test_for_total(judge);
     *curve = (struct curve){0};
-    for (size_t i = 0; i < judge->axis.count; i++)
-        curve->value[i] = fmax(measure(judge->axis.memory[i]) - (known ? known->value[i] : 0), 0);
-    return find_growth(curve, &test, growth);
+    for (size_t i = 0; i < judge->phases->work.count; i++)
+        curve->value[i] = fmax(measure(judge->phases->work.memory[i]) - (known ? known->value[i] : 0), 0);
+    return total_keeps_growing(judge, curve, found);
 }
 
 /* Freeing a data set piece by piece makes the retained heap grow too, and importing makes everything grow. */
-static bool resident_grows_too(const struct judge *judge, const struct growth *growth)
+static bool resident_grows_too(const struct lasting_growth *found)
 {
-    const struct memory *first = judge->axis.memory[growth->first], *last = judge->axis.memory[growth->last];
-    return (last->anonymous - last->startup) - (first->anonymous - first->startup) >= growth->gain / 2;
+    const struct memory *first = found->axis->memory[found->growth.first],
+                        *last = found->axis->memory[found->growth.last];
+    return (last->anonymous - last->startup) - (first->anonymous - first->startup) >= found->growth.gain / 2;
 }
 
 /* Allocating a large block and then touching it bit by bit only makes up for the dip that it caused. */
-static bool reaches_new_heights(const struct curve *curve, const struct growth *growth)
+static bool reaches_new_heights(const struct curve *by_epoch, const struct lasting_growth *found)
 {
-    for (size_t i = 0; i < growth->first; i++)
-        if (curve->value[i] > growth->base + growth->gain / 2)
+    for (size_t i = 0; i < found->first; i++)
+        if (by_epoch->value[i] > found->growth.base + found->growth.gain / 2)
             return false;
     return true;
 }
 
-static bool sites_account_for(const struct judge *judge, const struct growth *growth)
+/* Memory that is held is neither unseen nor wasted, whatever became of it afterwards. */
+static bool sites_account_for(const struct judge *judge, const struct lasting_growth *found)
 {
     struct curves tracked;
     total_curves(judge, MLEAK_HEAP, &tracked);
-    return tracked.bytes.value[growth->last] - tracked.bytes.value[growth->first] >= growth->gain / 4;
+    return rise_meanwhile(&tracked.bytes, found) >= ACCOUNTS_FOR * found->growth.gain;
 }
 
 static void find_fragmentation(struct judge *judge)
 {
     struct curve curve;
-    struct growth growth;
-    if (!total_grows(judge, fragmented, NULL, &curve, &growth) || !resident_grows_too(judge, &growth))
+    struct lasting_growth found;
+    if (!total_grows(judge, fragmented, NULL, &curve, &found) || !resident_grows_too(&found) ||
+        sites_account_for(judge, &found))
         return;
-    struct finding *finding = add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &curve, &growth,
+    struct finding *finding = add_cause(judge, KIND_FRAGMENTATION, MLEAK_HEAP, &found,
                                         heap_allocators[judge->image->allocator].waste);
     g_autoptr(GPtrArray) pins = find_steadiest_line(judge, NULL);
     if (pins)
@@ -181,42 +170,43 @@ static void find_fragmentation(struct judge *judge)
 static void find_untracked(struct judge *judge)
 {
     struct curve curve;
-    struct growth growth;
+    struct lasting_growth found;
     struct curves tracked = {0};
     /* An allocator may keep no totals, or never have been called. The sites then stand in for what it handed
      * out. */
     if (!judge->image->has_heap_statistics)
         total_curves(judge, MLEAK_HEAP, &tracked);
-    if (total_grows(judge, unexplained, &tracked.bytes, &curve, &growth) &&
-        resident_grows_too(judge, &growth) && reaches_new_heights(&curve, &growth))
-        add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &curve, &growth, CAUSE_UNKNOWN_SOURCE);
-    if (total_grows(judge, heap_used, NULL, &curve, &growth) && resident_grows_too(judge, &growth) &&
-        !sites_account_for(judge, &growth))
-        add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &curve, &growth, CAUSE_UNSEEN_MALLOC);
+    if (total_grows(judge, unexplained, &tracked.bytes, &curve, &found) && resident_grows_too(&found) &&
+        reaches_new_heights(&curve, &found))
+        add_cause(judge, KIND_UNTRACKED, MLEAK_MAPPING, &found, CAUSE_UNKNOWN_SOURCE);
+    if (total_grows(judge, heap_used, NULL, &curve, &found) && resident_grows_too(&found) &&
+        !sites_account_for(judge, &found))
+        add_cause(judge, KIND_UNTRACKED, MLEAK_HEAP, &found, CAUSE_UNSEEN_MALLOC);
 }
 
 /* A leak explains growth of its own order of size, with the waste around it. */
 bool leaks_explain_growth(const struct judge *judge)
 {
-    const struct memory *first = judge->axis.memory[0], *last = judge->axis.memory[judge->axis.count - 1];
+    const struct memory *first = judge->axis->memory[0], *last = judge->axis->memory[judge->axis->count - 1];
     double leaked = 0;
     FOR_EACH (struct finding, finding, judge->findings) {
         if (finding->resource == MLEAK_THREAD)
             return true;
         leaked += finding->bytes; /* of any kind, since a driver keeps host memory for what it hands out */
     }
-    return leaked > ((last->anonymous - last->startup) - (first->anonymous - first->startup)) / 4 &&
+    return leaked >
+               ACCOUNTS_FOR * ((last->anonymous - last->startup) - (first->anonymous - first->startup)) &&
            leaked > 0;
 }
 
 void find_other_causes(struct judge *judge)
 {
     struct curve curve;
-    struct growth growth;
+    struct lasting_growth found;
     if (!judge->image->from_snapshots && !leaks_explain_growth(judge)) {
         find_fragmentation(judge);
         find_untracked(judge);
     }
-    if (total_grows(judge, copied, NULL, &curve, &growth))
-        add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &curve, &growth, CAUSE_COPY_ON_WRITE);
+    if (total_grows(judge, copied, NULL, &curve, &found))
+        add_cause(judge, KIND_COPY_ON_WRITE, MLEAK_HEAP, &found, CAUSE_COPY_ON_WRITE);
 }

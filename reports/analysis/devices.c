@@ -27,20 +27,20 @@ void sum_device(const struct judge *judge, int device, struct device_curves *sum
     g_autoptr(GHashTable) with_segments = g_hash_table_new(NULL, NULL);
     FOR_EACH (const struct site, site, judge->image->segments) {
         if (device_of(site) == device) {
-            add_site_curves(&judge->axis, site, &segments);
+            add_site_curves(judge->axis, site, &segments);
             g_hash_table_add(with_segments, (void *)site->pool);
         }
     }
     FOR_EACH (const struct site, site, judge->image->sites) {
         if (device_of(site) != device)
             continue;
-        add_site_curves(&judge->axis, site,
+        add_site_curves(judge->axis, site,
                         g_hash_table_contains(with_segments, site->pool) ? &pooled : &direct);
         if (is_leaking(judge, site))
-            add_site_curves(&judge->axis, site, &leaks);
+            add_site_curves(judge->axis, site, &leaks);
     }
     sum->leaks = leaks.bytes;
-    for (size_t i = 0; i < judge->axis.count; i++) {
+    for (size_t i = 0; i < judge->axis->count; i++) {
         sum->live.value[i] = direct.bytes.value[i] + pooled.bytes.value[i];
         sum->cached.value[i] = fmax(segments.bytes.value[i] - pooled.bytes.value[i], 0);
     }

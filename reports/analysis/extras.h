@@ -9,6 +9,7 @@
 GHashTable *call_index_new(void);
 void add_calls(const struct judge *judge, GHashTable *index, struct report *report);
 
+void add_phases(const struct judge *judge, struct report *report);
 void add_timelines(const struct judge *judge, struct report *report);
 
 /* `index` maps names to what has been added so far, and starts empty. It frees its keys. */

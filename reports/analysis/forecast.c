@@ -19,8 +19,8 @@ struct window {
 /* It ends at the last whole epoch, since what is held at this very moment includes temporaries. */
 static struct window recent_window(const struct judge *judge)
 {
-    const struct axis *axis = &judge->axis;
-    if (axis->count < MANY_MOMENTS)
+    const struct axis *axis = judge->axis;
+    if (axis->count < MANY_RISES)
         return (struct window){0};
     struct window window = {.last = axis->count - 2};
     window.first = window.last - MAX(axis->count / 4, 2);
@@ -76,8 +76,8 @@ static void add_gauges(const struct judge *judge, const struct window *window, G
 {
     const struct image *image = judge->image;
     double level[MOST_POINTS] = {0};
-    for (size_t i = 0; i < judge->axis.count; i++)
-        level[i] = charged(image, judge->axis.memory[i]);
+    for (size_t i = 0; i < judge->axis->count; i++)
+        level[i] = charged(image, judge->axis->memory[i]);
     add_to_gauge(index, report,
                  (struct gauge){image->host, -1, charged(image, &image->now.memory), rate_of(level, window),
                                 (double)image->memory_limit});
@@ -86,7 +86,7 @@ static void add_gauges(const struct judge *judge, const struct window *window, G
         struct gauge part = {image->host, .device = g_array_index(devices, int, i)};
         struct device_curves sum = {0};
         sum_device(judge, part.device, &sum);
-        for (size_t point = 0; point < judge->axis.count; point++)
+        for (size_t point = 0; point < judge->axis->count; point++)
             part.used = level[point] = sum.live.value[point] + sum.cached.value[point];
         part.per_second = rate_of(level, window);
         FOR_EACH (const struct pool, pool, image->pools)
@@ -107,7 +107,7 @@ static void add_trends(const struct judge *judge, enum mleak_resource resource, 
     FOR_EACH (GPtrArray, line, lines) {
         struct curves curves = {0};
         FOR_EACH (struct site, site, line)
-            add_site_curves(&judge->axis, site, &curves);
+            add_site_curves(judge->axis, site, &curves);
         const struct curve *curve =
             resources[resource].judged_by & MLEAK_BY_BYTES ? &curves.bytes : &curves.count;
         double rate = rate_of(curve->value, window);
@@ -122,7 +122,7 @@ static void add_trends(const struct judge *judge, enum mleak_resource resource, 
                         sizeof *trend);
         *trend =
             (struct trend){resource, choose_culprit(locations),
-                           trend->amount + curve->value[judge->axis.count - 1], trend->per_second + rate};
+                           trend->amount + curve->value[judge->axis->count - 1], trend->per_second + rate};
     }
 }
 

@@ -1,49 +1,18 @@
 /* Finds the groups of sites that kept growing. */
+#include "reports/analysis/endings.h"
 #include "reports/analysis/groups.h"
-#include "reports/analysis/judge.h"
+#include "reports/analysis/lasting.h"
 
 #include <math.h>
-
-enum { FEWEST_NEW_MAPPINGS = 3, FEWEST_RESIZES = 5 };
 
 struct candidate {
     struct judge *judge;
     enum mleak_resource resource;
-    struct curves total; /* of the whole resource */
-    struct curves group;
-    struct growth growth;
+    struct curves total, group; /* of the whole resource and of the sites in question, by epoch */
+    struct lasting_growth found;
     bool by_count;
+    bool by_resident; /* `found` is of resident memory, and not of the sites' blocks */
 };
-
-static bool is_unblamed(const struct judge *judge, const struct site *site, enum mleak_resource resource)
-{
-    return site->resource == resource && !site->is_startup && !site->is_overflow &&
-           !g_hash_table_contains(judge->blamed, site);
-}
-
-static GPtrArray *unblamed_sites(const struct judge *judge, enum mleak_resource resource)
-{
-    GPtrArray *sites = g_ptr_array_new();
-    FOR_EACH (struct site, site, judge->image->sites)
-        if (is_unblamed(judge, site, resource))
-            g_ptr_array_add(sites, site);
-    return sites;
-}
-
-static void sum_curves(const struct judge *judge, GPtrArray *sites, struct curves *sum)
-{
-    memset(sum, 0, sizeof *sum);
-    FOR_EACH (struct site, site, sites)
-        add_site_curves(&judge->axis, site, sum);
-}
-
-void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total)
-{
-    memset(total, 0, sizeof *total);
-    FOR_EACH (struct site, site, judge->image->sites)
-        if (site->resource == resource && !site->is_startup)
-            add_site_curves(&judge->axis, site, total);
-}
 
 static double rise(const struct curve *curve, const struct growth *growth)
 {
@@ -55,10 +24,7 @@ static bool could_pass_floor(const struct candidate *candidate, GPtrArray *sites
 {
     double bytes = 0, count = 0;
     FOR_EACH (struct site, site, sites) {
-        double most = fmax((double)site->held.bytes, site->open_epoch.low.bytes);
-        for (uint32_t i = 0; i < site->history_length; i++)
-            most = fmax(most, site->history[i].low.bytes);
-        bytes += most;
+        bytes += most_held_by(site, false);
         count += site->peak_count;
     }
     unsigned judged_by = resources[candidate->resource].judged_by;
@@ -66,56 +32,66 @@ static bool could_pass_floor(const struct candidate *candidate, GPtrArray *sites
            (judged_by & MLEAK_BY_COUNT && count >= candidate->judge->floor_count);
 }
 
-static bool grows_by(struct candidate *candidate, bool by_count)
+static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_count)
 {
+    const struct judge *judge = candidate->judge;
     const struct curve *group = by_count ? &candidate->group.count : &candidate->group.bytes;
     const struct curve *total = by_count ? &candidate->total.count : &candidate->total.bytes;
-    struct growth_test test = growth_test_on(
-        &candidate->judge->axis, by_count ? candidate->judge->floor_count : candidate->judge->floor_bytes);
+    struct subject subject = {group, by_count ? judge->floor_count : judge->floor_bytes,
+                              .site = largest_site(sites, by_count)};
     candidate->by_count = by_count;
+    candidate->by_resident = false;
     if (!(resources[candidate->resource].judged_by & (by_count ? MLEAK_BY_COUNT : MLEAK_BY_BYTES)) ||
-        !find_growth(group, &test, &candidate->growth))
+        !find_lasting_growth(judge, &subject, &candidate->found))
         return false;
     /* A line that replaces another line's blocks one for one, as when a data set is converted in place. */
-    return fabs(rise(total, &candidate->growth)) > rise(group, &candidate->growth) / 4;
+    return fabs(rise_meanwhile(total, &candidate->found)) >
+           ACCOUNTS_FOR * rise_meanwhile(group, &candidate->found);
 }
 
-/* Returns the point at which a buffer that was enlarged many times last had its full size, or 0. */
-static size_t end_of_enlarged_buffer(const struct candidate *candidate)
+/* For a buffer that is enlarged or an arena that takes blocks, each time by much of what it has: the last
+ * epoch in which it had its full size. Otherwise 0. */
+static size_t end_of_doubling(const struct candidate *candidate)
 {
-    const double *bytes = candidate->group.bytes.value;
+    const struct curves *group = &candidate->group;
+    const double *bytes = group->bytes.value;
     size_t largest = 0, resizes = 0;
-    for (size_t i = 1; i < candidate->judge->axis.count; i++) {
-        resizes += bytes[i] > bytes[largest];
+    double last_rise = 0;
+    for (size_t i = 1; i < candidate->judge->phases->work.count; i++) {
+        if (bytes[i] > bytes[largest] * (1 + NEGLIGIBLE))
+            resizes++, last_rise = bytes[i] - bytes[largest];
         largest = bytes[i] >= bytes[largest] ? i : largest;
     }
-    bool few_blocks =
-        candidate->group.count.value[largest] < MANY_MOMENTS && !candidate->group.bytes.variance[largest];
-    return resizes >= FEWEST_RESIZES && few_blocks ? largest : 0;
+    bool is_one_buffer = group->count.value[largest] < MANY_RISES && !group->bytes.variance[largest];
+    return resizes >= RISES_OF_A_TOTAL && (is_one_buffer || last_rise >= ACCOUNTS_FOR * bytes[largest])
+               ? largest
+               : 0;
 }
 
-/* A buffer that doubles may not have done so for half the run. That it is still being filled shows in
- * resident memory, which goes on growing by about the buffer's size with no other site to account for it. */
-static bool grows_by_resizing(struct candidate *candidate)
+/* It may not have doubled for half the run. That it is still being filled shows in resident memory, which
+ * goes on growing by about its size with no other site to account for it. */
+static bool grows_by_doubling(struct candidate *candidate, GPtrArray *sites)
 {
-    const struct axis *axis = &candidate->judge->axis;
-    size_t end = candidate->resource == MLEAK_HEAP ? end_of_enlarged_buffer(candidate) : 0;
+    const struct axis *work = &candidate->judge->phases->work;
+    size_t end = candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate) : 0;
     if (!end)
         return false;
     struct curve resident = {0};
-    for (size_t i = 0; i < axis->count; i++) {
+    for (size_t i = 0; i < work->count; i++) {
         double of_others = candidate->total.bytes.value[i] - candidate->group.bytes.value[i];
-        resident.value[i] = (double)axis->memory[i]->anonymous - axis->memory[i]->startup - of_others;
+        resident.value[i] = (double)work->memory[i]->anonymous - work->memory[i]->startup - of_others;
     }
-    struct growth_test test = growth_test_on(axis, candidate->judge->floor_bytes);
+    struct subject subject = {&resident, candidate->judge->floor_bytes, true, largest_site(sites, false)};
+    struct lasting_growth *found = &candidate->found;
     double size = candidate->group.bytes.value[end];
     candidate->by_count = false;
-    if (!find_growth(&resident, &test, &candidate->growth) || candidate->growth.gain < size / 4 ||
-        candidate->growth.gain > size * 2)
+    candidate->by_resident = true;
+    if (!find_lasting_growth(candidate->judge, &subject, found) || found->growth.gain < ACCOUNTS_FOR * size ||
+        found->growth.gain > size * 2)
         return false;
-    candidate->growth.last = MIN(candidate->growth.last, end);
-    return candidate->growth.last > candidate->growth.first &&
-           rise(&candidate->group.bytes, &candidate->growth) >= size / 4;
+    while (found->growth.last > found->growth.first && found->last > end)
+        found->last = found->axis->epoch[--found->growth.last];
+    return rise_meanwhile(&candidate->group.bytes, found) >= ACCOUNTS_FOR * size;
 }
 
 /* Pages coming into use within the same few mappings are a pool filling up, and its creator is not to blame.
@@ -126,15 +102,25 @@ static bool is_pool_filling(const struct candidate *candidate, GPtrArray *sites)
         if (site->was_enlarged)
             return false;
     return candidate->resource == MLEAK_MAPPING &&
-           rise(&candidate->group.count, &candidate->growth) < FEWEST_NEW_MAPPINGS;
+           rise_meanwhile(&candidate->group.count, &candidate->found) < FEWEST_RISES;
+}
+
+/* What the program went on to let go of, or to make its result from, was gathered for that. */
+static bool was_put_to_use(const struct candidate *candidate, GPtrArray *sites)
+{
+    const struct lasting_growth *found = &candidate->found;
+    struct episode episode = {sites, &candidate->group, candidate->by_count, found->first, found->last};
+    return !candidate->judge->image->from_snapshots &&
+           (was_dropped(candidate->judge, &episode) ||
+            (found->is_by_elimination && was_joined(candidate->judge, &episode)));
 }
 
 static double weigh_growth(const struct site *site, const void *context)
 {
     const struct candidate *candidate = context;
     struct curves own = {0};
-    add_site_curves(&candidate->judge->axis, site, &own);
-    return rise(candidate->by_count ? &own.count : &own.bytes, &candidate->growth);
+    add_site_curves(candidate->found.axis, site, &own);
+    return rise(candidate->by_count ? &own.count : &own.bytes, &candidate->found.growth);
 }
 
 static void note_limit(const struct candidate *candidate, struct finding *finding)
@@ -152,25 +138,24 @@ static void note_limit(const struct candidate *candidate, struct finding *findin
 }
 
 /* The next two points' worth, however long they are. Quick steps can crowd into those, so where steps are
- * marked, all that remained. */
+ * known, all that remained. */
 static double count_after_last_low(const struct candidate *candidate)
 {
-    const struct growth *growth = &candidate->growth;
-    const struct axis *axis = &candidate->judge->axis;
+    const struct growth *growth = &candidate->found.growth;
+    const struct axis *axis = candidate->found.axis;
     const double *x = axis->x;
-    size_t end = axis->in_steps ? axis->count - 1 : MIN(growth->last + 2, axis->count - 1);
+    size_t end = axis->unit ? axis->count - 1 : MIN(growth->last + 2, axis->count - 1);
     double share = fmax(2.0 / (double)(growth->last - growth->first),
                         (x[end] - x[growth->last]) / (x[growth->last] - x[growth->first]));
-    return ceil(rise(&candidate->group.count, growth) * share);
+    return ceil(rise_meanwhile(&candidate->group.count, &candidate->found) * share);
 }
 
 /* What was added just before a teardown is in no epoch's low, but it is in the sites' peaks. */
-static double count_before_teardown(const struct candidate *candidate, GPtrArray *sites)
+static double count_before_teardown(const struct candidate *candidate, GPtrArray *sites, double last)
 {
     double peaks = 0;
     FOR_EACH (struct site, site, sites)
         peaks += weigh_growth(site, candidate) > 0 ? site->peak_count : 0;
-    double last = candidate->group.count.value[candidate->growth.last];
     return peaks > last && peaks <= last + count_after_last_low(candidate) ? peaks : last;
 }
 
@@ -178,24 +163,28 @@ static void add_leak(struct candidate *candidate, GPtrArray *sites)
 {
     struct judge *judge = candidate->judge;
     struct finding *finding = add_finding(judge, KIND_LEAK, candidate->resource);
+    struct curves group = {0};
     double held_bytes = 0, held_count = 0;
     FOR_EACH (struct site, site, sites) {
         held_bytes += (double)site->held.bytes;
         held_count += (double)site->held.count;
+        add_site_curves(candidate->found.axis, site, &group);
     }
     /* History holds the low of each epoch, which lags. What was still held at the end is known exactly. */
-    finding->bytes = fmax(held_bytes, candidate->group.bytes.value[candidate->growth.last]);
-    finding->count = fmax(held_count, candidate->group.count.value[candidate->growth.last]);
+    size_t last = candidate->found.growth.last;
+    finding->bytes = fmax(held_bytes, group.bytes.value[last]);
+    finding->count = fmax(held_count, group.count.value[last]);
     if (held_count < finding->count) {
-        double count = count_before_teardown(candidate, sites);
+        double count = count_before_teardown(candidate, sites, finding->count);
         finding->counted_at_peak = count > finding->count;
         finding->bytes *= count / finding->count;
         finding->count = count;
     }
-    finding->estimated = candidate->group.bytes.variance[candidate->growth.last] > 0;
+    finding->estimated = group.bytes.variance[last] > 0;
     finding->by_count = candidate->by_count;
-    describe_growth(&judge->axis, candidate->by_count ? &candidate->group.count : &candidate->group.bytes,
-                    &candidate->growth, finding);
+    if (candidate->by_resident) /* it may have done no more than reserve its last block */
+        finding->bytes = fmin(finding->bytes, fmax(candidate->found.growth.gain, finding->bytes / 2));
+    describe_lasting_growth(judge, &candidate->found, finding);
     blame(judge, finding, sites, weigh_growth, candidate);
     note_limit(candidate, finding);
 }
@@ -209,8 +198,9 @@ static void try_groups(struct candidate *candidate, GPtrArray *sites, group_key 
         if (!could_pass_floor(candidate, group))
             continue;
         sum_curves(candidate->judge, group, &candidate->group);
-        if ((grows_by(candidate, false) && !is_pool_filling(candidate, group)) || grows_by(candidate, true) ||
-            grows_by_resizing(candidate))
+        bool grows = (grows_by(candidate, group, false) && !is_pool_filling(candidate, group)) ||
+                     grows_by(candidate, group, true) || grows_by_doubling(candidate, group);
+        if (grows && !was_put_to_use(candidate, group))
             add_leak(candidate, group);
     }
 }
@@ -236,6 +226,18 @@ static bool rises_in_both_halves(const struct axis *axis, const struct curve *cu
     return middle > curve->value[0] && late > middle;
 }
 
+static bool recurs(const struct judge *judge, const struct curve *by_epoch)
+{
+    const struct phases *phases = judge->phases;
+    for (size_t i = 0; i < phases->step_count; i++) {
+        struct curve curve = {0};
+        project_curve(by_epoch, &phases->steps[i], &curve);
+        if (rises_in_both_halves(&phases->steps[i], &curve))
+            return true;
+    }
+    return rises_in_both_halves(&phases->work, by_epoch);
+}
+
 static double highest_level(const struct candidate *candidate, GPtrArray *sites)
 {
     struct curves sum;
@@ -243,7 +245,7 @@ static double highest_level(const struct candidate *candidate, GPtrArray *sites)
     const struct curve *curve =
         resources[candidate->resource].judged_by & MLEAK_BY_BYTES ? &sum.bytes : &sum.count;
     double highest = 0;
-    for (size_t i = 0; i < candidate->judge->axis.count; i++)
+    for (size_t i = 0; i < candidate->judge->phases->work.count; i++)
         highest = fmax(highest, curve->value[i]);
     return highest;
 }
@@ -254,7 +256,7 @@ static bool is_thinly_spread(const struct candidate *candidate, GPtrArray *sites
     g_autoptr(GPtrArray) lines = group_sites(sites, key_python_line, candidate->judge->symbols);
     double whole = lines->len ? highest_level(candidate, sites) : 0;
     FOR_EACH (GPtrArray, line, lines)
-        if (highest_level(candidate, line) > whole * 0.4)
+        if (highest_level(candidate, line) > whole / 2)
             return false;
     return true;
 }
@@ -271,7 +273,7 @@ static void try_across_lines(struct candidate *candidate)
             g_ptr_array_add(chosen, site);
     FOR_EACH (GPtrArray, line, lines) {
         sum_curves(candidate->judge, line, &candidate->group);
-        if (rises_in_both_halves(&candidate->judge->axis, &candidate->group.count))
+        if (recurs(candidate->judge, &candidate->group.count))
             FOR_EACH (struct site, site, line)
                 g_ptr_array_add(chosen, site);
     }
@@ -310,15 +312,17 @@ GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through
         if (!passes_through(sites->pdata[i], through))
             g_ptr_array_remove_index_fast(sites, i);
     g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
-    struct growth_test test = growth_test_on(&judge->axis, 0);
     GPtrArray *steadiest = NULL;
     double most = 0;
     FOR_EACH (GPtrArray, line, lines) {
         struct curves curves;
-        struct growth growth;
+        struct lasting_growth found;
         sum_curves(judge, line, &curves);
-        if (find_growth(&curves.bytes, &test, &growth) && growth.gain > most)
-            steadiest = line, most = growth.gain;
+        if (most_held_by(largest_site(line, false), false) &&
+            find_lasting_growth(judge, &(struct subject){&curves.bytes, .site = largest_site(line, false)},
+                                &found) &&
+            found.growth.gain > most)
+            steadiest = line, most = found.growth.gain;
     }
     return steadiest ? g_ptr_array_ref(steadiest) : NULL;
 }

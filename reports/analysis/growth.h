@@ -3,11 +3,12 @@
 #define MLEAK_ANALYSIS_GROWTH_H
 
 #include "capture/codes.h"
+#include "reports/analysis/rules.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_POINTS = MLEAK_EPOCHS + 1, MANY_MOMENTS = 6 };
+enum { MOST_POINTS = MLEAK_EPOCHS + 1 };
 
 /* How much was held at each point of an axis. */
 struct curve {
@@ -24,8 +25,10 @@ struct growth_test {
     const double *x; /* does not decrease */
     size_t count;
     double floor;
-    double instant; /* a length of the axis that is too short to be work of its own */
-    unsigned moments;
+    unsigned rises;          /* that it takes */
+    unsigned unbroken_rises; /* that will do if there is one at every point; 0 if none will */
+    bool is_exact;           /* neither the axis nor the curve depends on the machine's speed */
+    bool ends_with_loop;     /* so that a teardown can be in its last two points alone */
 };
 
 /* Whether the curve kept adding what survived, up to about its end. */

@@ -34,8 +34,9 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
     FOR_EACH (struct site, site, judge->image->sites) {
         /* Naming a native thread's line would mean reading a framework's symbols for a job that is clean. */
         bool cheap = !judge->image->python_version || key_python_line(NULL, site);
+        const struct finding *finding = g_hash_table_lookup(judge->blamed, site);
         if (site->resource == resource && site->held.bytes && cheap &&
-            !g_hash_table_contains(judge->blamed, site)) {
+            (!finding || finding->kind == KIND_ACCUMULATION)) {
             g_ptr_array_add(sites, site);
             total += (double)site->held.bytes;
         }

@@ -98,7 +98,11 @@ static void absorb(struct finding *worse, GHashTable *processes, struct finding 
             same_process = true;
     }
     if (same_process && worse->by_count == other->by_count) {
-        worse->per_step += other->per_step;
+        /* The other's steps may be of another loop. */
+        worse->per_step += worse->step.kind == other->step.kind && worse->step.loop == other->step.loop
+                               ? other->per_step
+                           : worse->per_second > 0 ? worse->per_step * other->per_second / worse->per_second
+                                                   : 0;
         worse->per_second += other->per_second;
         worse->stack_count += other->stack_count;
         for (size_t i = 0; i < CURVE_POINTS; i++)
@@ -108,6 +112,7 @@ static void absorb(struct finding *worse, GHashTable *processes, struct finding 
     take_lines(worse, other);
     worse->bytes += other->bytes;
     worse->count += other->count;
+    worse->full_bytes += other->full_bytes;
     worse->lost_bytes += other->lost_bytes;
     worse->lost_count += other->lost_count;
     worse->severity += other->severity;

@@ -2,17 +2,15 @@
 #ifndef MLEAK_ANALYSIS_JUDGE_H
 #define MLEAK_ANALYSIS_JUDGE_H
 
-#include "reports/analysis/axis.h"
+#include "reports/analysis/phases.h"
 #include "reports/gate/suppressions.h"
 #include "reports/symbols/symbols.h"
-
-/* Totals and pools drift for many innocent reasons, so they must grow by this many floors. */
-enum { FLOORS_FOR_A_TOTAL = 16 };
 
 struct judge {
     const struct image *image;
     struct symbols *symbols;
-    struct axis axis;
+    struct phases *phases;
+    const struct axis *axis; /* that spans the job, for what is shown of it: its marks, or else its work */
     double floor_bytes, floor_count;
     GHashTable *blamed;  /* site -> the finding that accounts for it */
     GPtrArray *findings; /* of this image */
@@ -35,21 +33,32 @@ void find_unobserved_growth(struct judge *judge);
 /* Whether the findings so far account for the growth of resident memory. */
 bool leaks_explain_growth(const struct judge *judge);
 
-/* The test for growth in a total, as against a site. */
-struct growth_test test_for_total(const struct judge *judge);
-
 /* Marks the findings that are suppressed, after splitting those that are so only in part. */
 void apply_suppressions(struct judge *judge, struct suppressions *suppressions);
 
-/* Gives each leak that grows its keepers, or the reason why it has none. */
+/* For the large growth that no finding accounts for. */
+void find_accumulations(struct judge *judge, struct report *report);
+
+/* Gives each leak and accumulation that grows its keepers, or the reason why it has none. */
 void add_keepers(const struct judge *judge);
+
+/* Turns those whose keepers have a bound into accumulations for that reason. */
+void find_bounded_keepers(const struct judge *judge);
 
 /* The heap sites of the line that grew most steadily, however little; with `through`, only of stacks that
  * pass through that module. NULL if there is none. The caller frees the array. */
 GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through);
 
-/* The sum of the curves of the resource's sites, start-up aside. */
+/* Those that no finding has yet, start-up aside. The caller frees the array. */
+GPtrArray *unblamed_sites(const struct judge *judge, enum mleak_resource resource);
+
+/* On the axis of work: the sum of these sites' curves, or of all of the resource's, start-up aside. */
+void sum_curves(const struct judge *judge, GPtrArray *sites, struct curves *sum);
 void total_curves(const struct judge *judge, enum mleak_resource resource, struct curves *total);
+
+/* The most that it held for a whole epoch, or at the end; and the site for which that is most. */
+double most_held_by(const struct site *site, bool by_count);
+const struct site *largest_site(GPtrArray *sites, bool by_count);
 
 struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum mleak_resource resource);
 
@@ -59,6 +68,8 @@ const struct location *choose_culprit(GPtrArray *stack);
 /* Makes it the trace's culprit, with its source. */
 void point_trace_at(struct symbols *symbols, const struct image *image, const struct location *culprit,
                     struct trace *trace);
+
+const struct location *locate_loop(struct symbols *symbols, const struct loop *loop);
 
 void trace_stack(struct symbols *symbols, const struct image *image, const struct stack *stack,
                  struct trace *trace);

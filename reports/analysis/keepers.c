@@ -134,6 +134,8 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
         const struct claim *claim = &g_array_index(claims, struct claim, i);
         struct keeper *keeper = keeper_new(claim->keeper);
         keeper->share = fmin(claim->amount / evidence.seen, 1);
+        if (claim->keeper->bound >= 0 && claim->keeper->items > 0)
+            keeper->when_full = claim->amount / (double)claim->keeper->items * (double)claim->keeper->bound;
         keeper->seconds = (double)evidence.snapshot->wall_ns / 1e9;
         find_line(judge, finding, keeper);
         recognise(keeper);
@@ -146,7 +148,7 @@ void add_keepers(const struct judge *judge)
     g_autoptr(GHashTable) sites_of =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     FOR_EACH (struct finding, finding, judge->findings)
-        if (finding->kind == KIND_LEAK && finding->growing)
+        if ((finding->kind == KIND_LEAK && finding->growing) || finding->kind == KIND_ACCUMULATION)
             g_hash_table_insert(sites_of, finding, g_ptr_array_new());
     if (!g_hash_table_size(sites_of))
         return;

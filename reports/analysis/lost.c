@@ -2,8 +2,6 @@
 #include "reports/analysis/groups.h"
 #include "reports/analysis/judge.h"
 
-enum { FEWEST_SAMPLES = 8 };
-
 /* C programmers expect one lost block to count. Another thread may have had its only pointer in a register.
  */
 static bool one_block_counts(const struct judge *judge, const struct site *site)
@@ -28,7 +26,7 @@ static void judge_group(struct judge *judge, GPtrArray *sites)
         samples += site->lost_samples;
         strict |= one_block_counts(judge, site);
     }
-    if (!strict && (bytes <= judge->floor_bytes || (samples < count && samples < FEWEST_SAMPLES)))
+    if (!strict && (bytes <= judge->floor_bytes || (samples < count && samples < FEWEST_LOST_SAMPLES)))
         return;
     struct finding *finding = add_finding(judge, KIND_LEAK, MLEAK_HEAP);
     finding->bytes = finding->lost_bytes = bytes;

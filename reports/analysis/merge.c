@@ -13,11 +13,11 @@ static char *identity(const struct finding *finding, const struct location *loca
 {
     const struct frame *frame = location ? location->frame : NULL;
     if (location && location->path)
-        return g_strdup_printf("%d %d %d %s:%u", finding->excuse, finding->kind, finding->resource,
-                               location->path, location->line);
-    return g_strdup_printf("%d %d %d %s+%" G_GINT64_MODIFIER "x", finding->excuse, finding->kind,
-                           finding->resource, frame && frame->module ? frame->module->path : "",
-                           frame ? frame->address : 0);
+        return g_strdup_printf("%d %d %d %d %s:%u", finding->excuse, finding->kind, finding->reason,
+                               finding->resource, location->path, location->line);
+    return g_strdup_printf("%d %d %d %d %s+%" G_GINT64_MODIFIER "x", finding->excuse, finding->kind,
+                           finding->reason, finding->resource,
+                           frame && frame->module ? frame->module->path : "", frame ? frame->address : 0);
 }
 
 static char *by_culprit(const struct finding *finding)
@@ -27,6 +27,8 @@ static char *by_culprit(const struct finding *finding)
 
 static char *by_native_origin(const struct finding *finding)
 {
+    if (finding->kind == KIND_ACCUMULATION)
+        return NULL;
     FOR_EACH (const struct location, location, finding->trace.stack) {
         if (location->frame->python)
             break;
@@ -120,5 +122,8 @@ void merge_findings(GPtrArray *findings, struct suppressions *suppressions, GPtr
         apply_baseline(baseline, findings, report);
     merge_by(findings, by_native_origin, MANY_LINES);
     FOR_EACH (struct finding, finding, findings)
-        g_ptr_array_add(finding->excuse ? report->excused : report->findings, finding);
+        g_ptr_array_add(finding->kind == KIND_ACCUMULATION ? report->accumulations
+                        : finding->excuse                  ? report->excused
+                                                           : report->findings,
+                        finding);
 }

@@ -41,7 +41,8 @@ static guint leader_of(const struct sets *sets, guint index)
 static void note_shared(struct sets *sets, guint index, const struct finding *finding, const char *what,
                         unsigned line)
 {
-    char *key = g_strdup_printf("%d %p %u %s", finding->excuse, (void *)finding->suppression, line, what);
+    char *key = g_strdup_printf("%d %d %p %u %s", finding->excuse, finding->reason,
+                                (void *)finding->suppression, line, what);
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(sets->first_with, key));
     guint one = leader_of(sets, known ? known - 1 : index), other = leader_of(sets, index);
     sets->leaders[MAX(one, other)] = MIN(one, other);

@@ -1,4 +1,4 @@
-/* Memory over time, split by category. */
+/* Memory over time, split by category, and the phases along it. */
 #include "reports/analysis/devices.h"
 #include "reports/analysis/extras.h"
 
@@ -6,13 +6,13 @@
 
 static struct timeline *add_timeline(const struct judge *judge, int device, struct report *report)
 {
-    const struct axis *axis = &judge->axis;
+    const struct axis *axis = judge->axis;
     struct timeline *timeline = g_new0(struct timeline, 1);
     timeline->process = judge->image->process;
     timeline->device = device;
-    timeline->in_steps = axis->in_steps;
+    timeline->in_steps = axis->unit != STEP_NONE;
     timeline->count = axis->count;
-    memcpy(timeline->x, axis->in_steps ? axis->x : axis->seconds, axis->count * sizeof *timeline->x);
+    memcpy(timeline->x, axis->unit ? axis->x : axis->seconds, axis->count * sizeof *timeline->x);
     g_ptr_array_add(report->timelines, timeline);
     return timeline;
 }
@@ -55,11 +55,11 @@ static void add_host(const struct judge *judge, struct report *report)
     FOR_EACH (const struct site, site, judge->image->sites) {
         unsigned resource = site->resource;
         if ((resource == MLEAK_HEAP || resource == MLEAK_MAPPING) && is_leaking(judge, site))
-            add_site_curves(&judge->axis, site, resource == MLEAK_HEAP ? &heap : &mappings);
+            add_site_curves(judge->axis, site, resource == MLEAK_HEAP ? &heap : &mappings);
     }
     struct timeline *timeline = add_timeline(judge, -1, report);
     for (size_t i = 0; i < timeline->count; i++)
-        split_resident(judge->axis.memory[i], at_start(&heap.bytes, i), at_start(&mappings.bytes, i),
+        split_resident(judge->axis->memory[i], at_start(&heap.bytes, i), at_start(&mappings.bytes, i),
                        timeline, i);
 }
 
@@ -76,5 +76,48 @@ void add_timelines(const struct judge *judge, struct report *report)
             timeline->bytes[CATEGORY_LIVE][point] = (float)(sum.live.value[point] - sum.leaks.value[point]);
             timeline->bytes[CATEGORY_RETAINED][point] = (float)sum.cached.value[point];
         }
+    }
+}
+
+static double x_of_epoch(const struct judge *judge, size_t epoch)
+{
+    const struct axis *axis = judge->axis;
+    return axis->unit ? axis->x[MAX(axis->point_of_epoch[epoch], 0)] : axis->seconds[epoch];
+}
+
+static void count_steps(const struct judge *judge, const struct stretch *stretch, struct phase *phase)
+{
+    const struct axis *axis = stretch->steps;
+    if (!axis && stretch->loop->has_backward_pass && judge->phases->step_count &&
+        judge->phases->steps[0].unit == STEP_BACKWARD)
+        axis = &judge->phases->steps[0];
+    if (!axis)
+        axis = phases_axis_of(judge->phases, stretch->loop);
+    double before = 0, after = 0;
+    for (size_t i = 0; i < axis->count; i++) {
+        before = axis->epoch[i] <= stretch->first ? axis->x[i] : before;
+        after = axis->epoch[i] <= stretch->last + 2 ? axis->x[i] : after;
+    }
+    phase->step = (struct step){axis->unit, axis->unit == STEP_TURN ? phase->loop : NULL};
+    phase->steps = axis->unit ? after - before : 0;
+}
+
+void add_phases(const struct judge *judge, struct report *report)
+{
+    const struct phases *phases = judge->phases;
+    for (size_t i = 0; i < phases->count && judge->image == judge->image->process->image; i++) {
+        const struct stretch *stretch = &phases->stretches[i];
+        if (stretch->first == stretch->last) /* what is left of a loop where it borders on another */
+            continue;
+        struct phase *phase = g_new(struct phase, 1);
+        *phase = (struct phase){judge->image->process,
+                                stretch->kind,
+                                stretch->loop ? locate_loop(judge->symbols, stretch->loop) : NULL,
+                                phases->work.seconds[stretch->first],
+                                phases->work.seconds[stretch->last + 1],
+                                x_of_epoch(judge, stretch->first),
+                                .until_x = x_of_epoch(judge, stretch->last + 1)};
+        count_steps(judge, stretch, phase);
+        g_ptr_array_add(report->phases, phase);
     }
 }

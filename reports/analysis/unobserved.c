@@ -1,6 +1,6 @@
 /* Memory that grew while the program called no hook. The shim has no thread of its own, so it took no reading
  * then, and all that is known is the level before and after. */
-#include "reports/analysis/judge.h"
+#include "reports/analysis/lasting.h"
 
 #include <math.h>
 
@@ -19,9 +19,9 @@ static void sum_sites(const struct judge *judge, struct held *held)
 {
     FOR_EACH (const struct site, site, judge->image->sites)
         if (site->resource == MLEAK_HEAP || site->resource == MLEAK_PINNED)
-            add_site_curves(&judge->axis, site, &held->blocks);
+            add_site_curves(&judge->phases->work, site, &held->blocks);
         else if (site->resource == MLEAK_MAPPING)
-            add_site_curves(&judge->axis, site, &held->mappings);
+            add_site_curves(&judge->phases->work, site, &held->mappings);
 }
 
 /* Filling a block that was allocated beforehand is no growth, but using a small part of a huge one is. */
@@ -51,13 +51,13 @@ static void fill_in_silences(const struct judge *judge, struct curve *curve)
         const struct sample *before = &image->samples[i],
                             *after = i + 1 < image->sample_count ? before + 1 : &image->now;
         size_t first = before->tick >> image->epoch_shift, last = after->tick >> image->epoch_shift;
-        if (last >= judge->axis.epochs || last < first + MLEAK_SILENT_EPOCHS)
+        if (last >= judge->phases->work.epochs || last < first + MLEAK_SILENT_EPOCHS)
             continue;
         if (!summed)
             sum_sites(judge, &held);
         summed = true;
         double gain = gain_between(&before->memory, &after->memory, &held, (first + last) / 2);
-        for (size_t point = first; point < judge->axis.count; point++)
+        for (size_t point = first; point < judge->phases->work.count; point++)
             curve->value[point] += gain * fmin((double)(point - first) / (double)(last - first), 1);
     }
 }
@@ -75,7 +75,7 @@ static struct finding *add_unobserved(struct judge *judge, double bytes)
     finding->cause = CAUSE_OWN_ALLOCATOR;
     g_autoptr(GPtrArray) filled = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
-        if (site->was_filled && weigh_resident(site, NULL) >= bytes / 4 &&
+        if (site->was_filled && weigh_resident(site, NULL) >= ACCOUNTS_FOR * bytes &&
             !g_hash_table_contains(judge->blamed, site))
             g_ptr_array_add(filled, site);
     if (filled->len)
@@ -109,13 +109,12 @@ void find_unobserved_growth(struct judge *judge)
     if (judge->image->from_snapshots || leaks_explain_growth(judge))
         return;
     /* Marks are hooks, so a silence is within one step, and that is judged as steps are. */
-    if (!judge->axis.in_steps) {
+    if (!judge->axis->unit) {
         struct curve curve = {0};
-        struct growth growth;
-        struct growth_test test = test_for_total(judge);
+        struct lasting_growth found;
         fill_in_silences(judge, &curve);
-        if (find_growth(&curve, &test, &growth)) {
-            describe_growth(&judge->axis, &curve, &growth, add_unobserved(judge, growth.gain));
+        if (total_keeps_growing(judge, &curve, &found)) {
+            describe_lasting_growth(judge, &found, add_unobserved(judge, found.growth.gain));
             return;
         }
     }

@@ -1,0 +1,169 @@
+#include "reports/analysis/lasting.h"
+
+#include <math.h>
+
+struct search {
+    const struct judge *judge;
+    const struct subject *subject;
+    struct lasting_growth *found;
+    bool ruled_out[MOST_POINTS]; /* the epochs in which steps have shown that it does not last */
+};
+
+static double time_between(const struct axis *work, size_t first, size_t end)
+{
+    return work->x[end] - work->x[first] + waited_before(work, end) - waited_before(work, first);
+}
+
+/* Freeing what a function had, outside any loop, is teardown as well. A leak makes it slow. */
+static bool is_teardown(const struct search *search, size_t epoch)
+{
+    const struct stretch *stretch = stretch_at(search->judge->phases, epoch);
+    const struct site *site = search->subject->site;
+    const double *level = search->subject->curve->value;
+    return stretch ? stretch->kind == PHASE_TEARDOWN
+                   : site && site->was_returned_from && epoch && level[epoch] < level[epoch - 1];
+}
+
+/* Start-up, loading and teardown are set aside. */
+static bool takes_nearly_all_the_time(const struct search *search)
+{
+    const struct phases *phases = search->judge->phases;
+    const struct axis *work = &phases->work;
+    const struct loop *loop = search->found->axis->loop;
+    size_t first = loop ? epoch_of(work, loop->first_tick) : search->found->first,
+           end = MIN((loop ? epoch_of(work, loop->last_tick) : search->found->last) + 1, work->epochs);
+    double waited_until = loop ? (double)loop->last_waited_ns : waited_before(work, end);
+    double own = work->x[end] - work->x[first] + waited_until -
+                 (loop ? (double)loop->first_waited_ns : waited_before(work, first));
+    double others = is_teardown(search, end) ? 0 : fmax(waited_before(work, end) - waited_until, 0);
+    for (size_t epoch = end; epoch < work->epochs; epoch++)
+        others += is_teardown(search, epoch) ? 0 : time_between(work, epoch, epoch + 1);
+    for (const struct stretch *stretch = phases->stretches; stretch < phases->stretches + phases->count;
+         stretch++)
+        if (stretch->last <= first && (stretch->kind == PHASE_WORKING || is_training_or_serving(stretch)))
+            others += time_between(work, stretch->first, stretch->last);
+    /* With no loop to go by, a moment's work after a long wait is all that there is to see of a burst. */
+    double whole = loop ? work->x[work->epochs] : time_between(work, 0, work->epochs);
+    return own >= NEARLY_ALL * (own + others) && own >= SHORTEST_SHARE * whole;
+}
+
+/* A call that never returned has no result. */
+static bool is_one_calls_result(const struct search *search)
+{
+    const struct site *site = search->subject->site;
+    if (!site || !site->stack || !(site->stack->shows & SHOWS_RESULT) || !search->judge->image->has_phases ||
+        search->judge->image->end != MLEAK_END_EXITED)
+        return false;
+    for (const struct stack *at = site->stack; !(at->frame->shows & SHOWS_RESULT) && at->caller;
+         at = at->caller)
+        if (at->frame->is_users)
+            return false;
+    for (const struct loop *loop = site->loop; loop; loop = loop->outer)
+        if (!(loop->stack->shows & SHOWS_RESULT) && (!loop->has_counter || loop_goes_round(loop)))
+            return false;
+    return true;
+}
+
+/* Steps know better than a clock does. */
+static bool was_ruled_out(const struct search *search)
+{
+    const struct lasting_growth *found = search->found;
+    const double *level = search->subject->curve->value;
+    double within = 0;
+    for (size_t epoch = found->first; epoch < found->last; epoch++)
+        within += search->ruled_out[epoch] ? level[epoch + 1] - level[epoch] : 0;
+    return within >= NEARLY_ALL * (level[found->last] - level[found->first]);
+}
+
+static bool lasts_on(struct search *search, const struct axis *axis)
+{
+    const struct subject *subject = search->subject;
+    struct lasting_growth *found = search->found;
+    bool is_plain = axis->loop ? !loop_trains(axis->loop) : !axis->unit;
+    bool is_exact = axis->unit && !subject->is_total;
+    struct growth_test test = {.x = axis->x,
+                               .count = axis->count,
+                               .floor = subject->floor,
+                               .rises = subject->is_total ? RISES_OF_A_TOTAL : MANY_RISES,
+                               .unbroken_rises = is_exact ? FEWEST_RISES + is_plain : 0,
+                               .is_exact = is_exact,
+                               .ends_with_loop = axis->loop || axis->unit};
+    *found = (struct lasting_growth){axis, .is_by_elimination = is_plain};
+    project_curve(subject->curve, axis, &found->curve);
+    if (!find_growth(&found->curve, &test, &found->growth)) {
+        if (is_exact && axis->count > 2 * (size_t)MANY_RISES)
+            for (size_t epoch = axis->epoch[0]; epoch < axis->epoch[axis->count - 1]; epoch++)
+                search->ruled_out[epoch] = true;
+        return false;
+    }
+    found->first = axis->epoch[found->growth.first];
+    found->last = axis->epoch[found->growth.last];
+    return (axis->unit || !was_ruled_out(search)) &&
+           (!is_plain || (takes_nearly_all_the_time(search) && !is_one_calls_result(search)));
+}
+
+static bool lasts_in_loop(struct search *search, const struct loop *loop)
+{
+    return lasts_on(search, phases_axis_of(search->judge->phases, loop));
+}
+
+/* Innermost first, so that the rate is by the finest steps that are known. */
+static bool lasts_in_own_loops(struct search *search, bool training, bool in_turns)
+{
+    for (const struct loop *loop = search->subject->site ? search->subject->site->loop : NULL; loop;
+         loop = loop->outer)
+        if (loop_goes_round(loop) && loop_trains(loop) == training && turns_are_known(loop) == in_turns &&
+            (training || is_users_loop(loop)) && lasts_in_loop(search, loop))
+            return true;
+    return false;
+}
+
+/* Other threads and tasks work for a phase too, without having its loop on their stacks. */
+static bool lasts_in_phases(struct search *search, bool in_turns)
+{
+    const struct phases *phases = search->judge->phases;
+    for (const struct stretch *stretch = phases->stretches; stretch < phases->stretches + phases->count;
+         stretch++)
+        if (stretch->loop && stretch->kind != PHASE_TEARDOWN && turns_are_known(stretch->loop) == in_turns &&
+            lasts_in_loop(search, stretch->loop))
+            return true;
+    return false;
+}
+
+bool find_lasting_growth(const struct judge *judge, const struct subject *subject,
+                         struct lasting_growth *found)
+{
+    struct search search = {judge, subject, .found = found};
+    const struct phases *phases = judge->phases;
+    for (size_t i = 0; i < phases->step_count; i++)
+        if (lasts_on(&search, &phases->steps[i]))
+            return true;
+    if (phases->is_marked)
+        return steps_ended_early(judge->image) && lasts_on(&search, &phases->work);
+    for (int in_turns = 1; in_turns >= 0; in_turns--)
+        if (lasts_in_own_loops(&search, true, in_turns) || lasts_in_own_loops(&search, false, in_turns) ||
+            lasts_in_phases(&search, in_turns))
+            return true;
+    return lasts_on(&search, &phases->work);
+}
+
+bool total_keeps_growing(const struct judge *judge, const struct curve *curve, struct lasting_growth *found)
+{
+    return find_lasting_growth(
+        judge, &(struct subject){curve, FLOORS_FOR_A_TOTAL * judge->floor_bytes, .is_total = true}, found);
+}
+
+double rise_meanwhile(const struct curve *by_epoch, const struct lasting_growth *found)
+{
+    struct curve curve = {0};
+    project_curve(by_epoch, found->axis, &curve);
+    return curve.value[found->growth.last] - curve.value[found->growth.first];
+}
+
+void describe_lasting_growth(const struct judge *judge, const struct lasting_growth *found,
+                             struct finding *finding)
+{
+    describe_growth(found->axis, &found->curve, &found->growth, finding);
+    if (found->axis->unit == STEP_TURN)
+        finding->step.loop = locate_loop(judge->symbols, found->axis->loop);
+}
