@@ -71,11 +71,12 @@ static bool is_named(const struct cpython *wary, uintptr_t string, const char *n
 
 static bool is_in_tqdm(const struct cpython *wary, uintptr_t code)
 {
-    char end[32] = "";
+    enum { TAIL = 32 };
+    char end[TAIL] = "";
     uintptr_t file = CPYTHON_POINTER(wary, code, code.file), letters = cpython_string_data(wary, file);
     size_t width = (cpython_string_state(wary, file) & CPYTHON_STRING_KIND_MASK) >> 2;
     size_t length = cpython_size_of(wary, file), count = length < sizeof end ? length : sizeof end - 1;
-    uint8_t wide[sizeof end * sizeof(uint32_t)];
+    uint8_t wide[TAIL * sizeof(uint32_t)];
     if (!letters || !width || width > sizeof(uint32_t))
         return false;
     cpython_read(&wary->memory, letters + (length - count) * width, wide, count * width);

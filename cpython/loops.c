@@ -12,18 +12,15 @@ struct span {
     uint8_t kind; /* of the instruction at `head` */
 };
 
-/* From 3.12, what only an exception leads to is moved to the end of the code, in its order. This is the part
- * of it that begins with one handler of the code that stayed. */
-struct moved {
-    int32_t end;
-    int32_t guarded_start, guarded_end;
+struct range {
+    int32_t start, end;
 };
 
 struct search {
     struct cpython_bytecode bytecode;
     int32_t first_moved;
     int32_t offset;
-    int32_t home, rejoin; /* for a moved offset, where it came from and goes back to; otherwise the offset */
+    int32_t home, rejoin, rejoin_home; /* see find_home */
     uint32_t count;
     struct span spans[MOST_NESTED]; /* by their heads */
 };
@@ -35,6 +32,7 @@ static unsigned kind_at(const struct search *search, int32_t start)
     return instruction.kind;
 }
 
+/* From 3.12, what only an exception leads to is moved to the end of the code, in its order. */
 static int32_t find_first_moved(const struct cpython_bytecode *bytecode)
 {
     int32_t first = bytecode->size;
@@ -44,21 +42,20 @@ static int32_t find_first_moved(const struct cpython_bytecode *bytecode)
     return first;
 }
 
-static struct moved find_moved(const struct search *search, int32_t offset)
+/* The code that stayed, and whose exceptions lead to this moved offset. */
+static struct range find_guarded(const struct search *search, int32_t offset)
 {
-    struct moved moved = {search->bytecode.size, -1, -1};
+    struct range guarded = {-1, -1};
     int32_t handler = -1;
     struct cpython_handler row = {0};
     while (cpython_next_handler(&search->bytecode, &row) && row.start < search->first_moved) {
-        if (row.target > offset) {
-            moved.end = row.target < moved.end ? row.target : moved.end;
-        } else if (row.target >= handler) {
-            moved.guarded_start = row.target > handler ? row.start : moved.guarded_start;
-            moved.guarded_end = row.end < search->first_moved ? row.end : search->first_moved;
+        if (row.target >= handler && row.target <= offset) {
+            guarded.start = row.target > handler ? row.start : guarded.start;
+            guarded.end = row.end < search->first_moved ? row.end : search->first_moved;
             handler = row.target;
         }
     }
-    return moved;
+    return guarded;
 }
 
 static bool rejoins(const struct search *search, const struct cpython_instruction *jump)
@@ -66,31 +63,33 @@ static bool rejoins(const struct search *search, const struct cpython_instructio
     return jump->start >= search->first_moved && jump->target >= 0 && jump->target < search->first_moved;
 }
 
+/* A moved offset is in a loop that stayed if it came from there, and it or a later handler of that loop goes
+ * back there. Otherwise it is on the way out, or after the loop, if only a handler's `break` ends that. */
 static void find_home(struct search *search)
 {
-    search->home = search->rejoin = search->offset;
+    search->home = search->rejoin = search->rejoin_home = search->offset;
     if (search->offset < search->first_moved)
         return;
-    struct moved moved = find_moved(search, search->offset);
-    struct cpython_instruction now = {.end = search->first_moved};
-    while (now.end < moved.end && cpython_decode(&search->bytecode, now.end, &now)) {
+    for (struct cpython_instruction now = {.end = search->first_moved};
+         cpython_decode(&search->bytecode, now.end, &now);) {
         if (now.end > search->offset && rejoins(search, &now)) {
-            search->home = moved.guarded_start;
+            search->home = find_guarded(search, search->offset).start;
             search->rejoin = now.target;
+            search->rejoin_home = find_guarded(search, now.start).start;
             return;
         }
     }
 }
 
 /* An `async for` ends by an exception, so all that follows it is moved, though only its head is guarded. */
-static int32_t end_of_guarded(const struct search *search, const struct moved *moved)
+static int32_t end_of_guarded(const struct search *search, struct range guarded)
 {
-    int32_t end = moved->guarded_end;
-    if (kind_at(search, moved->guarded_start) != CPYTHON_OP_ASYNC_FOR)
+    int32_t end = guarded.end;
+    if (kind_at(search, guarded.start) != CPYTHON_OP_ASYNC_FOR)
         return end;
-    struct cpython_instruction now = {.end = moved->guarded_start};
+    struct cpython_instruction now = {.end = guarded.start};
     while (now.end < search->first_moved && cpython_decode(&search->bytecode, now.end, &now))
-        end = now.target == moved->guarded_start ? now.end : end;
+        end = now.target == guarded.start ? now.end : end;
     return end;
 }
 
@@ -106,10 +105,10 @@ static bool read_back_edge(const struct search *search, const struct cpython_ins
         return false;
     if (!rejoins(search, jump))
         return true;
-    struct moved moved = find_moved(search, jump->start);
-    if (jump->target > moved.guarded_start)
+    struct range guarded = find_guarded(search, jump->start);
+    if (jump->target > guarded.start)
         return false;
-    span->end = end_of_guarded(search, &moved);
+    span->end = end_of_guarded(search, guarded);
     return true;
 }
 
@@ -169,6 +168,13 @@ static bool is_while(const struct span *span)
     return span->kind != CPYTHON_OP_FOR && span->kind != CPYTHON_OP_ASYNC_FOR;
 }
 
+static int line_at(const struct cpython_bytecode *bytecode, int32_t offset)
+{
+    struct line_cursor cursor = cpython_first_line(bytecode->python, bytecode->code);
+    cpython_seek_line(bytecode->python, bytecode->code, offset, &cursor);
+    return cursor.line;
+}
+
 /* Gives the `while` that the edge leaves from the edge's head, unless that is the head of a loop around it.
  */
 static void join_edge(struct search *search, const struct span *edge)
@@ -177,11 +183,17 @@ static void join_edge(struct search *search, const struct span *edge)
     while (at < search->count && search->spans[at].head <= edge->head)
         at++;
     struct span *body = &search->spans[at];
-    if (at == search->count || !is_while(body) || edge->end <= body->head || edge->end > body->end)
+    if (at == search->count || !is_while(body) || edge->end <= body->head)
         return;
     bool has_twin = at && body[-1].head == edge->head;
-    if (has_twin && body[-1].end > body->end)
-        return;
+    int32_t end = has_twin ? body[-1].end : edge->end;
+    if (end > body->end) {
+        /* A second test that was moved tells nothing of where the body ends, but it has the header's line. */
+        if (body->last_jump < search->first_moved ||
+            line_at(&search->bytecode, body->last_jump) != line_at(&search->bytecode, edge->head))
+            return;
+        body->end = end;
+    }
     body->head = edge->head;
     body->last_jump = -1;
     if (has_twin)
@@ -200,13 +212,6 @@ static void join_continues(struct search *search)
          search->count && cpython_decode(&search->bytecode, now.end, &now);)
         if (read_back_edge(search, &now, &edge) && is_while(&edge))
             join_edge(search, &edge);
-}
-
-static int line_at(const struct cpython_bytecode *bytecode, int32_t offset)
-{
-    struct line_cursor cursor = cpython_first_line(bytecode->python, bytecode->code);
-    cpython_seek_line(bytecode->python, bytecode->code, offset, &cursor);
-    return cursor.line;
 }
 
 /* If a jump goes to the body, it is itself the second test, which has the header's line. */
@@ -244,7 +249,7 @@ size_t cpython_loops_at(const struct cpython *python, uintptr_t code, long offse
     int16_t iterators = 0;
     for (const struct span *span = search.spans; span < search.spans + search.count && count < capacity;
          span++) {
-        if (!holds(span, search.offset) && !holds(span, search.rejoin))
+        if (!holds(span, search.offset) && !(holds(span, search.rejoin) && holds(span, search.rejoin_home)))
             continue;
         struct cpython_loop *loop = &loops[count++];
         *loop = (struct cpython_loop){find_start(&search.bytecode, span), -1, -1, span->slot};
