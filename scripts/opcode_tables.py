@@ -12,6 +12,9 @@ import re
 import subprocess
 import sys
 import textwrap
+from typing import Any
+
+VERSION = sys.version_info[0] * 100 + sys.version_info[1]
 
 # The first that matches counts.
 KINDS = [
@@ -41,31 +44,31 @@ BYTE_SUM = 255
 
 # Where dis.stack_effect gives a bound, or leaves out a generator's first value: (going on, jumping).
 EFFECTS = {"GEN_START": (0, 0), "RETURN_GENERATOR": (1, 1), "EXTENDED_ARG": (0, 0), "NOP": (0, 0)}
-if sys.version_info < (3, 9):
+if VERSION < 309:
     EFFECTS.update(BEGIN_FINALLY=(1, 1), END_FINALLY=(-1, -1), POP_FINALLY=(-1, -1), POP_EXCEPT=(-3, -3))
     EFFECTS.update(WITH_CLEANUP_START=(1, 1), WITH_CLEANUP_FINISH=(-2, -2))
-if sys.version_info < (3, 8):
+if VERSION < 308:
     EFFECTS.update(SETUP_EXCEPT=(0, 6), SETUP_FINALLY=(0, 6), SETUP_WITH=(1, 6), SETUP_ASYNC_WITH=(0, 5))
     EFFECTS.update(FOR_ITER=(1, -1), JUMP_IF_TRUE_OR_POP=(-1, 0), JUMP_IF_FALSE_OR_POP=(-1, 0))
 
 
-def effect(name, argument, jump=False):
+def effect(name: str, argument: int, jump: bool = False) -> int:
     number = dis.opmap[name]
     if name in EFFECTS:
         return EFFECTS[name][jump]
     if "PRECALL" in dis.opmap and name in ("PRECALL", "CALL"):  # as in later versions, CALL pops it all
         return -1 - argument if name == "CALL" else 0
     given = [argument] if number >= dis.HAVE_ARGUMENT else []
-    return dis.stack_effect(number, *given, **({"jump": jump} if sys.version_info >= (3, 8) else {}))
+    return dis.stack_effect(number, *given, **({"jump": jump} if VERSION >= 308 else {}))
 
 
-def measure(argument, mask):
+def measure(argument: int, mask: int) -> int:
     if mask == BYTE_SUM:
         return argument % 256 + argument // 256
     return bin(argument & mask).count("1") if mask else argument
 
 
-def fit_effect(name):
+def fit_effect(name: str) -> "list[int]":
     """Returns the effect, scale and mask of struct cpython_opcode."""
     arguments = [2, 3] if name == "BUILD_SLICE" else [*range(1, 17), 258]
     for mask in (0, 1, 4, 15, BYTE_SUM):
@@ -76,7 +79,7 @@ def fit_effect(name):
     raise ValueError(f"no formula fits the stack effect of {name}")
 
 
-def direction(name):
+def direction(name: str) -> str:
     number = dis.opmap[name]
     if number in dis.hasjabs:
         return "ABSOLUTE"
@@ -85,28 +88,28 @@ def direction(name):
     return "BACKWARD" if "BACKWARD" in name else "FORWARD"
 
 
-def describe_opcode(name):
+def describe_opcode(name: str) -> "list[Any]":
     name = getattr(dis, "deoptmap", {}).get(name, name).replace("INSTRUMENTED_", "")
     kind = next(kind for kind, pattern in KINDS if re.fullmatch(pattern, name))
     if kind == "HIDDEN":
         return HIDDEN
-    caches = getattr(opcode, "_inline_cache_entries", [0] * 256)
+    caches: Any = getattr(opcode, "_inline_cache_entries", [0] * 256)
     count = caches[dis.opmap[name]] if isinstance(caches, list) else caches.get(name, 0)
     jumps = direction(name)
     return [kind, jumps, count, *fit_effect(name), 0 if jumps == "NOWHERE" else effect(name, 2, jump=True)]
 
 
-def describe_this_python():
+def describe_this_python() -> "tuple[int, list[Any]]":
     names = {number: name for name, number in getattr(dis, "_all_opmap", dis.opmap).items()}
     opcodes = [describe_opcode(names[number]) if number in names else HIDDEN for number in range(256)]
-    return sys.version_info[0] * 100 + sys.version_info[1], opcodes
+    return VERSION, opcodes
 
 
-def describe(python):
+def describe(python: str) -> Any:
     return json.loads(subprocess.check_output([python, "-B", __file__, "--describe"]))
 
 
-def print_tables(versions):
+def print_tables(versions: "dict[int, list[Any]]") -> None:
     shapes = [
         HIDDEN,
         *map(list, sorted({tuple(each) for row in versions.values() for each in row} - {tuple(HIDDEN)})),
