@@ -90,3 +90,43 @@ locked_micromamba() (
 from_conda() {
     locked_micromamba create -y -p "$1" -c conda-forge "${@:2}"
 }
+
+# PyTorch is conda-forge's, since PyPI's brings gigabytes of CUDA. Arguments: folder, conda's, --, PyPI's.
+from_conda_and_pypi() {
+    local folder=$1 packages=()
+    while shift && [[ $1 != -- ]]; do packages+=("$1"); done
+    from_conda "$folder" pip "${packages[@]}" && "$folder/bin/python" -m pip install "${@:2}"
+}
+
+# TensorFlow 1.13.1 asks for an estimator package that it does not need here and that may be unavailable, so it
+# is installed by its address, past the solver. Arguments: folder, Python, build.
+tensorflow1() {
+    local url
+    from_conda "$1" "python=$2" 'numpy<1.20' 'protobuf<3.20' 'absl-py<0.11' six astor gast termcolor \
+        keras-applications keras-preprocessing &&
+        url=$(locked_micromamba search -c conda-forge "tensorflow=1.13.1=$3" --json |
+            python3 -c 'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])') &&
+        locked_micromamba install -y -p "$1" "$url"
+}
+
+# Makes what a program's `Needs:` line names. The last two are for the real jobs, which CI does not run.
+named_environment() {
+    command -v micromamba >/dev/null || fail "The environment '$1' needs micromamba on PATH."
+    case $1 in
+    python3.12) environment python3.12 from_conda python=3.12 ;;
+    torch) environment torch from_conda python=3.12 pytorch-cpu=2.13 numpy ;;
+    data) environment data from_conda python=3.12 pyarrow h5py=3.16 ;;
+    tf2) environment tf2 from_conda python=3.12 'tensorflow=2.19.1=cpu*' ;;
+    tf1) environment tf1 tensorflow1 3.7 py37_0 ;;           # its gfile cache leaks
+    tf1-gcc4) environment tf1-gcc4 tensorflow1 3.6 py36_0 ;; # the same source from another compiler does not
+    # It finds its files by a path that is fixed at installation, and its user may not reach the cache.
+    postgres) environment postgres from_conda --relocate-prefix /opt/env python=3.12 postgresql=18.6 ;;
+    jobs)
+        environment jobs from_conda_and_pypi python=3.12 pytorch-cpu=2.13 numpy=2.5 -- \
+            transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6 torchmetrics==1.9.0 tqdm==4.70.2 \
+            pandas==3.1.2 scikit-learn==1.10.0 jax==0.12.2 onnx==1.24.0 onnxruntime==1.32.0 \
+            aiohttp==3.14.5 fastapi==0.169.1 uvicorn==0.58.0
+        ;;
+    *) fail "There is no environment named '$1'." ;;
+    esac
+}
