@@ -9,19 +9,21 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import _keeper_programs
-from _keeper_scores import Json, print_scores, score
-from _programs import LEAK_SIZES, Program, generate
+import _keeper_scores
+import _programs
+import _verdict_scores
+from _truth import Json
 
 PREFIX = Path(os.environ["MLEAK_PREFIX"])
 
 
 def write_files(files: dict[str, str], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for name, source in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(source)
 
 
@@ -39,45 +41,30 @@ def report_on(files: dict[str, str], exact: bool, status: int = 0) -> Json:
     return report
 
 
-def accused_lines(program: Program, exact: bool) -> set[int]:
-    """0 stands for a finding that has no line, and for a verdict that is neither leak nor clean."""
-    report = report_on({"job.py": program.source}, exact)
-    lines = {finding.get("culprit", {}).get("line", 0) for finding in report["findings"]}
-    return lines | ({0} if report["verdict"] == "inconclusive" else set())
+def judge_verdicts(seeds: range, exact: bool, pool: ThreadPoolExecutor) -> None:
+    def judge(seed: int) -> _verdict_scores.Score:
+        program = _programs.generate(seed)
+        return _verdict_scores.score(seed, program, report_on(program.files, exact))
+
+    scores = list(pool.map(judge, seeds))
+    clean = sum(not each.program.leak_mib for each in scores)
+    print(f"{'Exact' if exact else 'Default'} mode, {len(seeds)} programs, {clean} of them clean")
+    _verdict_scores.print_scores(scores)
 
 
-def judge_verdicts(seeds: range, exact: bool) -> None:
-    planted: Counter[float] = Counter()
-    caught: Counter[float] = Counter()
-    alarms, misses = [], []
-    for seed in seeds:
-        program = generate(seed)
-        lines = accused_lines(program, exact)
-        planted[program.leak_mib] += 1
-        caught[program.leak_mib] += program.leak_line in lines
-        if lines - {program.leak_line}:
-            alarms.append(seed)
-        if program.leak_mib and program.leak_line not in lines:
-            misses.append(seed)
-    print(f"{'Exact' if exact else 'Default'} mode, {len(seeds)} programs, {planted[0]} of them clean")
-    print(f"  With an innocent line accused: {len(alarms)} {alarms or ''}")
-    print("  Caught:", ", ".join(f"{caught[mib]}/{planted[mib]} of {mib} MiB" for mib in LEAK_SIZES))
-    print("  Seeds missed:", *misses, flush=True)
-
-
-def judge_keepers(seeds: range, exact: bool) -> None:
-    scores = []
-    for seed in seeds:
+def judge_keepers(seeds: range, exact: bool, pool: ThreadPoolExecutor) -> None:
+    def judge(seed: int) -> _keeper_scores.Score:
         program = _keeper_programs.generate(seed)
         report = report_on(program.files, exact, -signal.SIGKILL if program.is_killed else 0)
-        scores.append(score(seed, program, report))
+        return _keeper_scores.score(seed, program, report)
+
+    scores = list(pool.map(judge, seeds))
     print(f"Keepers in {'exact' if exact else 'default'} mode, {len(seeds)} programs with a leak each")
-    print_scores(scores)
-    sys.stdout.flush()
+    _keeper_scores.print_scores(scores)
 
 
 def show(seed: int, part: str | None, folder: Path | None) -> None:
-    files = _keeper_programs.generate(seed).files if part == "keepers" else {"job.py": generate(seed).source}
+    files = _keeper_programs.generate(seed).files if part == "keepers" else _programs.generate(seed).files
     if folder:
         write_files(files, folder)
     else:
@@ -91,6 +78,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--part", choices=list(parts), help="only this one")
     parser.add_argument("--mode", choices=["default", "exact"], help="only this one")
+    parser.add_argument("--parallel", type=int, default=1, metavar="N", help="run N programs at a time")
     parser.add_argument(
         "--show", type=int, metavar="SEED", help="print that program of --part, or of verdicts"
     )
@@ -100,9 +88,11 @@ def main() -> None:
         show(options.show, options.part, options.into)
         return
     seeds = range(options.first_seed, options.first_seed + options.programs)
-    for part in [options.part] if options.part else parts:
-        for mode in [options.mode] if options.mode else ["default", "exact"]:
-            parts[part](seeds, mode == "exact")
+    with ThreadPoolExecutor(options.parallel) as pool:
+        for part in [options.part] if options.part else parts:
+            for mode in [options.mode] if options.mode else ["default", "exact"]:
+                parts[part](seeds, mode == "exact", pool)
+                sys.stdout.flush()
 
 
 if __name__ == "__main__":
