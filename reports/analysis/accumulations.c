@@ -54,14 +54,10 @@ static bool job_went_on_without(const struct judge *judge, const struct episode 
 static bool precedes_the_work(const struct judge *judge, const struct episode *episode)
 {
     const struct phases *phases = judge->phases;
-    for (size_t i = 0; i < phases->step_count; i++) {
-        int point = phases->steps[i].point_of_epoch[episode->last - 1];
-        if (point < 0 || phases->steps[i].x[point] < FEWEST_RISES)
-            return true;
-    }
-    for (const struct stretch *stretch = phases->stretches; stretch < phases->stretches + phases->count;
-         stretch++)
-        if (is_training_or_serving(stretch) && episode->last <= stretch->first + 1)
+    if (phases->latest_start && episode->last <= phases->latest_start + 1)
+        return true;
+    for (size_t i = 0; i < phases->step_count; i++)
+        if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[episode->last - 1], 0)] < FEWEST_RISES)
             return true;
     return false;
 }

@@ -187,6 +187,14 @@ static double read_snapshot(const struct leak *leak, double grown, struct eviden
     return !gave_up(reason) && unkept.by_reason[reason] >= enough ? unkept.by_reason[reason] : 0;
 }
 
+static bool tears_down_from(const struct judge *judge, size_t epoch)
+{
+    FOR_EACH (const struct loop, loop, judge->image->loops)
+        if (loop->stack->shows & SHOWS_TEARDOWN && epoch_of(&judge->phases->work, loop->first_tick) + 1 >= epoch)
+            return true;
+    return false;
+}
+
 struct evidence weigh_snapshots(const struct judge *judge, const struct finding *finding, GPtrArray *sites)
 {
     struct evidence best = {.claims = g_array_new(false, false, sizeof(struct claim))};
@@ -197,6 +205,9 @@ struct evidence weigh_snapshots(const struct judge *judge, const struct finding 
     measure_leak(judge, finding, sites, &leak);
     double most = 0;
     FOR_EACH (const struct snapshot, snapshot, judge->image->snapshots) {
+        /* What tidies up after it may gather it all, and so look like its keeper. */
+        if (most && (double)snapshot->wall_ns / 1e9 >= leak.axis.seconds[leak.end] && tears_down_from(judge, leak.end))
+            break;
         double seen = amount_in(&leak, snapshot->sites), grown = growth_seen(&leak, snapshot, seen);
         if (grown <= 0)
             continue;

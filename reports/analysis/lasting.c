@@ -99,7 +99,7 @@ static bool lasts_on(struct search *search, const struct axis *axis)
     found->first = axis->epoch[found->growth.first];
     found->last = axis->epoch[found->growth.last];
     return (axis->unit || !was_ruled_out(search)) &&
-           (!is_plain || (takes_nearly_all_the_time(search) && !is_one_calls_result(search)));
+           (!is_plain || (found->last > search->judge->phases->latest_start + 1 && takes_nearly_all_the_time(search) && !is_one_calls_result(search)));
 }
 
 static bool lasts_in_loop(struct search *search, const struct loop *loop)

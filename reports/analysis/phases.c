@@ -132,6 +132,16 @@ static bool has_requests_in_training(const struct image *image)
     return false;
 }
 
+/* Training may be too short to be a phase, and still show what the load before it was for. */
+static void find_latest_start(struct phases *phases)
+{
+    for (size_t i = 0; i < phases->step_count; i++)
+        phases->latest_start = MAX(phases->latest_start, phases->steps[i].epoch[0]);
+    FOR_EACH (const struct loop, loop, phases->work.image->loops)
+        if (!phases->is_marked && loop_trains(loop) && !(loop->outer && loop_goes_round(loop->outer)))
+            phases->latest_start = MAX(phases->latest_start, epoch_of(&phases->work, loop->first_tick) + 1);
+}
+
 struct phases *phases_new(const struct image *image, double floor_bytes)
 {
     struct phases *phases = g_new0(struct phases, 1);
@@ -148,6 +158,7 @@ struct phases *phases_new(const struct image *image, double floor_bytes)
     for (size_t i = 0; i < phases->step_count; i++)
         claim_for_steps(&phases->steps[i], owners);
     list_stretches(phases, owners);
+    find_latest_start(phases);
     name_plain_loops(phases, floor_bytes);
     return phases;
 }

@@ -19,6 +19,7 @@ struct phases {
     struct axis steps[KINDS_OF_STEP]; /* the marks; or else backward passes and requests */
     size_t step_count;
     bool is_marked;
+    size_t latest_start; /* the epoch after the last in which training or serving began, or 0 */
     struct stretch stretches[MLEAK_EPOCHS]; /* in order; there may be gaps between them */
     size_t count;
     GHashTable *axes; /* loop -> struct axis, as they are asked for */
