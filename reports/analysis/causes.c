@@ -145,12 +145,22 @@ static bool reaches_new_heights(const struct curve *by_epoch, const struct lasti
     return true;
 }
 
-/* Memory that is held is neither unseen nor wasted, whatever became of it afterwards. */
+/* Memory that is held is neither unseen nor wasted, whatever became of it afterwards. The readings may be
+ * stale, so the sites' growth counts from when the first was taken. */
 static bool sites_account_for(const struct judge *judge, const struct lasting_growth *found)
 {
+    const struct axis *work = &judge->phases->work;
     struct curves tracked;
     total_curves(judge, MLEAK_HEAP, &tracked);
-    return rise_meanwhile(&tracked.bytes, found) >= ACCOUNTS_FOR * found->growth.gain;
+    size_t from = found->first;
+    while (from && work->memory[from - 1]->heap_used == work->memory[from]->heap_used)
+        from--;
+    double lowest = INFINITY, rise = 0;
+    for (size_t epoch = from; epoch <= found->last; epoch++) {
+        lowest = fmin(lowest, tracked.bytes.value[epoch]);
+        rise = fmax(rise, tracked.bytes.value[epoch] - lowest);
+    }
+    return rise >= ACCOUNTS_FOR * found->growth.gain;
 }
 
 static void find_fragmentation(struct judge *judge)

@@ -160,10 +160,8 @@ static bool grows_from(const struct curve *curve, const struct curve *survivors,
     growth->slope = (level[growth->last] - level[growth->first]) / span;
     struct later later = later_quarters(level, x, growth);
     double share = later.gain / 3;
-    double strictly = halfway ? EVEN_BY_STEPS * share
-                      : test->is_exact
-                          ? EVEN_BY_STEPS * share - STANDARD_ERRORS * error_of_quarter(level, x, growth)
-                          : 0;
+    double by_chance = fmax(error_of_quarter(level, x, growth), sqrt(survivors->variance[end] * share / level[end]));
+    double strictly = halfway ? EVEN_BY_STEPS * share : test->is_exact ? EVEN_BY_STEPS * share - STANDARD_ERRORS * by_chance : 0;
     /* The variance at its start is taken to be in proportion to the level there. */
     double error = sqrt(survivors->variance[end] * (2 - later.gain / level[end]));
     return later.least >= fmax(EVEN_BY_TIME * share, strictly) && later.gain >= LATER_SHARE * growth->gain &&

@@ -107,13 +107,23 @@ static bool lasts_in_loop(struct search *search, const struct loop *loop)
     return lasts_on(search, phases_axis_of(search->judge->phases, loop));
 }
 
+/* A loop within another is the steps of an epoch if it does most of the work, in long runs. Any other is part of
+ * one step, and what it allocates rises evenly with its turns whether or not the steps go on adding to it. */
+static bool turns_are_steps(const struct loop *loop)
+{
+    if (!is_users_loop(loop) || loop->runs <= 1 || !loop->outer)
+        return is_users_loop(loop);
+    return (double)loop->looks >= NEARLY_ALL * (double)loop->outer->looks && loop->turns / loop->runs >= loop->runs &&
+           (!loop->has_counter || !loop->outer->has_counter || (double)loop->runs >= NEARLY_ALL * (double)loop->outer->turns);
+}
+
 /* Innermost first, so that the rate is by the finest steps that are known. */
 static bool lasts_in_own_loops(struct search *search, bool training, bool in_turns)
 {
     for (const struct loop *loop = search->subject->site ? search->subject->site->loop : NULL; loop;
          loop = loop->outer)
         if (loop_goes_round(loop) && loop_trains(loop) == training && turns_are_known(loop) == in_turns &&
-            (training || is_users_loop(loop)) && lasts_in_loop(search, loop))
+            (training || turns_are_steps(loop)) && lasts_in_loop(search, loop))
             return true;
     return false;
 }

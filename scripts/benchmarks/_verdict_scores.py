@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from _programs import LEAK_SIZES, Program
-from _truth import Json, lines_in, mentioned_lines
+from _truth import Json, mentioned_lines
 
 
 @dataclass
@@ -21,8 +21,7 @@ class Score:
 def score(seed: int, program: Program, report: Json) -> Score:
     findings, accumulations = report["findings"], report.get("accumulations", [])
     are_right = [
-        finding["kind"] == "leak"
-        and bool(lines_in("job.py", [finding.get("culprit", {})]) & program.leak_lines)
+        finding["kind"] == "leak" and bool(mentioned_lines("job.py", finding) & program.leak_lines)
         for finding in findings
     ]
     unmentioned, wrong_reasons = [], []
