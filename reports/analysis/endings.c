@@ -39,6 +39,14 @@ static bool is_about(double amount, double other)
     return amount >= other / 2 && amount <= other * 2;
 }
 
+static bool is_in_later_work(const struct site *site)
+{
+    for (const struct loop *loop = site->loop; loop; loop = loop->outer)
+        if (is_users_loop(loop) && loop_goes_round(loop))
+            return true;
+    return site->stack && site->stack->shows & SHOWS_TEARDOWN;
+}
+
 bool was_joined(const struct judge *judge, const struct episode *episode)
 {
     const struct curves *curves = episode->curves;
@@ -51,11 +59,11 @@ bool was_joined(const struct judge *judge, const struct episode *episode)
         double bytes = (double)site->peak_bytes;
         if (site->resource != resource || site->is_startup || site->peak_count >= MANY_RISES ||
             bytes < FEWEST_RISES * piece * site->peak_count ||
-            epoch_of(&judge->phases->work, site->first_tick) + 1 < episode->last)
+            epoch_of(&judge->phases->work, site->first_tick) + 1 < episode->last || is_in_later_work(site))
             continue;
         if (is_about(bytes, gain))
             return true;
-        joined += bytes;
+        joined += (double)site->bytes_at_peak;
     }
     return is_about(joined, gain);
 }

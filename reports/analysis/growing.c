@@ -32,6 +32,18 @@ static bool could_pass_floor(const struct candidate *candidate, GPtrArray *sites
            (judged_by & MLEAK_BY_COUNT && count >= candidate->judge->floor_count);
 }
 
+/* As when a data set is converted in place. The total must stand still all along, as any buffer that is emptied
+ * can make up for the growth at one point. */
+static bool replaces_others(const struct curve *total, const struct lasting_growth *found)
+{
+    struct curve level = {0};
+    project_curve(total, found->axis, &level);
+    size_t first = found->growth.first, last = found->growth.last, still = 0;
+    for (size_t i = first + 1; i <= last; i++)
+        still += fabs(level.value[i] - level.value[first]) <= ACCOUNTS_FOR * (found->curve.value[i] - found->curve.value[first]);
+    return (double)still >= NEARLY_ALL * (double)(last - first);
+}
+
 static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_count)
 {
     const struct judge *judge = candidate->judge;
@@ -44,9 +56,7 @@ static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_coun
     if (!(resources[candidate->resource].judged_by & (by_count ? MLEAK_BY_COUNT : MLEAK_BY_BYTES)) ||
         !find_lasting_growth(judge, &subject, &candidate->found))
         return false;
-    /* A line that replaces another line's blocks one for one, as when a data set is converted in place. */
-    return fabs(rise_meanwhile(total, &candidate->found)) >
-           ACCOUNTS_FOR * rise_meanwhile(group, &candidate->found);
+    return !replaces_others(total, &candidate->found);
 }
 
 /* For a buffer that is enlarged or an arena that takes blocks, each time by much of what it has: the last

@@ -135,6 +135,18 @@ static bool has_happened_before(const struct curve *curve, const double *x, cons
            peak - growth->base >= growth->gain / 2;
 }
 
+/* The samples from before cancel out, unless the curve falls and so replaces them. */
+static double error_of_later_gain(const struct curve *curve, const struct curve *survivors, const double *x, const struct growth *growth)
+{
+    size_t before = growth->first;
+    while (x[before + 1] <= x[growth->first] + (x[growth->last] - x[growth->first]) / 4)
+        before++;
+    bool falls = false;
+    for (size_t i = before; i < growth->last; i++)
+        falls |= curve->value[i + 1] < curve->value[i];
+    return sqrt(fmax(survivors->variance[growth->last] + (falls ? 1 : -1) * survivors->variance[before], 0));
+}
+
 /* A cache that is nearly full looks much like a trickle after a load, so growth in the second half alone must
  * be as even as by steps. */
 static bool grows_from(const struct curve *curve, const struct curve *survivors, size_t end,
@@ -162,8 +174,7 @@ static bool grows_from(const struct curve *curve, const struct curve *survivors,
     double share = later.gain / 3;
     double by_chance = fmax(error_of_quarter(level, x, growth), sqrt(survivors->variance[end] * share / level[end]));
     double strictly = halfway ? EVEN_BY_STEPS * share : test->is_exact ? EVEN_BY_STEPS * share - STANDARD_ERRORS * by_chance : 0;
-    /* The variance at its start is taken to be in proportion to the level there. */
-    double error = sqrt(survivors->variance[end] * (2 - later.gain / level[end]));
+    double error = error_of_later_gain(curve, survivors, x, growth);
     return later.least >= fmax(EVEN_BY_TIME * share, strictly) && later.gain >= LATER_SHARE * growth->gain &&
            later.gain > STANDARD_ERRORS * error && rises_often(level, test, from, growth) &&
            !has_happened_before(curve, x, growth) &&

@@ -18,6 +18,7 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
     live_prefetch(&tracker.live, (uintptr_t)block);
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(&tracker.live, site, (uintptr_t)block, size, weight, flags);
+    sampler_note_site(&tracker.sampler, site);
     if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
         ranges_remove_around(&tracker.ranges, (uintptr_t)block);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE && !this_thread.in_store) {

@@ -15,6 +15,8 @@ enum {
     RECORDS_PER_PERIOD = 200, /* 1 to 4 us each */
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
+    FAVOUR = 16,
+    ENOUGH_SAMPLES = 100,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
     NEVER_THINNED_SIZE = 32 << 10, /* at the full budget */
     ENTRIES_PER_INTERVAL_BYTE = 16 /* keeps the table's size near the square root of the heap's */
@@ -117,11 +119,12 @@ static double chance_of_look(struct sampler *sampler, size_t size)
 /* Returns the chance that the look had of being recorded, or 0 if it is not. */
 static double thin(struct sampler *sampler, size_t size, double bytes_per_look, const void *caller)
 {
-    uint16_t *looks =
-        &sampler->recent_looks[mleak_mix(python_position(1), (uintptr_t)caller) % SAMPLER_PLACES];
-    ++*looks;
+    size_t place = mleak_mix(python_position(1), (uintptr_t)caller) % SAMPLER_PLACES;
+    uint16_t looks = ++sampler->recent_looks[place];
+    sampler->favours_latest = &sampler->is_favoured[place];
+    double quota = sampler->is_favoured[place] ? FAVOUR * sampler->quota : sampler->quota;
     double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
-    double chance = MIN(MAX(sampler->quota / *looks, least), 1), draw = uniform(sampler);
+    double chance = MIN(MAX(quota / looks, least), 1), draw = uniform(sampler);
     /* Records that no quota could prevent must not use up the quota of the quiet places. */
     sampler->records += draw >= least && draw < chance;
     return draw < chance ? chance : 0;
@@ -129,6 +132,7 @@ static double thin(struct sampler *sampler, size_t size, double bytes_per_look, 
 
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
 {
+    sampler->favours_latest = NULL;
     if (options.exact || size >= NEVER_SAMPLED_SIZE || this_thread.in_store)
         return 1;
     if (sampler->exact_left) {
@@ -149,4 +153,11 @@ uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
         return 0;
     /* Rounding at random keeps weights whole, and so keeps sums exact as blocks come and go. */
     return (uint32_t)(1 / (look * record) + uniform(sampler));
+}
+
+void sampler_note_site(struct sampler *sampler, const struct mleak_site *site)
+{
+    const struct mleak_level *kept = &site->open.low;
+    if (sampler->favours_latest)
+        *sampler->favours_latest = kept->bytes * kept->bytes < ENOUGH_SAMPLES * kept->variance && !(site->flags & MLEAK_SITE_STARTUP);
 }

@@ -35,6 +35,8 @@ struct sampler {
     double share; /* of the budget, in this period */
     bool paused;
     uint16_t recent_looks[SAMPLER_PLACES];
+    bool is_favoured[SAMPLER_PLACES];
+    bool *favours_latest; /* the place of the block that was last weighed, or NULL if it was not sampled */
 };
 
 /* The rate adapts to the clock, and to the size of the table. */
@@ -45,6 +47,10 @@ void sampler_record_exactly(struct sampler *sampler, bool on);
 
 /* For a block that was not skipped: its weight, or 0 to leave it out. Needs the tracker's lock. */
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller);
+
+/* For a block that was just recorded. Its place is thinned less while the site keeps blocks and has few samples of
+ * them, as the verdict may then depend on having more. */
+void sampler_note_site(struct sampler *sampler, const struct mleak_site *site);
 
 /* Makes this thread skip all that it can from now on. */
 void sampler_stop_thread(void);
