@@ -99,6 +99,7 @@ static void choose_floors(struct report *report, const struct analysis_settings 
     uint64_t count = first ? first->floor_count : DEFAULT_FLOOR_COUNT;
     report->floor_bytes = settings->floor_bytes ? (double)settings->floor_bytes
                                                 : floor_for_budgets((double)bytes, settings->budgets, judged);
+    report->accumulation_floor = FLOORS_FOR_A_TOTAL * report->floor_bytes;
     report->floor_count = (double)(settings->floor_count ? settings->floor_count : count);
     if (report->floor_bytes < (double)bytes && (settings->floor_bytes || settings->budgets[BUDGET_GROWTH]))
         add_remark(report->notes, (struct remark){.kind = REMARK_FLOOR_BELOW_RECORDED});

@@ -37,6 +37,11 @@ void finding_free(struct finding *finding)
     g_free(finding);
 }
 
+bool is_of_blocks(const struct finding *finding)
+{
+    return finding->kind == KIND_LEAK || finding->kind == KIND_ACCUMULATION;
+}
+
 const struct trace *main_trace(const struct finding *finding)
 {
     const struct keeper *first = finding->keepers->len ? finding->keepers->pdata[0] : NULL;
@@ -158,6 +163,24 @@ bool is_over_budget(const struct report *report)
         if (is_exceeded(&report->budgets[kind]))
             return true;
     return false;
+}
+
+bool fails_strict(const struct report *report, const struct finding *accumulation)
+{
+    return report->strict && accumulation->reason == REASON_STOPPED && !accumulation->excuse;
+}
+
+guint count_strict_failures(const struct report *report)
+{
+    guint count = 0;
+    FOR_EACH (const struct finding, accumulation, report->accumulations)
+        count += fails_strict(report, accumulation);
+    return count;
+}
+
+bool fails_gate(const struct report *report)
+{
+    return report->verdict == VERDICT_LEAK || is_over_budget(report) || count_strict_failures(report);
 }
 
 double seconds_left(const struct gauge *gauge)

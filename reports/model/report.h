@@ -135,9 +135,11 @@ struct report {
     GPtrArray *losses;   /* of struct remark: why the verdict cannot be clean */
     GPtrArray *notes;    /* of struct remark: those that do not bear on it */
     double floor_bytes, floor_count;
+    double accumulation_floor; /* the bytes from which growth that is no leak is named */
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
     double huge_gpu_block;   /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
     bool has_unnamed_growth; /* some line grew by more than a floor, but too little to be an accumulation */
+    bool strict;             /* accumulations that stopped fail the gate */
     bool helpers_judged, has_steps, has_baseline;
     struct budget budgets[BUDGET_COUNT];
     GPtrArray *unused_suppressions;
@@ -147,6 +149,9 @@ struct report {
 struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource,
                             const struct process *process);
 void finding_free(struct finding *finding);
+
+/* Whether it is the sum of certain lines' blocks, as against growth in a total. */
+bool is_of_blocks(const struct finding *finding);
 
 /* The line to look at: its first keeper's if that is known, and otherwise the one that allocates. */
 const struct trace *main_trace(const struct finding *finding);
@@ -170,6 +175,12 @@ struct report *report_new(const struct run *run);
 void report_free(struct report *report);
 
 bool is_over_budget(const struct report *report);
+
+bool fails_strict(const struct report *report, const struct finding *accumulation);
+guint count_strict_failures(const struct report *report);
+
+/* For a leak, a budget, or an accumulation under --strict. */
+bool fails_gate(const struct report *report);
 
 /* Until the limit is reached at this rate. Infinite if it never will be. */
 double seconds_left(const struct gauge *gauge);
