@@ -34,11 +34,24 @@ bool parse_growth_budget(const char *text, double *limits)
     return false;
 }
 
+/* The floor is chosen before any phase is known, so this goes by the plainest count that the run has. */
+static double count_steps(const struct image *image)
+{
+    uint64_t steps =
+        image->now.steps ? image->now.steps : MAX(image->now.backward_passes, image->now.requests);
+    if (steps)
+        return (double)steps;
+    FOR_EACH (const struct loop, loop, image->loops)
+        if (loop->stack->frame->is_users && loop->runs == 1)
+            steps = MAX(steps, loop->turns);
+    return (double)steps;
+}
+
 double floor_for_budgets(double floor, const double *limits, GPtrArray *judged)
 {
     double steps = 0, seconds = 0;
     FOR_EACH (const struct image, image, judged) {
-        steps = fmax(steps, (double)image->now.steps);
+        steps = fmax(steps, count_steps(image));
         seconds = fmax(seconds, (double)image->now.work_ns / 1e9);
     }
     /* Growth at the limit for half of the work must still be seen. */
@@ -66,7 +79,7 @@ static bool is_in_bytes(const struct finding *finding)
     return !finding->by_count && resources[finding->resource].judged_by & MLEAK_BY_BYTES;
 }
 
-/* A rate says nothing of blocks that were lost at one moment, or of a process that marks no steps. */
+/* A rate says nothing of blocks that were lost at one moment, or of a process that has no steps. */
 static bool is_covered(const struct finding *finding, const struct budget *budgets)
 {
     return is_in_bytes(finding) &&
