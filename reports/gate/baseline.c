@@ -16,13 +16,26 @@ static bool add_id(GPtrArray *ids, const json_t *value)
     return true;
 }
 
+static bool has_word(const json_t *object, const char *key, const char *word)
+{
+    return g_strcmp0(json_string_value(json_object_get(object, key)), word) == 0;
+}
+
+/* Whether the baseline that was written from the same report would have it. */
+static bool is_known(const json_t *finding)
+{
+    if (json_object_get(finding, "excuse"))
+        return !has_word(finding, "excuse", excuse_name(EXCUSE_SUPPRESSION));
+    return !json_object_get(finding, "reason") || has_word(finding, "reason", reason_name(REASON_STOPPED)) ||
+           !has_word(finding, "kind", finding_kind_name(KIND_ACCUMULATION));
+}
+
 static char *add_findings(GPtrArray *ids, const json_t *findings)
 {
     for (size_t i = 0; i < json_array_size(findings); i++) {
         const json_t *finding = json_array_get(findings, i),
                      *related = json_object_get(finding, "related_ids");
-        if (g_strcmp0(json_string_value(json_object_get(finding, "excuse")),
-                      excuse_name(EXCUSE_SUPPRESSION)) == 0)
+        if (!is_known(finding))
             continue;
         bool valid = add_id(ids, json_object_get(finding, "id"));
         for (size_t j = 0; valid && j < json_array_size(related); j++)
@@ -43,7 +56,8 @@ static char *add_document(GPtrArray *ids, const json_t *document)
     if (version < 1 || !json_is_array(findings))
         return g_strdup("it is neither a baseline nor a JSON report");
     char *fault = add_findings(ids, findings);
-    return fault ? fault : add_findings(ids, json_object_get(document, "excused"));
+    fault = fault ? fault : add_findings(ids, json_object_get(document, "excused"));
+    return fault ? fault : add_findings(ids, json_object_get(document, "accumulations"));
 }
 
 GPtrArray *baseline_read(const char *path, char **problem)

@@ -48,8 +48,8 @@ char *identify(const struct finding *finding)
 {
     g_autoptr(GString) place = g_string_new(finding_kind_name(finding->kind)), code = g_string_new(NULL);
     g_string_append_printf(place, "\n%s", resources[finding->resource].name);
-    /* The line that is shown for growth that is no leak is a guess, which may differ from run to run. */
-    const struct location *culprit = finding->kind == KIND_LEAK ? finding->trace.culprit : NULL;
+    /* The line that is shown for growth in a total is a guess, which may differ from run to run. */
+    const struct location *culprit = is_of_blocks(finding) ? finding->trace.culprit : NULL;
     if (culprit)
         add_place(place, culprit);
     if (!culprit || !finding->trace.source)
