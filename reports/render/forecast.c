@@ -100,6 +100,7 @@ void render_forecast(const struct report *report, const struct render_settings *
         put_title_and_line(out, report->findings->pdata[i]);
         g_string_append_c(out, '\n');
     }
+    write_first_accumulations(out, report, FINDINGS_SHOWN - MIN(report->findings->len, FINDINGS_SHOWN));
     put_heading(&printer, "\nMemory, and the time until its limit at this rate:");
     for (guint i = 0; i < MIN(report->gauges->len, GAUGES_SHOWN); i++)
         write_gauge(&printer, report->gauges->pdata[i], report->run->running);

@@ -39,8 +39,6 @@ void render_html(const struct report *report, G_GNUC_UNUSED const struct render_
                  GString *out)
 {
     g_autofree char *style_hash = policy_hash(page_style), *script_hash = policy_hash(page_script);
-    bool fails = report->verdict == VERDICT_LEAK || is_over_budget(report);
-    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
     g_string_append_printf(
         out,
         "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -50,9 +48,9 @@ void render_html(const struct report *report, G_GNUC_UNUSED const struct render_
         style_hash, script_hash);
     put_escaped(out, "<title>mleak: ", SENTENCE(put_verdict, report), "</title>\n");
     g_string_append_printf(out, "<style>%s</style>\n</head>\n<body>\n<header class=\"%s\">\n", page_style,
-                           fails       ? "bad"
-                           : all_clear ? "good"
-                                       : "doubtful");
+                           fails_gate(report)     ? "bad"
+                           : is_all_clear(report) ? "good"
+                                                  : "doubtful");
     put_escaped(out, "<h1><span>mleak</span> ", SENTENCE(put_verdict, report), "</h1>\n");
     put_escaped(out, "<p id=\"job\">", SENTENCE(put_job, report), "</p>\n");
     put_remarks(out, report);

@@ -1,4 +1,5 @@
 /* What the page's script reads: the JSON report with more to draw from, and the call tree. */
+#include "reports/render/accumulations.h"
 #include "reports/render/json.h"
 #include "reports/render/keepers.h"
 #include "reports/render/text.h"
@@ -61,7 +62,7 @@ static json_t *keeper_card_json(const void *item)
     return card;
 }
 
-static void add_cards(json_t *cards, GPtrArray *findings, const struct run *run)
+static void add_cards(json_t *cards, GPtrArray *findings, const struct report *report)
 {
     for (guint i = 0; i < MIN(findings->len, MOST_FINDINGS); i++) {
         const struct finding *finding = findings->pdata[i];
@@ -76,8 +77,12 @@ static void add_cards(json_t *cards, GPtrArray *findings, const struct run *run)
         put_field(card, "line", finding->trace.culprit ? json_integer(finding->trace.culprit->line) : NULL);
         put_field(card, "keepers", array_json(finding->keepers, keeper_card_json));
         put_field(card, "why", finding->excuse ? taken_json(SENTENCE(put_excuse, finding)) : NULL);
+        if (finding->kind == KIND_ACCUMULATION) {
+            put_field(card, "explanation", taken_json(SENTENCE(put_reason, report, finding)));
+            put_field(card, "fails", json_boolean(fails_strict(report, finding)));
+        }
         g_autoptr(GString) facts = g_string_new(NULL);
-        write_facts(facts, finding, run);
+        write_facts(facts, finding, report->run);
         put_field(card, "facts", text_json(facts->str));
         json_array_append_new(cards, card);
     }
@@ -101,11 +106,22 @@ static json_t *timeline_json(const struct timeline *timeline, guint process)
                      timeline->in_steps, "x", x, "kibibytes", series);
 }
 
+static json_t *band_json(const struct phase *phase, guint process)
+{
+    json_t *band = json_pack("{sisssf}", "process", (int)process, "kind", phase_kind_name(phase->kind),
+                             "steps", phase->steps);
+    put_field(band, "from", json_real(phase->from_x));
+    put_field(band, "until", json_real(phase->until_x));
+    put_field(band, "loop", phase->loop ? taken_json(SENTENCE(put_file_and_line, phase->loop)) : NULL);
+    put_field(band, "unit", json_string(phase->step.kind == STEP_REQUEST ? "request" : "step"));
+    return band;
+}
+
 /* Processes are named by their place in the list, as a pid may come twice. */
 static void add_processes(json_t *page, const struct report *report)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    json_t *tree = json_array(), *timelines = json_array();
+    json_t *tree = json_array(), *timelines = json_array(), *bands = json_array();
     FOR_EACH (struct process, process, report->run->processes) {
         int parent = process->parent ? GPOINTER_TO_INT(g_hash_table_lookup(numbers, process->parent)) : -1;
         g_hash_table_insert(numbers, process, GUINT_TO_POINTER(g_hash_table_size(numbers)));
@@ -118,6 +134,10 @@ static void add_processes(json_t *page, const struct report *report)
             json_array_append_new(
                 timelines,
                 timeline_json(timeline, GPOINTER_TO_UINT(g_hash_table_lookup(numbers, timeline->process))));
+    FOR_EACH (const struct phase, phase, report->phases)
+        json_array_append_new(
+            bands, band_json(phase, GPOINTER_TO_UINT(g_hash_table_lookup(numbers, phase->process))));
+    put_field(page, "phases", bands);
     put_field(page, "tree", tree);
     put_field(page, "timelines", timelines);
 }
@@ -179,9 +199,14 @@ static void add_vocabulary(json_t *page)
 
 void put_page_data(GString *out, const struct report *report)
 {
-    json_t *page = report_json(report), *cards = json_array();
-    add_cards(cards, report->findings, report->run);
-    add_cards(cards, report->excused, report->run);
+    json_t *page = report_json(report), *cards = json_array(), *accumulations = json_array();
+    g_autoptr(GPtrArray) ordered = accumulations_in_order(report);
+    add_cards(cards, report->findings, report);
+    add_cards(cards, report->excused, report);
+    add_cards(accumulations, ordered, report);
+    put_field(page, "omittedAccumulations",
+              json_integer(ordered->len - (json_int_t)json_array_size(accumulations)));
+    put_field(page, "accumulations", accumulations);
     put_field(page, "findings", cards);
     json_object_del(page, "excused");
     put_field(

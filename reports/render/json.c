@@ -130,6 +130,9 @@ json_t *report_json(const struct report *report)
     put_field(object, "untraced", array_json(report->run->untraced, untraced_json));
     put_field(object, "findings", array_json(report->findings, finding_json));
     put_field(object, "excused", array_json(report->excused, finding_json));
+    put_field(object, "accumulations", array_json(report->accumulations, finding_json));
+    put_field(object, "strict", json_boolean(report->strict));
+    put_field(object, "phases", array_json(report->phases, phase_json));
     put_field(object, "budgets", budgets_json(report));
     put_field(object, "unused_suppressions", array_json(report->unused_suppressions, suppression_json));
     put_field(object, "holders", array_json(report->holders, holding_json));

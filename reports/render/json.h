@@ -29,6 +29,10 @@ json_t *failure_json(const void *failure);
 json_t *suppression_json(const void *suppression);
 json_t *remark_json(const void *remark);
 json_t *pid_json(const void *process);
+json_t *phase_json(const void *phase);
+
+/* NULL if there is no step. */
+json_t *step_json(const struct step *step);
 
 /* Adds `keepers`, `no_keeper` and `allocated_at` to a finding's object. */
 void put_keeper_fields(json_t *object, const struct finding *finding);

@@ -3,11 +3,6 @@
 #include "reports/render/advice.h"
 #include "reports/render/json.h"
 
-json_t *pid_json(const void *item)
-{
-    return json_integer(((const struct process *)item)->image->pid);
-}
-
 static void put_origin(json_t *object, const struct pool *pool)
 {
     put_field(object, "pool", pool && !pool->is_driver ? text_json(pool->name) : NULL);
@@ -28,6 +23,7 @@ static json_t *growth_json(const struct finding *finding)
         json_array_append_new(curve, whole_json(finding->curve[i]));
     put_field(object, "per_second", json_real(finding->per_second));
     put_field(object, "per_step", finding->per_step ? json_real(finding->per_step) : NULL);
+    put_field(object, "step", finding->per_step ? step_json(&finding->step) : NULL);
     put_field(object, "curve", curve);
     return object;
 }
@@ -75,6 +71,9 @@ json_t *finding_json(const void *item)
                                resources[finding->resource].name);
     put_field(object, "id", json_string(finding->ids->pdata[0]));
     put_field(object, "title", taken_json(SENTENCE(put_title, finding)));
+    put_field(object, "reason", finding->reason ? json_string(reason_name(finding->reason)) : NULL);
+    put_field(object, "full_bytes",
+              finding->reason == REASON_BOUNDED ? whole_json(finding->full_bytes) : NULL);
     put_field(object, "excuse", finding->excuse ? json_string(excuse_name(finding->excuse)) : NULL);
     put_field(object, "suppression", finding->suppression ? suppression_json(finding->suppression) : NULL);
     put_field(object, "pids", array_json(finding->processes, pid_json));

@@ -7,7 +7,7 @@ static json_t *count_json(int64_t count)
     return count >= 0 ? json_integer(count) : NULL;
 }
 
-static json_t *step_json(const struct path_step *step)
+static json_t *path_step_json(const struct path_step *step)
 {
     json_t *object = json_pack("{ss}", "via", via_name(step->via));
     put_field(object, "name",
@@ -25,7 +25,7 @@ static json_t *keeper_json(const void *item)
     const struct seen_keeper *seen = keeper->seen;
     json_t *object = json_object(), *path = json_array();
     for (size_t i = 0; i < seen->length; i++)
-        json_array_append_new(path, step_json(&seen->path[i]));
+        json_array_append_new(path, path_step_json(&seen->path[i]));
     put_field(object, "name",
               keeper->name ? text_json(keeper->name) : taken_json(SENTENCE(put_nameless, keeper)));
     put_field(object, "scope", text_json(name_root(seen)->scope));
@@ -69,5 +69,5 @@ void put_keeper_fields(json_t *object, const struct finding *finding)
 {
     put_field(object, "keepers", finding->keepers->len ? array_json(finding->keepers, keeper_json) : NULL);
     put_field(object, "no_keeper", finding->no_keeper.reason ? no_keeper_json(&finding->no_keeper) : NULL);
-    put_field(object, "allocated_at", finding->kind == KIND_LEAK ? allocated_at_json(finding) : NULL);
+    put_field(object, "allocated_at", is_of_blocks(finding) ? allocated_at_json(finding) : NULL);
 }

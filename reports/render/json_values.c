@@ -34,6 +34,11 @@ json_t *array_json(GPtrArray *items, json_t *(*convert)(const void *))
     return array;
 }
 
+json_t *pid_json(const void *item)
+{
+    return json_integer(((const struct process *)item)->image->pid);
+}
+
 json_t *location_json(const void *item)
 {
     const struct location *location = item;

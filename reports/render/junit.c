@@ -1,4 +1,6 @@
-/* JUnit XML, which CI systems show as tests: one for each finding, budget and gap in the data. */
+/* JUnit XML, which CI systems show as tests: one for each finding, accumulation, budget and gap in the data.
+ */
+#include "reports/render/accumulations.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
@@ -28,7 +30,7 @@ static char *name_of(const struct finding *finding, GHashTable *times_used)
 {
     GString *name = g_string_new(NULL);
     g_string_printf(name, "%s %s", resources[finding->resource].name, finding_kind_name(finding->kind));
-    if (finding->kind == KIND_LEAK && finding->trace.culprit && finding->trace.culprit->function) {
+    if (is_of_blocks(finding) && finding->trace.culprit && finding->trace.culprit->function) {
         g_string_append(name, " in ");
         put_function(name, finding->trace.culprit);
     }
@@ -53,6 +55,20 @@ static void add_findings(struct suite *suite, GPtrArray *findings, const struct 
     }
 }
 
+static void add_accumulations(struct suite *suite, const struct report *report, GHashTable *times_used)
+{
+    FOR_EACH (const struct finding, accumulation, report->accumulations) {
+        g_autofree char *name = name_of(accumulation, times_used),
+                        *text = finding_text(accumulation, report->run);
+        g_autofree char *message = SENTENCE(put_accumulation, report, accumulation);
+        g_autofree char *details = g_strconcat(message, "\n\n", text, NULL);
+        const char *outcome = accumulation->excuse                 ? "skipped"
+                              : fails_strict(report, accumulation) ? "failure"
+                                                                   : NULL;
+        add_case(suite, name, outcome, message, details);
+    }
+}
+
 void render_junit(const struct report *report, G_GNUC_UNUSED const struct render_settings *settings,
                   GString *out)
 {
@@ -62,6 +78,7 @@ void render_junit(const struct report *report, G_GNUC_UNUSED const struct render
     write_summary(&(struct printer){summary, false}, report);
     add_findings(&suite, report->findings, report->run, times_used);
     add_findings(&suite, report->excused, report->run, times_used);
+    add_accumulations(&suite, report, times_used);
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {
         g_autofree char *name = g_strconcat("budget for ", budget_name(kind), NULL);
         g_autofree char *message = SENTENCE(put_budget, report, kind);

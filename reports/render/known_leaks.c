@@ -43,30 +43,39 @@ static void add_entry(GString *out, const struct location *line, const struct fi
     }
 }
 
+static void add_entries(GString *out, const struct finding *finding, GHashTable *written)
+{
+    for (guint i = 0; i < finding->lines->len; i++)
+        add_entry(out, g_array_index(finding->lines, struct allocating_line, i).at, finding, written);
+}
+
 void render_suppressions(const struct report *report, G_GNUC_UNUSED const struct render_settings *settings,
                          GString *out)
 {
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_string_append(out,
                     "# For mleak check --suppressions. Say above each entry why the leak is accepted.\n");
-    FOR_EACH (const struct finding, finding, report->findings) {
-        if (finding->kind != KIND_LEAK)
-            continue;
-        for (guint i = 0; i < finding->lines->len; i++)
-            add_entry(out, g_array_index(finding->lines, struct allocating_line, i).at, finding, written);
-    }
+    FOR_EACH (const struct finding, finding, report->findings)
+        if (finding->kind == KIND_LEAK)
+            add_entries(out, finding, written);
+    FOR_EACH (const struct finding, accumulation, report->accumulations)
+        if (fails_strict(report, accumulation))
+            add_entries(out, accumulation, written);
 }
 
 static void add_known(GPtrArray *entries, GPtrArray *findings)
 {
     FOR_EACH (const struct finding, finding, findings) {
+        /* Other accumulations fail no gate, and an entry would excuse them on the day that they do. */
+        if (finding->kind == KIND_ACCUMULATION && finding->reason != REASON_STOPPED && !finding->excuse)
+            continue;
         for (guint i = 0; finding->excuse != EXCUSE_SUPPRESSION && i < finding->ids->len; i++) {
             const struct allocating_line *own = &g_array_index(finding->lines, struct allocating_line, i);
             const struct location *line = own->at;
             json_t *entry =
                 json_pack("{ssssss}", "id", (char *)finding->ids->pdata[i], "kind",
                           finding_kind_name(finding->kind), "resource", resources[own->resource].name);
-            if (line && finding->kind == KIND_LEAK) {
+            if (line && is_of_blocks(finding)) {
                 put_field(entry, "file", text_json(line->file ? last_part(line->file) : NULL));
                 put_field(entry, "function", text_json(line->function));
                 put_field(entry, "source", text_json(own->source));
@@ -89,6 +98,7 @@ void render_baseline(const struct report *report, G_GNUC_UNUSED const struct ren
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     add_known(entries, report->findings);
     add_known(entries, report->excused);
+    add_known(entries, report->accumulations);
     g_ptr_array_sort(entries, compare_ids);
     json_t *findings = json_array();
     FOR_EACH (json_t, entry, entries)

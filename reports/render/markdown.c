@@ -1,4 +1,5 @@
 /* GitHub-flavoured Markdown, for a job summary or a comment. */
+#include "reports/render/accumulations.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
@@ -54,7 +55,7 @@ static void put_remarks(GString *out, const char *label, GPtrArray *remarks)
 
 static void put_summary(GString *out, const struct report *report)
 {
-    if (report->verdict == VERDICT_CLEAN && !report->findings->len)
+    if (is_all_clear(report))
         put_item(out, "mleak ", SENTENCE(put_sensitivity, report));
     for (int kind = 0; kind < BUDGET_COUNT; kind++)
         if (report->budgets[kind].limit)
@@ -65,6 +66,16 @@ static void put_summary(GString *out, const struct report *report)
     for (guint i = 0; i < MIN(report->unused_suppressions->len, MOST_ITEMS); i++)
         put_item(out, "Unused suppression: ", SENTENCE(put_unused, report->unused_suppressions->pdata[i]));
     put_rest(out, report->unused_suppressions);
+}
+
+static void put_accumulations(GString *out, const struct report *report)
+{
+    g_autoptr(GPtrArray) ordered = accumulations_in_order(report);
+    g_string_append(out, ordered->len ? "\n### Accumulated, and not judged a leak\n\n" : "");
+    for (guint i = 0; i < MIN(ordered->len, MOST_ITEMS); i++)
+        put_item(out, fails_strict(report, ordered->pdata[i]) ? "❌ " : "",
+                 SENTENCE(put_accumulation, report, ordered->pdata[i]));
+    put_rest(out, ordered);
 }
 
 static void put_excused(GString *out, GPtrArray *excused)
@@ -83,9 +94,10 @@ static void put_excused(GString *out, GPtrArray *excused)
 void render_markdown(const struct report *report, G_GNUC_UNUSED const struct render_settings *settings,
                      GString *out)
 {
-    bool fails = report->verdict == VERDICT_LEAK || is_over_budget(report);
-    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
-    g_string_append_printf(out, "## %s mleak: ", fails ? "❌" : all_clear ? "✅" : "⚠️");
+    g_string_append_printf(out, "## %s mleak: ",
+                           fails_gate(report)     ? "❌"
+                           : is_all_clear(report) ? "✅"
+                                                  : "⚠️");
     put_verdict(out, report);
     /* The backticks around the command are the first and the last. */
     g_autofree char *job = SENTENCE(put_job, report);
@@ -105,6 +117,7 @@ void render_markdown(const struct report *report, G_GNUC_UNUSED const struct ren
         put_block(out, text + strcspn(text, "\n") + 1);
     }
     put_rest(out, report->findings);
+    put_accumulations(out, report);
     g_autoptr(GString) failures = g_string_new(NULL);
     write_failures(&(struct printer){failures, false}, report, false);
     put_block(out, failures->str);

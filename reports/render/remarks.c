@@ -123,8 +123,9 @@ char *remark_text(const struct remark *remark)
         return g_strdup("lost blocks were sought only above the floor that the run was recorded with; to "
                         "lower that, set MLEAK_FLOOR or give --floor to mleak run");
     case REMARK_BUDGET_NEEDS_STEPS:
-        return g_strdup("a budget per step needs eight step marks or more; call mleak.step() or mleak_step() "
-                        "in the job's loop");
+        return g_strdup(
+            "a budget per step needs steps, and too few were found or marked; call mleak.step() or "
+            "mleak_step() in the job's loop");
     case REMARK_STALE_BASELINE:
         return g_strdup_printf(
             "%u of the baseline's %u did not appear; if that is for good, write the baseline again",

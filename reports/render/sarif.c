@@ -1,4 +1,5 @@
 /* SARIF 2.1.0, which code scanning shows beside the line. */
+#include "reports/render/accumulations.h"
 #include "reports/render/json.h"
 #include "reports/render/keepers.h"
 #include "reports/render/text.h"
@@ -129,13 +130,22 @@ static json_t *stacks_json(const struct sarif *sarif, const struct finding *find
     return json_pack("[{so}]", "frames", frames);
 }
 
+static char *result_text(const struct report *report, const struct finding *finding)
+{
+    GString *text = g_string_new(NULL);
+    write_finding(&(struct printer){text, false}, finding, report->run);
+    if (finding->kind == KIND_ACCUMULATION)
+        put_reason(g_string_append(text, INDENT), report, finding);
+    return g_string_free(text, false);
+}
+
 static void add_finding(struct sarif *sarif, const struct finding *finding)
 {
     const struct resource *resource = &resources[finding->resource];
     const char *kind = finding_kind_name(finding->kind);
     json_t *result = add_result(
         sarif, g_strconcat(kind, "/", resource->name, NULL), g_strconcat(resource->title, ": ", kind, NULL),
-        finding->kind == KIND_LEAK ? "error" : "warning", finding_text(finding, sarif->report->run));
+        is_of_blocks(finding) ? "error" : "warning", result_text(sarif->report, finding));
     put_field(
         result, "locations",
         json_pack("[o]", place_json(sarif, main_trace(finding)->culprit, finding->processes->pdata[0])));
@@ -169,6 +179,13 @@ static json_t *invocation_json(const struct report *report)
     FOR_EACH (const struct remark, note, report->notes)
         json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
                                                  message_json(SENTENCE(put_remark, note))));
+    /* A result would be an open alert, though the gate passed. */
+    FOR_EACH (const struct finding, accumulation, report->accumulations) {
+        g_autofree char *line = SENTENCE(put_accumulation, report, accumulation);
+        if (!fails_strict(report, accumulation))
+            json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
+                                                     message_json(g_strconcat("accumulated ", line, NULL))));
+    }
     FOR_EACH (const struct suppression, unused, report->unused_suppressions)
         json_array_append_new(notices, json_pack("{ssso}", "level", "note", "message",
                                                  message_json(SENTENCE(put_unused, unused))));
@@ -183,6 +200,9 @@ void render_sarif(const struct report *report, const struct render_settings *set
     /* GitHub ignores `suppressions`, so an excused finding would be an open alert. */
     FOR_EACH (const struct finding, finding, report->findings)
         add_finding(&sarif, finding);
+    FOR_EACH (const struct finding, accumulation, report->accumulations)
+        if (fails_strict(report, accumulation))
+            add_finding(&sarif, accumulation);
     for (int kind = 0; kind < BUDGET_COUNT; kind++)
         if (is_exceeded(&report->budgets[kind]))
             add_budget(&sarif, kind);

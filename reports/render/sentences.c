@@ -4,7 +4,7 @@
 
 void put_verdict(GString *out, const struct report *report)
 {
-    guint leaks = 0;
+    guint leaks = 0, failing = count_strict_failures(report);
     FOR_EACH (struct finding, finding, report->findings)
         leaks += finding->kind == KIND_LEAK;
     bool some_are_known = false;
@@ -14,6 +14,8 @@ void put_verdict(GString *out, const struct report *report)
         put_counted(out, leaks, some_are_known ? "new leak" : "leak", some_are_known ? "new leaks" : "leaks");
     else if (is_over_budget(report))
         g_string_append(out, "over budget");
+    else if (failing)
+        put_counted(out, failing, "accumulation fails --strict", "accumulations fail --strict");
     else if (report->verdict == VERDICT_INCONCLUSIVE)
         g_string_append(out, "inconclusive");
     else if (report->findings->len)
@@ -49,7 +51,8 @@ void put_job(GString *out, const struct report *report)
 
 void put_sensitivity(GString *out, const struct report *report)
 {
-    g_string_append(out, "would have seen growth of ");
+    bool saw_growth = report->accumulations->len || report->has_unnamed_growth;
+    g_string_append(out, saw_growth ? "looked for leaks of " : "would have seen growth of ");
     put_bytes(out, report->floor_bytes);
     if (report->sampled_floor > report->floor_bytes * 1.5) {
         g_string_append(out, " (");
@@ -57,7 +60,14 @@ void put_sensitivity(GString *out, const struct report *report)
         g_string_append(out, " on the busiest lines)");
     }
     g_string_append(out, " or ");
-    put_counted(out, report->floor_count, "handle.", "handles.");
+    put_counted(out, report->floor_count, "handle", "handles");
+    if (saw_growth) {
+        g_string_append(out, report->accumulations->len
+                                 ? ", and names other growth from "
+                                 : ". Some lines grew and were not judged leaks, each by under ");
+        put_bytes(out, report->accumulation_floor);
+    }
+    g_string_append_c(out, '.');
     if (report->huge_gpu_block) {
         g_string_append(out, " Not seen into: one block of ");
         put_bytes(out, report->huge_gpu_block);
@@ -96,25 +106,27 @@ static void put_subject(GString *out, const struct finding *finding)
         g_string_append(out, "Memory mapped by ");
         put_untrusted(out, finding->private_pool->name);
     } else {
-        g_string_append(out, finding->kind == KIND_LEAK ? resources[finding->resource].title
-                                                        : subjects[finding->kind]);
+        g_string_append(out,
+                        is_of_blocks(finding) ? resources[finding->resource].title : subjects[finding->kind]);
     }
 }
 
 void put_title(GString *out, const struct finding *finding)
 {
     const struct resource *resource = &resources[finding->resource];
-    bool has_count = finding->kind == KIND_LEAK && !finding->private_pool;
+    bool has_count = is_of_blocks(finding) && !finding->private_pool;
     put_subject(out, finding);
-    if (finding->growing)
+    if (finding->kind == KIND_ACCUMULATION)
+        g_string_append(out, finding->growing ? " accumulated at " : " accumulated");
+    else if (finding->growing)
         g_string_append_printf(out, " grow%s %s",
                                has_count && g_str_has_suffix(resource->title, "s") ? "" : "s",
                                finding->by_count ? "by " : "");
     else
         g_string_append(out, " is lost");
-    if (finding->per_step) {
+    if (finding->growing && finding->per_step) {
         put_amount(out, finding->per_step, finding->by_count);
-        g_string_append(out, " per step");
+        g_string_append(out, finding->step.kind == STEP_REQUEST ? " per request" : " per step");
     } else if (finding->growing) {
         put_pace(out, finding->per_second, finding->by_count);
     }
@@ -127,9 +139,8 @@ void put_title(GString *out, const struct finding *finding)
     }
 }
 
-void put_title_and_line(GString *out, const struct finding *finding)
+void put_keeper_and_line(GString *out, const struct finding *finding)
 {
-    put_title(out, finding);
     const struct trace *trace = main_trace(finding);
     if (finding->keepers->len)
         put_keeper(g_string_append(out, ", kept by "), finding->keepers->pdata[0]);
@@ -137,6 +148,12 @@ void put_title_and_line(GString *out, const struct finding *finding)
         g_string_append(out, trace == &finding->trace ? ", from " : " at ");
         put_location(out, trace->culprit);
     }
+}
+
+void put_title_and_line(GString *out, const struct finding *finding)
+{
+    put_title(out, finding);
+    put_keeper_and_line(out, finding);
 }
 
 void put_excuse(GString *out, const struct finding *finding)

@@ -11,13 +11,16 @@ void put_verdict(GString *out, const struct report *report);
 /* " in `python train.py` (exited after 3.1 s, 61.8 MiB resident)" */
 void put_job(GString *out, const struct report *report);
 
-/* "would have seen growth of 1.0 MiB or 32 handles." */
+/* "would have seen growth of 1.0 MiB or 32 handles.", or what holds instead if more than that was seen. */
 void put_sensitivity(GString *out, const struct report *report);
 
 /* "Host memory grows 8.0 MiB per step: 58.6 GiB in 7,500 blocks" */
 void put_title(GString *out, const struct finding *finding);
 
-/* The same, and ", from train.py:12 in main" or ", kept by `total` at train.py:13 in main". */
+/* ", from train.py:12 in main" or ", kept by `total` at train.py:13 in main" */
+void put_keeper_and_line(GString *out, const struct finding *finding);
+
+/* Both of those. */
 void put_title_and_line(GString *out, const struct finding *finding);
 
 /* "suppressed by leak:Cache (mleak.supp:3)" */

@@ -1,18 +1,15 @@
-/* The text report. A clean run takes two lines. */
+/* The text report. A clean run takes two lines, or up to five if memory accumulated. */
 #include "reports/render/text.h"
 
 #include "reports/model/environment.h"
 #include "reports/render/sentences.h"
 
-enum { REMARKS_SHOWN = 10 };
+enum { ACCUMULATIONS_IN_SUMMARY = 3 };
 
 void write_headline(const struct printer *printer, const struct report *report)
 {
-    bool all_clear = report->verdict == VERDICT_CLEAN && !report->findings->len;
     g_string_append(printer->out, "mleak: ");
-    set_style(printer, report->verdict == VERDICT_LEAK || is_over_budget(report) ? RED
-                       : all_clear                                               ? GREEN
-                                                                                 : YELLOW);
+    set_style(printer, fails_gate(report) ? RED : is_all_clear(report) ? GREEN : YELLOW);
     put_verdict(printer->out, report);
     set_style(printer, PLAIN);
     put_job(printer->out, report);
@@ -21,10 +18,7 @@ void write_headline(const struct printer *printer, const struct report *report)
 
 static void put_holder(GString *out, const struct holding *holder)
 {
-    put_bytes(out, holder->bytes);
-    g_string_append(out, holder->resource == MLEAK_GPU      ? " of GPU memory"
-                         : holder->resource == MLEAK_PINNED ? " of pinned memory"
-                                                            : "");
+    put_memory(out, holder->bytes, holder->resource);
     g_string_append(out, " from ");
     put_location(out, holder->stack->pdata[holder->stack->len - 1]);
 }
@@ -59,11 +53,22 @@ static void put_small_untraced(GString *out, GPtrArray *programs)
     g_string_append_c(out, '.');
 }
 
-static void write_sensitivity(GString *out, const struct report *report)
+/* Remarks take their lines from the accumulations, though never the largest one's. */
+static guint room_for_accumulations(const struct report *report)
 {
+    guint remarks = report->notes->len + report->unused_suppressions->len;
+    return remarks < ACCUMULATIONS_IN_SUMMARY ? ACCUMULATIONS_IN_SUMMARY - remarks : 1;
+}
+
+static void write_all_clear(GString *out, const struct report *report)
+{
+    guint left_out = write_first_accumulations(
+        out, report, report->unreleased ? G_MAXUINT : room_for_accumulations(report));
     g_string_append(out, "mleak: ");
+    if (left_out)
+        g_string_append_printf(out, "and %u more; --all lists them. It ", left_out);
     put_sensitivity(out, report);
-    if (report->holders->len) {
+    if (report->holders->len && !report->accumulations->len) {
         g_string_append(out, " Most held: ");
         put_holder(out, report->holders->pdata[0]);
         g_string_append_c(out, '.');
@@ -86,8 +91,8 @@ void write_summary(const struct printer *printer, const struct report *report)
 {
     GString *out = printer->out;
     write_headline(printer, report);
-    if (report->verdict == VERDICT_CLEAN && !report->findings->len)
-        write_sensitivity(out, report);
+    if (is_all_clear(report))
+        write_all_clear(out, report);
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {
         if (is_exceeded(&report->budgets[kind])) {
             g_string_append(out, "mleak: ");
@@ -183,6 +188,8 @@ static void write_report(const struct printer *printer, const struct report *rep
         g_string_append_printf(out, "\n%u. ", i + 1);
         write_finding(printer, report->findings->pdata[i], report->run);
     }
+    if (!is_all_clear(report))
+        write_accumulations(printer, report, all);
     write_excused(out, report->excused, all);
     write_failures(printer, report, all);
     if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))

@@ -7,6 +7,8 @@
 
 #define INDENT "   "
 
+enum { REMARKS_SHOWN = 10 };
+
 #define BOLD "1"
 #define FAINT "2"
 #define RED "1;31"
@@ -25,11 +27,24 @@ static inline void set_style(const struct printer *printer, const char *style)
         g_string_append_printf(printer->out, "\033[%sm", style);
 }
 
+/* Whether a few lines say all that there is to say. */
+static inline bool is_all_clear(const struct report *report)
+{
+    return report->verdict == VERDICT_CLEAN && !report->findings->len && !count_strict_failures(report);
+}
+
 void write_headline(const struct printer *printer, const struct report *report);
 
-/* The headline, and a line that begins "mleak: " for each remark on the whole run. */
+/* The headline, and a line that begins "mleak: " for each remark on the whole run. If all is clear, the
+ * largest accumulations are among those. */
 void write_summary(const struct printer *printer, const struct report *report);
 void write_remarks(GString *out, const char *label, GPtrArray *remarks);
+
+/* "mleak: accumulated ..." for at most so many. Returns how many it left out. */
+guint write_first_accumulations(GString *out, const struct report *report, guint most);
+
+/* The same under a heading, for a report that has more to say. */
+void write_accumulations(const struct printer *printer, const struct report *report, bool all);
 
 /* The short report, without colour. */
 void put_text_report(GString *out, const struct report *report);

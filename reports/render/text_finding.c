@@ -188,6 +188,17 @@ static void write_advice(GString *out, const struct finding *finding)
     write_paragraph(out, text->str);
 }
 
+/* Whoever marked the steps knows what they are, and "per request" says it all. */
+static void write_step(GString *out, const struct step *step)
+{
+    if (step->kind == STEP_BACKWARD) {
+        g_string_append(out, INDENT "A step is one backward pass\n");
+    } else if (step->kind == STEP_TURN && step->loop) {
+        put_file_and_line(g_string_append(out, INDENT "A step is one turn of the loop at "), step->loop);
+        g_string_append_c(out, '\n');
+    }
+}
+
 void write_facts(GString *out, const struct finding *finding, const struct run *run)
 {
     if (!finding->keepers->len)
@@ -195,13 +206,15 @@ void write_facts(GString *out, const struct finding *finding, const struct run *
     write_keeping(out, finding);
     write_handles(out, finding);
     write_places(out, finding, run);
+    if (finding->per_step)
+        write_step(out, &finding->step);
     if (finding->pool && finding->pool->allocations && finding->bytes) {
         g_string_append(out, finding->pool->is_driver && finding->resource == MLEAK_GPU ? INDENT "On "
                                                                                         : INDENT "In ");
         put_pool_peaks(out, finding->pool);
         g_string_append_c(out, '\n');
     }
-    if (finding->kind != KIND_LEAK && !finding->pool)
+    if (!is_of_blocks(finding) && !finding->pool)
         write_memory(out, finding->processes->pdata[0]);
     write_advice(out, finding);
     if (finding->keepers->len)

@@ -34,6 +34,14 @@ void put_bytes(GString *out, double bytes)
     g_string_append_printf(out, "%.*f %s", unit && bytes < 99.95, bytes, units[unit]);
 }
 
+void put_memory(GString *out, double bytes, enum mleak_resource resource)
+{
+    put_bytes(out, bytes);
+    g_string_append(out, resource == MLEAK_GPU      ? " of GPU memory"
+                         : resource == MLEAK_PINNED ? " of pinned memory"
+                                                    : "");
+}
+
 void put_number(GString *out, double number)
 {
     char digits[400];

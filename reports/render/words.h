@@ -8,6 +8,10 @@
 void put_untrusted(GString *out, const char *text);
 
 void put_bytes(GString *out, double bytes);
+
+/* "1.0 MiB", "1.0 MiB of GPU memory" */
+void put_memory(GString *out, double bytes, enum mleak_resource resource);
+
 void put_number(GString *out, double number);
 void put_counted(GString *out, double count, const char *one, const char *many);
 void put_duration(GString *out, double seconds);

@@ -9,8 +9,8 @@ function ticks(low, high, unit) {
 }
 
 // Returns the picture, and how its x is placed. Each layer has a class and values.
-function areaChart({ x, layers, width, height, inBytes, xTicks }) {
-  const margin = { left: 68, right: 14, top: 8, bottom: 22 };
+function areaChart({ x, layers, width, height, inBytes, xTicks, headroom = 0 }) {
+  const margin = { left: 68, right: 14, top: 8 + headroom, bottom: 22 };
   const totals = x.map((_, i) => layers.reduce((sum, layer) => sum + layer.values[i], 0));
   const top = Math.max(...totals, 1) * 1.04;
   const across = (value) => margin.left + ((value - x[0]) / (x.at(-1) - x[0] || 1)) * (width - margin.left - margin.right);
@@ -37,7 +37,27 @@ function areaChart({ x, layers, width, height, inBytes, xTicks }) {
   return { picture, across, totals, floor: up(0) };
 }
 
-function timelinePanel({ x, kibibytes, device, inSteps }) {
+const BAND_HEIGHT = 20;
+const LETTER_WIDTH = 7;
+
+const phaseName = ({ kind }) => kind[0].toUpperCase() + kind.slice(1);
+
+function phaseWords(phase) {
+  const steps = phase.steps > 0 && `${number(phase.steps)} ${phase.unit}${phase.steps === 1 ? "" : "s"}`;
+  return [phaseName(phase), phase.loop, steps].filter(Boolean).join(", ");
+}
+
+// A band above the chart, with the longest label that fits. The legend has the rest.
+function phaseBand(phase, left, right, floor) {
+  const label = [phaseWords(phase), phaseName(phase)].find((words) => words.length * LETTER_WIDTH + 6 < right - left);
+  return shape("g", { class: `phase ${phase.kind}` },
+    shape("title", {}, phaseWords(phase)),
+    shape("rect", { x: left, width: Math.max(right - left - 1, 1), height: BAND_HEIGHT, rx: 3 }),
+    shape("line", { x1: left, x2: left, y1: BAND_HEIGHT, y2: floor }),
+    label && shape("text", { x: left + 5, y: BAND_HEIGHT - 6 }, label));
+}
+
+function timelinePanel({ process, x, kibibytes, device, inSteps }) {
   const width = Math.max(byId("timelines").clientWidth - 40, 320);
   // What grows goes on top, where it does not tilt the rest.
   const layers = kibibytes
@@ -51,7 +71,11 @@ function timelinePanel({ x, kibibytes, device, inSteps }) {
   const xTicks = ticks(x[0], x.at(-1), inSteps ? 1 : span > 18000 ? 3600 : span > 300 ? 60 : 1)
     .filter((value) => !inSteps || Number.isInteger(value))
     .map((value) => [value, moment(value)]);
-  const { picture, across, totals, floor } = areaChart({ x, layers, width, height: 230, inBytes: true, xTicks });
+  const phases = report.phases.filter((phase) => phase.process === process && phase.until > x[0] && phase.from < x.at(-1));
+  const headroom = phases.length && BAND_HEIGHT;
+  const { picture, across, totals, floor } = areaChart({ x, layers, width, height: 230 + headroom, inBytes: true, xTicks, headroom });
+  picture.append(...phases.map((phase) =>
+    phaseBand(phase, across(Math.max(phase.from, x[0])), across(Math.min(phase.until, x.at(-1))), floor)));
   const title = device < 0 ? "Resident memory" : `GPU ${device}`;
   const cursor = shape("line", { class: "cursor", y1: 0, y2: floor });
   const legend = element("ul", { class: "legend", "aria-live": "polite" });
@@ -59,9 +83,11 @@ function timelinePanel({ x, kibibytes, device, inSteps }) {
   function choose(point) {
     chosen = Math.min(Math.max(point, 0), x.length - 1);
     fill(cursor, { x1: across(x[chosen]), x2: across(x[chosen]) }, []);
+    const now = phases.filter((phase) => phase.from <= x[chosen] && x[chosen] <= phase.until).slice(-1);
     legend.replaceChildren(
       element("li", {}, element("b", {}, `${bytes(totals[chosen])} at ${moment(x[chosen])}`)),
-      ...layers.map((layer) => element("li", { class: layer.class }, `${layer.name} ${bytes(layer.values[chosen])}`)).reverse());
+      ...layers.map((layer) => element("li", { class: layer.class }, `${layer.name} ${bytes(layer.values[chosen])}`)).reverse(),
+      ...now.map((phase) => element("li", {}, phaseWords(phase))));
   }
   fill(picture, { tabindex: 0, "aria-label": `${title} over time. Arrow keys move through it.` }, [cursor]);
   picture.addEventListener("pointermove", (event) => {

@@ -1,4 +1,4 @@
-// A card for each finding: its keepers, the line to look at, its source, its stack and its curve.
+// A card for each finding and accumulation: its keepers, the line to look at, its source, its stack and its curve.
 
 const FRAMES_SHOWN = 8;
 
@@ -33,7 +33,7 @@ function growthCurve({ curve, unit }) {
   const inBytes = unit === "bytes";
   const { picture } = areaChart({
     x, layers: [{ class: "", values: curve }], width: 336, height: 170, inBytes,
-    xTicks: [[0, "early"], [x.at(-1), "end of the work"]],
+    xTicks: [[0, "early"], [x.at(-1), "late"]],
   });
   const amount = inBytes ? bytes : number;
   return fill(picture, { class: "curve", "aria-label": `It grew from ${amount(curve[0])} to ${amount(curve.at(-1))}` }, []);
@@ -61,7 +61,7 @@ function keeperAccount(keeper, index, keepers) {
 function findingCard(finding, index) {
   const frames = finding.stack.map(frameFrom);
   const culprit = frames[finding.culprit];
-  const tone = finding.why ? "excused" : finding.kind === "leak" ? "bad" : "doubtful";
+  const tone = finding.why ? "excused" : finding.kind === "leak" || finding.fails ? "bad" : finding.reason ? "neutral" : "doubtful";
   const lead = finding.kind === "fragmentation" ? "The blocks that stay come mostly from " : finding.keepers.length > 0 && "Allocated at ";
   const allocation = () => element("div", {},
     element("p", {}, lead, place(culprit)),
@@ -70,21 +70,26 @@ function findingCard(finding, index) {
     folded(`Whole stack (${frames.length})`, () => stackList(frames, culprit)));
   const hasKeepingLine = Boolean(finding.keepers[0]?.at);
   const account = element("div", {},
-    finding.why && element("p", { class: "remark" }, `Not counted: ${finding.why}`),
+    finding.reason ? element("p", { class: "reason" }, finding.explanation)
+      : finding.why && element("p", { class: "remark" }, `Not counted: ${finding.why}`),
     finding.keepers.map(keeperAccount),
     culprit && !hasKeepingLine && allocation(),
     finding.facts && element("p", { class: "facts" }, finding.facts.trim()),
     culprit && hasKeepingLine && folded("Where it is allocated", allocation));
   return element("article", { class: `panel ${tone}` },
-    element("h3", {}, finding.why ? "" : `${index + 1}. `, finding.title),
+    element("h3", {}, finding.why || finding.reason ? "" : `${index + 1}. `, finding.title),
     element("div", { class: "columns" }, account, finding.growth && growthCurve(finding.growth)));
 }
 
+function showCards(section, findings, omitted) {
+  section.append(...findings.map(findingCard));
+  section.hidden = !findings.length;
+  if (omitted) section.append(element("p", {}, `There are ${number(omitted)} more; mleak report --all lists them.`));
+}
+
 function showFindings() {
-  const section = byId("findings");
-  section.append(...report.findings.map(findingCard));
-  section.hidden = !report.findings.length;
-  if (report.omitted) section.append(element("p", {}, `There are ${number(report.omitted)} more; mleak report lists them.`));
+  showCards(byId("findings"), report.findings, report.omitted);
+  showCards(byId("accumulations"), report.accumulations, report.omittedAccumulations);
   byId("failures").hidden = !report.failures;
   fill(byId("failures").lastChild, {}, [report.failures.trim()]);
 }

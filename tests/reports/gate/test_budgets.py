@@ -57,7 +57,7 @@ def test_a_rate_does_not_excuse_a_block_that_was_lost_once(mleak, build):
 
 def test_a_budget_per_step_without_steps_is_inconclusive(mleak):
     mleak.trace("true")
-    assert "needs eight step marks" in mleak.command("check", "--max-growth=1K/step", status=3).stdout
+    assert "needs steps" in mleak.command("check", "--max-growth=1K/step", status=3).stdout
 
 
 def test_growth_that_is_no_leak_counts_against_the_budget(gpu, build, link_driver):
