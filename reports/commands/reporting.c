@@ -88,7 +88,8 @@ enum status judge_and_write(struct run *run, const struct request *request)
     if (!run)
         return STATUS_BAD_INPUT;
     struct judged_run judged = judge_run(run, &request->analysis);
-    enum status status = judged.report->verdict == VERDICT_LEAK || is_over_budget(judged.report) ? STATUS_LEAK
+    judged.report->strict = request->strict;
+    enum status status = fails_gate(judged.report)                        ? STATUS_LEAK
                          : judged.report->verdict == VERDICT_INCONCLUSIVE ? STATUS_INCONCLUSIVE
                                                                           : STATUS_CLEAN;
     bool written = write_outputs(judged.report, request);

@@ -43,6 +43,7 @@ struct output {
 struct request {
     struct analysis_settings analysis;
     struct render_settings rendering;
+    gboolean strict;
     GArray *outputs;
     FILE *stream;
 };

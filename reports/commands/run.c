@@ -185,7 +185,7 @@ static int run_as_asked(char **arguments, struct request *request)
          "Record every allocation, and not a sample of the small ones", NULL},
         {"dir", 0, 0, G_OPTION_ARG_FILENAME, &directory, "Keep the captures in DIR", "DIR"},
         {"check", 0, 0, G_OPTION_ARG_NONE, &check,
-         "If CMD succeeds, exit as mleak check would; a budget implies it", NULL},
+         "If CMD succeeds, exit as mleak check would; --strict or a budget implies it", NULL},
         {"keep-preload", 0, 0, G_OPTION_ARG_NONE, &keep_preload,
          "Also trace children that are started with a cleared environment, as under tox", NULL},
         {"allocator", 0, 0, G_OPTION_ARG_FILENAME, &allocator, "Run on one of " ALLOCATOR_CHOICES, "NAME"},
@@ -207,7 +207,7 @@ static int run_as_asked(char **arguments, struct request *request)
     set_number("MLEAK_HANDLE_FLOOR", request->analysis.floor_count);
     if (directory)
         g_setenv("MLEAK_DIR", directory, true);
-    return run_and_report(command, request, check || sets_a_limit(&request->analysis));
+    return run_and_report(command, request, check || request->strict || sets_a_limit(&request->analysis));
 }
 
 int command_run(char **arguments)

@@ -4,8 +4,8 @@ import sys
 
 import pytest
 from harness import PROGRAMS, Mleak
-from keepers_support import KEEPING_JOB, copy_run
-from reports_support import JOB
+from keepers_support import KEEPING_JOB, MARKUP, copy_run
+from reports_support import JOB, STOPPING_JOB
 
 HOSTILE = os.fsdecode(b"<script>alert(1)<\\script>\"'`]]>\x1b[2J\xc2\x9b;|&amp;[a](b){0}\xff 7")
 
@@ -28,14 +28,26 @@ def packed(recorder):
     """A pack of JOB with these arguments. Tests read packs, as those need no symbols read again."""
 
     @functools.cache
-    def record(*arguments):
+    def record(*arguments, source=JOB):
         mleak = recorder()
-        (mleak.folder / "job.py").write_text(JOB)
+        (mleak.folder / "job.py").write_text(source)
         mleak.trace(sys.executable, "job.py", *arguments, MLEAK_REPORT=0)
         mleak.command("pack")
         return mleak.folder / "run.mleak.zst"
 
     return record
+
+
+@pytest.fixture(scope="session")
+def stopping(packed):
+    """The same for STOPPING_JOB."""
+    return functools.partial(packed, source=STOPPING_JOB)
+
+
+@pytest.fixture(scope="session")
+def hostile_accumulation(stopping):
+    rename = f"fill.__code__ = fill.__code__.replace(co_name={MARKUP!r})\nfor number"
+    return stopping(1, source=STOPPING_JOB.replace("for number", rename))
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,29 @@ def main():
 main()
 """
 
+# Grows for a quarter of its steps, on as many lines as its first argument says.
+STOPPING_JOB = """\
+import ctypes, sys
+
+step = ctypes.PyDLL(None).mleak_mark_step
+lines = int(sys.argv[1])
+kept = [bytes(80 << 20 if "load" in sys.argv else 0)]
+
+
+def fill():
+    kept.append(bytes(6 << 20 if lines > 0 else 0))
+    kept.append(bytes(5 << 20 if lines > 1 else 0))
+    kept.append(bytes(4 << 20 if lines > 2 else 0))
+    kept.append(bytes(3 << 20 if lines > 3 else 0))
+
+
+for number in range(48):
+    if number < 12:
+        fill()
+    kept.append(bytes(256 << 10 if "leak" in sys.argv else 0))
+    step(); sum(range(200_000))
+"""
+
 NATIVE_JOB = """\
 #include <mleak/mleak.h>
 #include <stdlib.h>
