@@ -46,6 +46,8 @@ def train():
 
 child = os.fork() if "fork" in sys.argv else None
 train()
+for _ in range(120 if "stops" in sys.argv else 0):
+    step(); sum(range(200_000))
 if child:
     os.wait()
 """

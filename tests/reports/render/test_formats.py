@@ -248,3 +248,38 @@ def test_hostile_keys_and_types_stay_text(mleak, captures):
         page = Rendered(mleak, written(mleak, mleak.directory, "markdown", *options))
         assert not page.tags & {"img", "a", "script", "em"}
         assert "<img src=x" in page.text
+
+
+def test_junit_fails_an_accumulation_only_under_strict(mleak, stopping):
+    def outcomes(*options):
+        (suite,) = junitparser.JUnitXml.fromfile(str(written(mleak, stopping(1, "load"), "junit", *options)))
+        return {re.sub(r" \(.*", "", case.name): case.result for case in suite}
+
+    assert outcomes() == {"heap accumulation in <module>": [], "heap accumulation in fill": [], "no leak": []}
+    strict = outcomes("--strict")
+    (failure,) = strict.pop("heap accumulation in fill")
+    assert isinstance(failure, junitparser.Failure)
+    assert "--strict fails it" in failure.message
+    assert not any(strict.values())
+
+
+def test_sarif_opens_an_alert_for_an_accumulation_only_under_strict(mleak, stopping):
+    run = sarif_run(written(mleak, stopping(1), "sarif"))
+    (notice,) = run["invocations"][0]["toolExecutionNotifications"]
+    assert (run["results"], notice["level"]) == ([], "note")
+    assert "job.py:9 in fill" in notice["message"]["text"]
+    (result,) = sarif_run(written(mleak, stopping(1, "load"), "sarif", "--strict"))["results"]
+    assert (result["ruleId"], result["level"]) == ("accumulation/heap", "error")
+    assert result["locations"][0]["physicalLocation"]["region"] == {"startLine": 9}
+    assert result["message"]["text"].endswith("--strict fails it.")
+
+
+def test_an_accumulations_names_stay_text(mleak, hostile_accumulation):
+    for options, sign in (((), "✅"), (["--strict"], "❌")):
+        page = Rendered(mleak, written(mleak, hostile_accumulation, "markdown", *options))
+        assert page.text.startswith(sign)
+        assert page.tags == {"h2", "h3", "p", "code", "ul", "li"}
+        assert "</script></pre><img src=x onerror=alert(1)>" in page.text
+        ElementTree.parse(written(mleak, hostile_accumulation, "junit", *options))
+        sarif_run(written(mleak, hostile_accumulation, "sarif", *options))
+        assert mleak.command("report", hostile_accumulation, *options).stdout.replace("\n", "").isprintable()

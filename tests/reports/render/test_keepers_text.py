@@ -61,7 +61,11 @@ MECHANISMS = {
         "through an exception's traceback",
     ),
     "a cache": (keeper(CACHE), "cached_function", "Give lru_cache a maxsize"),
-    "a cache with a bound": (keeper(CACHE, bound=128), None, "of 40 items with room for 128"),
+    "a cache whose bound no memory holds": (
+        keeper(CACHE, bound=10**9),
+        None,
+        "of 40 items with room for 1,000,000,000",
+    ),
     "handlers": (
         keeper(beyond=[{"via": "item", "type": "FileHandler"}]),
         "logging_handlers",

@@ -194,3 +194,25 @@ def test_the_path_to_the_keeper_is_drawn_above_its_line(page, captures):
     assert ["# large" in line for line in page.texts(".excerpt .blamed")] == [True]
     assert "<img src=x" in page.texts(".path b")[1]
     assert page.texts("article img") == []
+
+
+def test_an_accumulation_has_a_card_and_a_phase_has_a_band(page, stopping):
+    page.open(stopping(1, "load"))
+    assert page.one("h1").text == "mleak no leak"
+    assert not page.one("#findings").is_displayed()
+    assert ["--strict would fail it" in text for text in page.texts("#accumulations .reason")] == [
+        False,
+        True,
+    ]
+    assert "6 << 20" in page.texts("#accumulations .blamed")[-2]
+    assert re.fullmatch(r"Training, 4\d steps", page.texts(".phase text")[0])
+    assert page.one(".phase rect").rect["width"] > 0.8 * page.one("#timelines svg").rect["width"]
+    page.open(stopping(1, "load"), "--strict")
+    assert page.texts("header.bad h1") == ["mleak 1 accumulation fails --strict"]
+    assert len(page.texts("#accumulations .bad")) == 1
+
+
+def test_an_accumulations_names_stay_text(page, hostile_accumulation):
+    page.open(hostile_accumulation)
+    assert (len(page.texts("script")), page.texts("img")) == (2, [])
+    assert "<img src=x" in page.one("header").text
