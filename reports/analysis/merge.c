@@ -25,12 +25,19 @@ static char *by_culprit(const struct finding *finding)
     return identity(finding, finding->trace.culprit);
 }
 
+static char *by_small_loss(const struct finding *finding)
+{
+    return finding->cause == CAUSE_SMALL_LOSS
+               ? g_strdup_printf("%d %p", finding->excuse, (void *)finding->suppression)
+               : NULL;
+}
+
 static char *by_native_origin(const struct finding *finding)
 {
     if (finding->kind == KIND_ACCUMULATION)
         return NULL;
     FOR_EACH (const struct location, location, finding->trace.stack) {
-        if (location->frame->python)
+        if (location->frame->python || finding->cause == CAUSE_SMALL_LOSS)
             break;
         if (location->kind != CODE_PLUMBING)
             return identity(finding, location);
@@ -120,6 +127,7 @@ void merge_findings(GPtrArray *findings, struct suppressions *suppressions, GPtr
     /* Line by line, before a new one can be joined to those that are known. */
     if (baseline)
         apply_baseline(baseline, findings, report);
+    merge_by(findings, by_small_loss, 2);
     merge_by(findings, by_native_origin, MANY_LINES);
     FOR_EACH (struct finding, finding, findings)
         g_ptr_array_add(finding->kind == KIND_ACCUMULATION ? report->accumulations

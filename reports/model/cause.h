@@ -18,7 +18,8 @@
     X(LOGGING_HANDLERS, "logging_handlers")                                                              \
     X(GC_CYCLE, "gc_cycle")                                                                              \
     X(NATIVE_CYCLE, "native_cycle")                                                                      \
-    X(REFCOUNT, "refcount")
+    X(REFCOUNT, "refcount")                                                                              \
+    X(SMALL_LOSS, "small_loss") /* a few lost bytes in a program that came with the system */
 
 enum cause {
     CAUSE_NONE,

@@ -42,6 +42,9 @@ static const char *const advice[CAUSE_COUNT] = {
                            "Break it yourself, or make one of its links weak.",
     [CAUSE_REFCOUNT] = "Native code took a reference and never gave it back. Look for a missing Py_DECREF in "
                        "the extension that makes or is given these objects.",
+    [CAUSE_SMALL_LOSS] =
+        "It was not seen to grow, and only installed code is on its stacks. --max-growth 1MiB "
+        "excuses it, and lists all that it excuses.",
 };
 
 static const char *const routes[CAUSE_COUNT] = {

@@ -7,10 +7,13 @@ void put_verdict(GString *out, const struct report *report)
     guint leaks = 0, failing = count_strict_failures(report);
     FOR_EACH (struct finding, finding, report->findings)
         leaks += finding->kind == KIND_LEAK;
+    bool only_small = leaks == 1 && ((struct finding *)report->findings->pdata[0])->cause == CAUSE_SMALL_LOSS;
     bool some_are_known = false;
     FOR_EACH (struct finding, finding, report->excused)
         some_are_known |= finding->kind == KIND_LEAK && finding->excuse != EXCUSE_BUDGET;
-    if (leaks)
+    if (only_small)
+        g_string_append(out, some_are_known ? "1 new small leak" : "1 small leak");
+    else if (leaks)
         put_counted(out, leaks, some_are_known ? "new leak" : "leak", some_are_known ? "new leaks" : "leaks");
     else if (is_over_budget(report))
         g_string_append(out, "over budget");
@@ -102,7 +105,9 @@ static void put_subject(GString *out, const struct finding *finding)
     static const char *const subjects[] = {[KIND_FRAGMENTATION] = "Fragmentation",
                                            [KIND_COPY_ON_WRITE] = "Copy-on-write memory",
                                            [KIND_UNTRACKED] = "Untracked memory"};
-    if (finding->private_pool) {
+    if (finding->cause == CAUSE_SMALL_LOSS) {
+        g_string_append(out, "A little memory");
+    } else if (finding->private_pool) {
         g_string_append(out, "Memory mapped by ");
         put_untrusted(out, finding->private_pool->name);
     } else {
@@ -123,7 +128,8 @@ void put_title(GString *out, const struct finding *finding)
                                has_count && g_str_has_suffix(resource->title, "s") ? "" : "s",
                                finding->by_count ? "by " : "");
     else
-        g_string_append(out, " is lost");
+        g_string_append(out,
+                        finding->cause == CAUSE_SMALL_LOSS ? " is lost in an installed program" : " is lost");
     if (finding->growing && finding->per_step) {
         put_amount(out, finding->per_step, finding->by_count);
         g_string_append(out, finding->step.kind == STEP_REQUEST ? " per request" : " per step");

@@ -201,6 +201,11 @@ static void write_step(GString *out, const struct step *step)
 
 void write_facts(GString *out, const struct finding *finding, const struct run *run)
 {
+    if (finding->cause == CAUSE_SMALL_LOSS) {
+        write_places(out, finding, run);
+        write_paragraph(out, advice_for(finding->cause));
+        return;
+    }
     if (!finding->keepers->len)
         write_related(out, finding);
     write_keeping(out, finding);
@@ -228,7 +233,7 @@ void write_finding(const struct printer *printer, const struct finding *finding,
         g_string_append(printer->out, INDENT "The blocks that stay come mostly from:\n");
     if (finding->keepers->len)
         write_keepers(printer, finding);
-    else
+    else if (finding->cause != CAUSE_SMALL_LOSS)
         write_trace(printer, &finding->trace);
     write_facts(printer->out, finding, run);
 }

@@ -61,21 +61,21 @@ function keeperAccount(keeper, index, keepers) {
 function findingCard(finding, index) {
   const frames = finding.stack.map(frameFrom);
   const culprit = frames[finding.culprit];
-  const tone = finding.why ? "excused" : finding.kind === "leak" || finding.fails ? "bad" : finding.reason ? "neutral" : "doubtful";
+  const tone = finding.why ? "excused" : (finding.kind === "leak" && finding.cause !== "small_loss") || finding.fails ? "bad" : finding.reason ? "neutral" : "doubtful";
   const lead = finding.kind === "fragmentation" ? "The blocks that stay come mostly from " : finding.keepers.length > 0 && "Allocated at ";
   const allocation = () => element("div", {},
     element("p", {}, lead, place(culprit)),
     excerpt(finding),
     briefStack(frames, culprit),
     folded(`Whole stack (${frames.length})`, () => stackList(frames, culprit)));
-  const hasKeepingLine = Boolean(finding.keepers[0]?.at);
+  const foldsStack = Boolean(finding.keepers[0]?.at) || finding.cause === "small_loss";
   const account = element("div", {},
     finding.reason ? element("p", { class: "reason" }, finding.explanation)
       : finding.why && element("p", { class: "remark" }, `Not counted: ${finding.why}`),
     finding.keepers.map(keeperAccount),
-    culprit && !hasKeepingLine && allocation(),
+    culprit && !foldsStack && allocation(),
     finding.facts && element("p", { class: "facts" }, finding.facts.trim()),
-    culprit && hasKeepingLine && folded("Where it is allocated", allocation));
+    culprit && foldsStack && folded("Where it is allocated", allocation));
   return element("article", { class: `panel ${tone}` },
     element("h3", {}, finding.why || finding.reason ? "" : `${index + 1}. `, finding.title),
     element("div", { class: "columns" }, account, finding.growth && growthCurve(finding.growth)));
