@@ -120,6 +120,11 @@ double waited_before(const struct axis *work, size_t epoch)
     return start_of(work, epoch).waited_ns;
 }
 
+double time_between(const struct axis *work, size_t first, size_t end)
+{
+    return work->x[end] - work->x[first] + waited_before(work, end) - waited_before(work, first);
+}
+
 bool turns_are_known(const struct loop *loop)
 {
     uint64_t often_seen = loop->looks / LOOKS_TO_COUNT;

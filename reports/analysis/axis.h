@@ -35,6 +35,9 @@ size_t epoch_of(const struct axis *axis, uint64_t tick);
 /* The sleep that working time had left out as the epoch began, in nanoseconds. */
 double waited_before(const struct axis *work, size_t epoch);
 
+/* Work and sleep together, from the start of one epoch to that of another. */
+double time_between(const struct axis *work, size_t first, size_t end);
+
 /* Whether an axis of steps has so few points that growth can be missed. */
 bool steps_are_crowded(const struct axis *axis);
 

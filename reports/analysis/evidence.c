@@ -187,10 +187,33 @@ static double read_snapshot(const struct leak *leak, double grown, struct eviden
     return !gave_up(reason) && unkept.by_reason[reason] >= enough ? unkept.by_reason[reason] : 0;
 }
 
+/* A cache's keys grow with its values, and may be too small to call for a snapshot of their own. To show that
+ * they have a bound, a glimpse will do. */
+static void glimpse_bound(const struct judge *judge, const struct leak *leak, struct evidence *evidence)
+{
+    for (guint i = judge->image->snapshots->len; i--;) {
+        const struct snapshot *snapshot = judge->image->snapshots->pdata[i];
+        double seen = amount_in(leak, snapshot->sites), bounded = 0;
+        g_autoptr(GArray) claims = g_array_new(false, false, sizeof(struct claim));
+        if (seen < NEGLIGIBLE * leak->level.value[leak->end] || !gather_claims(leak, snapshot, claims))
+            continue;
+        drop_claims_below(claims, MINOR_SHARE * seen);
+        for (const struct claim *claim = (struct claim *)claims->data;
+             claim < (struct claim *)claims->data + claims->len; claim++)
+            bounded += claim->keeper->bound >= 0 ? claim->amount : 0;
+        if (bounded < NEARLY_ALL * seen)
+            return;
+        g_array_unref(evidence->claims);
+        *evidence = (struct evidence){snapshot, seen, .claims = g_steal_pointer(&claims)};
+        return;
+    }
+}
+
 static bool tears_down_from(const struct judge *judge, size_t epoch)
 {
     FOR_EACH (const struct loop, loop, judge->image->loops)
-        if (loop->stack->shows & SHOWS_TEARDOWN && epoch_of(&judge->phases->work, loop->first_tick) + 1 >= epoch)
+        if (loop->stack->shows & SHOWS_TEARDOWN &&
+            epoch_of(&judge->phases->work, loop->first_tick) + 1 >= epoch)
             return true;
     return false;
 }
@@ -206,7 +229,8 @@ struct evidence weigh_snapshots(const struct judge *judge, const struct finding 
     double most = 0;
     FOR_EACH (const struct snapshot, snapshot, judge->image->snapshots) {
         /* What tidies up after it may gather it all, and so look like its keeper. */
-        if (most && (double)snapshot->wall_ns / 1e9 >= leak.axis.seconds[leak.end] && tears_down_from(judge, leak.end))
+        if (most && (double)snapshot->wall_ns / 1e9 >= leak.axis.seconds[leak.end] &&
+            tears_down_from(judge, leak.end))
             break;
         double seen = amount_in(&leak, snapshot->sites), grown = growth_seen(&leak, snapshot, seen);
         if (grown <= 0)
@@ -218,5 +242,7 @@ struct evidence weigh_snapshots(const struct judge *judge, const struct finding 
         if (explained >= most)
             best = evidence, most = explained;
     }
+    if (!best.claims->len)
+        glimpse_bound(judge, &leak, &best);
     return best;
 }

@@ -32,15 +32,16 @@ static bool could_pass_floor(const struct candidate *candidate, GPtrArray *sites
            (judged_by & MLEAK_BY_COUNT && count >= candidate->judge->floor_count);
 }
 
-/* As when a data set is converted in place. The total must stand still all along, as any buffer that is emptied
- * can make up for the growth at one point. */
+/* As when a data set is converted in place. The total must stand still all along, as any buffer that is
+ * emptied can make up for the growth at one point. */
 static bool replaces_others(const struct curve *total, const struct lasting_growth *found)
 {
     struct curve level = {0};
     project_curve(total, found->axis, &level);
     size_t first = found->growth.first, last = found->growth.last, still = 0;
     for (size_t i = first + 1; i <= last; i++)
-        still += fabs(level.value[i] - level.value[first]) <= ACCOUNTS_FOR * (found->curve.value[i] - found->curve.value[first]);
+        still += fabs(level.value[i] - level.value[first]) <=
+                 ACCOUNTS_FOR * (found->curve.value[i] - found->curve.value[first]);
     return (double)still >= NEARLY_ALL * (double)(last - first);
 }
 
@@ -260,6 +261,13 @@ static double highest_level(const struct candidate *candidate, GPtrArray *sites)
     return highest;
 }
 
+static bool is_below_floor(const struct candidate *candidate, GPtrArray *sites)
+{
+    bool by_bytes = resources[candidate->resource].judged_by & MLEAK_BY_BYTES;
+    return highest_level(candidate, sites) <=
+           (by_bytes ? candidate->judge->floor_bytes : candidate->judge->floor_count);
+}
+
 /* A line that makes up much of a sum has been judged alone, and the rest would only add noise to it. */
 static bool is_thinly_spread(const struct candidate *candidate, GPtrArray *sites)
 {
@@ -271,8 +279,8 @@ static bool is_thinly_spread(const struct candidate *candidate, GPtrArray *sites
     return true;
 }
 
-/* Lines that each allocate once, one after another, add up to a slope too. Only those that recur may be
- * summed. */
+/* Lines that each allocate once, one after another, add up to a slope too. Only those that recur, and are too
+ * small to have been judged alone, may be summed. */
 static void try_across_lines(struct candidate *candidate)
 {
     g_autoptr(GPtrArray) sites = unblamed_sites(candidate->judge, candidate->resource);
@@ -283,7 +291,7 @@ static void try_across_lines(struct candidate *candidate)
             g_ptr_array_add(chosen, site);
     FOR_EACH (GPtrArray, line, lines) {
         sum_curves(candidate->judge, line, &candidate->group);
-        if (recurs(candidate->judge, &candidate->group.count))
+        if (is_below_floor(candidate, line) && recurs(candidate->judge, &candidate->group.count))
             FOR_EACH (struct site, site, line)
                 g_ptr_array_add(chosen, site);
     }

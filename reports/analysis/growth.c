@@ -136,7 +136,8 @@ static bool has_happened_before(const struct curve *curve, const double *x, cons
 }
 
 /* The samples from before cancel out, unless the curve falls and so replaces them. */
-static double error_of_later_gain(const struct curve *curve, const struct curve *survivors, const double *x, const struct growth *growth)
+static double error_of_later_gain(const struct curve *curve, const struct curve *survivors, const double *x,
+                                  const struct growth *growth)
 {
     size_t before = growth->first;
     while (x[before + 1] <= x[growth->first] + (x[growth->last] - x[growth->first]) / 4)
@@ -172,8 +173,11 @@ static bool grows_from(const struct curve *curve, const struct curve *survivors,
     growth->slope = (level[growth->last] - level[growth->first]) / span;
     struct later later = later_quarters(level, x, growth);
     double share = later.gain / 3;
-    double by_chance = fmax(error_of_quarter(level, x, growth), sqrt(survivors->variance[end] * share / level[end]));
-    double strictly = halfway ? EVEN_BY_STEPS * share : test->is_exact ? EVEN_BY_STEPS * share - STANDARD_ERRORS * by_chance : 0;
+    double by_chance =
+        fmax(error_of_quarter(level, x, growth), sqrt(survivors->variance[end] * share / level[end]));
+    double strictly = halfway          ? EVEN_BY_STEPS * share
+                      : test->is_exact ? EVEN_BY_STEPS * share - STANDARD_ERRORS * by_chance
+                                       : 0;
     double error = error_of_later_gain(curve, survivors, x, growth);
     return later.least >= fmax(EVEN_BY_TIME * share, strictly) && later.gain >= LATER_SHARE * growth->gain &&
            later.gain > STANDARD_ERRORS * error && rises_often(level, test, from, growth) &&

@@ -9,11 +9,6 @@ struct search {
     bool ruled_out[MOST_POINTS]; /* the epochs in which steps have shown that it does not last */
 };
 
-static double time_between(const struct axis *work, size_t first, size_t end)
-{
-    return work->x[end] - work->x[first] + waited_before(work, end) - waited_before(work, first);
-}
-
 /* Freeing what a function had, outside any loop, is teardown as well. A leak makes it slow. */
 static bool is_teardown(const struct search *search, size_t epoch)
 {
@@ -79,7 +74,7 @@ static bool lasts_on(struct search *search, const struct axis *axis)
 {
     const struct subject *subject = search->subject;
     struct lasting_growth *found = search->found;
-    bool is_plain = axis->loop ? !loop_trains(axis->loop) : !axis->unit;
+    bool is_plain = axis->loop ? !loop_trains(axis->loop) && !search->judge->phases->is_marked : !axis->unit;
     bool is_exact = axis->unit && !subject->is_total;
     struct growth_test test = {.x = axis->x,
                                .count = axis->count,
@@ -99,7 +94,8 @@ static bool lasts_on(struct search *search, const struct axis *axis)
     found->first = axis->epoch[found->growth.first];
     found->last = axis->epoch[found->growth.last];
     return (axis->unit || !was_ruled_out(search)) &&
-           (!is_plain || (found->last > search->judge->phases->latest_start + 1 && takes_nearly_all_the_time(search) && !is_one_calls_result(search)));
+           (!is_plain || (found->last > search->judge->phases->latest_start + 1 &&
+                          takes_nearly_all_the_time(search) && !is_one_calls_result(search)));
 }
 
 static bool lasts_in_loop(struct search *search, const struct loop *loop)
@@ -107,14 +103,17 @@ static bool lasts_in_loop(struct search *search, const struct loop *loop)
     return lasts_on(search, phases_axis_of(search->judge->phases, loop));
 }
 
-/* A loop within another is the steps of an epoch if it does most of the work, in long runs. Any other is part of
- * one step, and what it allocates rises evenly with its turns whether or not the steps go on adding to it. */
+/* A loop within another is the steps of an epoch if it does most of the work, in long runs. Any other is part
+ * of one step, and what it allocates rises evenly with its turns whether or not the steps go on adding to it.
+ */
 static bool turns_are_steps(const struct loop *loop)
 {
     if (!is_users_loop(loop) || loop->runs <= 1 || !loop->outer)
         return is_users_loop(loop);
-    return (double)loop->looks >= NEARLY_ALL * (double)loop->outer->looks && loop->turns / loop->runs >= loop->runs &&
-           (!loop->has_counter || !loop->outer->has_counter || (double)loop->runs >= NEARLY_ALL * (double)loop->outer->turns);
+    return (double)loop->looks >= NEARLY_ALL * (double)loop->outer->looks &&
+           loop->turns / loop->runs >= loop->runs &&
+           (!loop->has_counter || !loop->outer->has_counter ||
+            (double)loop->runs >= NEARLY_ALL * (double)loop->outer->turns);
 }
 
 /* Innermost first, so that the rate is by the finest steps that are known. */
@@ -140,6 +139,22 @@ static bool lasts_in_phases(struct search *search, bool in_turns)
     return false;
 }
 
+/* A few folds or epochs make too few rises among the steps that they contain. */
+static bool lasts_around_marks(struct search *search)
+{
+    const struct axis *marks = &search->judge->phases->steps[0];
+    for (const struct loop *loop = search->subject->site ? search->subject->site->loop : NULL; loop;
+         loop = loop->outer) {
+        int first = marks->point_of_epoch[epoch_of(marks, loop->first_tick)],
+            last = marks->point_of_epoch[epoch_of(marks, loop->last_tick)];
+        if (loop->runs == 1 && loop->turns <= MANY_RISES && turns_are_known(loop) &&
+            marks->x[MAX(last, 0)] - marks->x[MAX(first, 0)] >= MLEAK_FEWEST_STEPS &&
+            lasts_in_loop(search, loop))
+            return true;
+    }
+    return false;
+}
+
 bool find_lasting_growth(const struct judge *judge, const struct subject *subject,
                          struct lasting_growth *found)
 {
@@ -149,7 +164,8 @@ bool find_lasting_growth(const struct judge *judge, const struct subject *subjec
         if (lasts_on(&search, &phases->steps[i]))
             return true;
     if (phases->is_marked)
-        return steps_ended_early(judge->image) && lasts_on(&search, &phases->work);
+        return lasts_around_marks(&search) ||
+               (steps_ended_early(judge->image) && lasts_on(&search, &phases->work));
     for (int in_turns = 1; in_turns >= 0; in_turns--)
         if (lasts_in_own_loops(&search, true, in_turns) || lasts_in_own_loops(&search, false, in_turns) ||
             lasts_in_phases(&search, in_turns))

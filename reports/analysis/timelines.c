@@ -107,15 +107,21 @@ void add_phases(const struct judge *judge, struct report *report)
     const struct phases *phases = judge->phases;
     for (size_t i = 0; i < phases->count && judge->image == judge->image->process->image; i++) {
         const struct stretch *stretch = &phases->stretches[i];
-        if (stretch->first == stretch->last) /* what is left of a loop where it borders on another */
+        const struct axis *work = &phases->work;
+        bool is_remnant = stretch->loop && epoch_of(work, stretch->loop->first_tick) < stretch->first;
+        if (stretch->last - stretch->first <= is_remnant) /* of a loop, where it borders on another phase */
             continue;
+        /* Its first epoch may have had imports in it too. */
+        double from = fmax(work->seconds[stretch->first],
+                           work->seconds[stretch->first + 1] -
+                               time_between(work, stretch->first, stretch->first + 1) / 1e9);
         struct phase *phase = g_new(struct phase, 1);
         *phase = (struct phase){judge->image->process,
                                 stretch->kind,
                                 stretch->loop ? locate_loop(judge->symbols, stretch->loop) : NULL,
-                                phases->work.seconds[stretch->first],
-                                phases->work.seconds[stretch->last + 1],
-                                x_of_epoch(judge, stretch->first),
+                                from,
+                                work->seconds[stretch->last + 1],
+                                judge->axis->unit ? x_of_epoch(judge, stretch->first) : from,
                                 .until_x = x_of_epoch(judge, stretch->last + 1)};
         count_steps(judge, stretch, phase);
         g_ptr_array_add(report->phases, phase);

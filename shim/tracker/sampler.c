@@ -159,5 +159,6 @@ void sampler_note_site(struct sampler *sampler, const struct mleak_site *site)
 {
     const struct mleak_level *kept = &site->open.low;
     if (sampler->favours_latest)
-        *sampler->favours_latest = kept->bytes * kept->bytes < ENOUGH_SAMPLES * kept->variance && !(site->flags & MLEAK_SITE_STARTUP);
+        *sampler->favours_latest = kept->bytes * kept->bytes < ENOUGH_SAMPLES * kept->variance &&
+                                   !(site->flags & MLEAK_SITE_STARTUP);
 }

@@ -48,8 +48,8 @@ void sampler_record_exactly(struct sampler *sampler, bool on);
 /* For a block that was not skipped: its weight, or 0 to leave it out. Needs the tracker's lock. */
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller);
 
-/* For a block that was just recorded. Its place is thinned less while the site keeps blocks and has few samples of
- * them, as the verdict may then depend on having more. */
+/* For a block that was just recorded. Its place is thinned less while the site keeps blocks and has few
+ * samples of them, as the verdict may then depend on having more. */
 void sampler_note_site(struct sampler *sampler, const struct mleak_site *site);
 
 /* Makes this thread skip all that it can from now on. */
