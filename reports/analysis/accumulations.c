@@ -57,7 +57,7 @@ static bool precedes_the_work(const struct judge *judge, const struct episode *e
     if (phases->latest_start && episode->last <= phases->latest_start + 1)
         return true;
     for (size_t i = 0; i < phases->step_count; i++)
-        if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[episode->last - 1], 0)] < FEWEST_RISES)
+        if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[MAX(episode->last, 1) - 1], 0)] < FEWEST_RISES)
             return true;
     return false;
 }
@@ -85,37 +85,63 @@ static bool came_at_once(const struct judge *judge, const struct episode *episod
     return true;
 }
 
-static double weigh_height(const struct site *site, const void *by_count)
+/* Epochs may be too long to show all that a loop gathered and let go of. Within training, that is a step's own
+ * working memory. */
+static double hidden_peak(const struct site *site, bool by_count)
 {
-    return most_held_by(site, *(const bool *)by_count);
+    for (const struct loop *loop = site->loop; loop; loop = loop->outer)
+        if (loop_trains(loop))
+            return 0;
+    return !site->history || site->peak_count < MANY_RISES ? 0 : by_count ? site->peak_count : (double)site->peak_bytes;
 }
 
-static void add_accumulation(struct judge *judge, const struct episode *episode, unsigned rises)
+static double height_of(const struct site *site, bool by_count)
+{
+    return fmax(most_held_by(site, by_count), hidden_peak(site, by_count));
+}
+
+static double weigh_height(const struct site *site, const void *by_count)
+{
+    return height_of(site, *(const bool *)by_count);
+}
+
+static const struct site *tallest_site(GPtrArray *sites, bool by_count)
+{
+    const struct site *tallest = sites->pdata[0];
+    FOR_EACH (const struct site, site, sites)
+        tallest = height_of(site, by_count) > height_of(tallest, by_count) ? site : tallest;
+    return tallest;
+}
+
+static enum accumulation_reason reason_for(const struct judge *judge, const struct episode *episode, const struct site *tallest, unsigned rises)
+{
+    const double *level = episode_level(episode);
+    double peak = hidden_peak(tallest, episode->by_count);
+    if (was_dropped(judge, episode) || was_emptied_before(level, episode) || (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
+        return REASON_RELEASED;
+    if (!rises || peak > 2 * level[episode->last])
+        return tallest->was_dropped || !precedes_the_work(judge, episode) ? REASON_RELEASED : REASON_LOADED;
+    if (precedes_the_work(judge, episode) || was_joined(judge, episode))
+        return REASON_LOADED;
+    return job_went_on_without(judge, episode) ? REASON_RELEASED : came_at_once(judge, episode, tallest, rises) ? REASON_LOADED : REASON_STOPPED;
+}
+
+static void add_accumulation(struct judge *judge, const struct episode *episode, const struct site *tallest, unsigned rises)
 {
     const struct axis *work = &judge->phases->work;
     const struct curves *curves = episode->curves;
     const struct curve *curve = episode->by_count ? &curves->count : &curves->bytes;
-    const struct site *largest = largest_site(episode->sites, episode->by_count);
-    struct finding *finding = add_finding(judge, KIND_ACCUMULATION, largest->resource);
+    struct finding *finding = add_finding(judge, KIND_ACCUMULATION, tallest->resource);
     size_t highest = highest_point(work, curve->value);
-    finding->bytes = curves->bytes.value[highest];
-    finding->count = curves->count.value[highest];
+    finding->bytes = fmax(curves->bytes.value[highest], hidden_peak(tallest, false));
+    finding->count = fmax(curves->count.value[highest], hidden_peak(tallest, true));
     finding->estimated = curves->bytes.variance[highest] > 0;
     finding->by_count = episode->by_count;
-    bool is_released = was_dropped(judge, episode) || was_emptied_before(curve->value, episode) ||
-                       job_went_on_without(judge, episode);
-    finding->reason = is_released ? REASON_RELEASED
-                      : precedes_the_work(judge, episode) || came_at_once(judge, episode, largest, rises) ||
-                              was_joined(judge, episode)
-                          ? REASON_LOADED
-                          : REASON_STOPPED;
+    finding->reason = reason_for(judge, episode, tallest, rises);
     double span = work->x[episode->last] - work->x[episode->first];
     if (rises >= FEWEST_RISES && span > 0) {
-        double gain = curve->value[episode->last] - curve->value[episode->first];
-        describe_growth(
-            work, curve,
-            &(struct growth){episode->first, episode->last, curve->value[episode->first], gain, gain / span},
-            finding);
+        double base = curve->value[episode->first], gain = curve->value[episode->last] - base;
+        describe_growth(work, curve, &(struct growth){episode->first, episode->last, base, gain, gain / span}, finding);
     }
     blame(judge, finding, episode->sites, weigh_height, &episode->by_count);
 }
@@ -124,7 +150,7 @@ static double floors_held(const struct judge *judge, GPtrArray *sites, bool by_c
 {
     double most = 0;
     FOR_EACH (const struct site, site, sites)
-        most += most_held_by(site, by_count);
+        most += height_of(site, by_count);
     return most / (by_count ? judge->floor_count : judge->floor_bytes);
 }
 
@@ -135,14 +161,15 @@ static void judge_group(struct judge *judge, GPtrArray *sites, bool by_count, st
     struct curves curves;
     sum_curves(judge, sites, &curves);
     struct episode episode = {sites, &curves, .by_count = by_count};
-    const double *level = by_count ? curves.count.value : curves.bytes.value;
+    const double *level = episode_level(&episode);
+    const struct site *tallest = tallest_site(sites, by_count);
     find_climb(&judge->phases->work, level, &episode);
-    double floors = level[highest_point(&judge->phases->work, level)] /
-                    (by_count ? judge->floor_count : judge->floor_bytes);
+    double height = fmax(level[highest_point(&judge->phases->work, level)], hidden_peak(tallest, by_count));
+    double floors = height / (by_count ? judge->floor_count : judge->floor_bytes);
     unsigned rises = count_rises(level, &episode);
-    if (floors > FLOORS_FOR_A_TOTAL && rises)
-        add_accumulation(judge, &episode, rises);
-    else if (floors > 1 && !came_at_once(judge, &episode, largest_site(sites, by_count), rises))
+    if (floors > FLOORS_FOR_A_TOTAL)
+        add_accumulation(judge, &episode, tallest, rises);
+    else if (floors > 1 && !came_at_once(judge, &episode, tallest, rises))
         report->has_unnamed_growth = true;
 }
 
@@ -207,7 +234,7 @@ void find_bounded_keepers(const struct judge *judge)
         FOR_EACH (const struct keeper, keeper, finding->keepers)
             share = !keeper->when_full && keeper->share > 1 - NEARLY_ALL ? 0 : share;
         if (share < NEARLY_ALL || when_full < NEARLY_ALL * held || !fits(judge, finding, when_full) ||
-            finding->reason == REASON_RELEASED || finding->lost_bytes > finding->bytes / 2)
+            finding->lost_bytes > finding->bytes / 2)
             continue;
         finding->kind = KIND_ACCUMULATION;
         finding->reason = REASON_BOUNDED;

@@ -150,7 +150,7 @@ void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis 
 
 bool steps_are_crowded(const struct axis *axis)
 {
-    return axis->count <= MIN(axis->image->now.steps * 3 / 4, 2 * (uint64_t)MANY_RISES);
+    return axis->count <= MIN(axis->image->now.steps * 3 / 4, FEW_POINTS);
 }
 
 bool steps_ended_early(const struct image *image)
@@ -205,6 +205,19 @@ void project_curve(const struct curve *by_epoch, const struct axis *axis, struct
             curve->value[point] = by_epoch->value[epoch];
             curve->variance[point] = by_epoch->variance[epoch];
         }
+    }
+}
+
+void project_midway(const struct curve *by_epoch, const struct axis *axis, struct curve *curve)
+{
+    project_curve(by_epoch, axis, curve);
+    size_t end = epoch_of(axis, axis->loop->last_tick);
+    for (size_t point = 0; point + 1 < axis->count; point++) {
+        size_t lowest = (axis->epoch[point] + MIN(axis->epoch[point + 1], end)) / 2;
+        for (size_t epoch = lowest; epoch < end; epoch++)
+            lowest = by_epoch->value[epoch] < by_epoch->value[lowest] ? epoch : lowest;
+        curve->value[point] = by_epoch->value[lowest];
+        curve->variance[point] = by_epoch->variance[lowest];
     }
 }
 

@@ -5,6 +5,8 @@
 #include "reports/analysis/growth.h"
 #include "reports/model/report.h"
 
+enum { FEW_POINTS = 2 * MANY_RISES };
+
 struct axis {
     const struct image *image;
     enum step_kind unit;     /* STEP_NONE for working time */
@@ -52,6 +54,10 @@ void add_site_curves(const struct axis *axis, const struct site *site, struct cu
 
 /* From the axis of work to another, whose points get the least of their epochs. */
 void project_curve(const struct curve *by_epoch, const struct axis *axis, struct curve *curve);
+
+/* What is made as a turn begins or ends may fall on either side of it, which with few turns makes even growth
+ * uneven. This gives each point what it held halfway through its turn, and went on holding. */
+void project_midway(const struct curve *by_epoch, const struct axis *axis, struct curve *curve);
 
 /* Fills in the finding's rates and its curve. */
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,

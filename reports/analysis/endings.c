@@ -2,14 +2,9 @@
 
 #include <math.h>
 
-static const double *level_of_episode(const struct episode *episode)
-{
-    return episode->by_count ? episode->curves->count.value : episode->curves->bytes.value;
-}
-
 size_t epoch_of_release(const struct judge *judge, const struct episode *episode)
 {
-    const double *level = level_of_episode(episode);
+    const double *level = episode_level(episode);
     for (size_t epoch = episode->last + 1; epoch < judge->phases->work.count; epoch++)
         if (level[epoch] <= (level[episode->first] + level[episode->last]) / 2)
             return epoch;

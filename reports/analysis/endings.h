@@ -12,6 +12,11 @@ struct episode {
     size_t first, last;
 };
 
+static inline const double *episode_level(const struct episode *episode)
+{
+    return episode->by_count ? episode->curves->count.value : episode->curves->bytes.value;
+}
+
 /* The epoch by which half of it had been freed, or 0 if it never was. */
 size_t epoch_of_release(const struct judge *judge, const struct episode *episode);
 

@@ -62,7 +62,7 @@ static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_coun
 
 /* For a buffer that is enlarged or an arena that takes blocks, each time by much of what it has: the last
  * epoch in which it had its full size. Otherwise 0. */
-static size_t end_of_doubling(const struct candidate *candidate)
+static size_t end_of_doubling(const struct candidate *candidate, const struct site *site)
 {
     const struct curves *group = &candidate->group;
     const double *bytes = group->bytes.value;
@@ -74,9 +74,8 @@ static size_t end_of_doubling(const struct candidate *candidate)
         largest = bytes[i] >= bytes[largest] ? i : largest;
     }
     bool is_one_buffer = group->count.value[largest] < MANY_RISES && !group->bytes.variance[largest];
-    return resizes >= RISES_OF_A_TOTAL && (is_one_buffer || last_rise >= ACCOUNTS_FOR * bytes[largest])
-               ? largest
-               : 0;
+    bool is_arena = site->peak_count <= resizes + FEW_POINTS && last_rise >= ACCOUNTS_FOR * bytes[largest];
+    return resizes >= RISES_OF_A_TOTAL && (is_one_buffer || is_arena) ? largest : 0;
 }
 
 /* It may not have doubled for half the run. That it is still being filled shows in resident memory, which
@@ -84,7 +83,7 @@ static size_t end_of_doubling(const struct candidate *candidate)
 static bool grows_by_doubling(struct candidate *candidate, GPtrArray *sites)
 {
     const struct axis *work = &candidate->judge->phases->work;
-    size_t end = candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate) : 0;
+    size_t end = candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate, largest_site(sites, false)) : 0;
     if (!end)
         return false;
     struct curve resident = {0};

@@ -85,8 +85,13 @@ static bool lasts_on(struct search *search, const struct axis *axis)
                                .ends_with_loop = axis->loop || axis->unit};
     *found = (struct lasting_growth){axis, .is_by_elimination = is_plain};
     project_curve(subject->curve, axis, &found->curve);
-    if (!find_growth(&found->curve, &test, &found->growth)) {
-        if (is_exact && axis->count > 2 * (size_t)MANY_RISES)
+    bool grows = find_growth(&found->curve, &test, &found->growth);
+    if (!grows && is_exact && axis->loop && axis->count <= FEW_POINTS) {
+        project_midway(subject->curve, axis, &found->curve);
+        grows = find_growth(&found->curve, &test, &found->growth);
+    }
+    if (!grows) {
+        if (is_exact && axis->count > FEW_POINTS)
             for (size_t epoch = axis->epoch[0]; epoch < axis->epoch[axis->count - 1]; epoch++)
                 search->ruled_out[epoch] = true;
         return false;

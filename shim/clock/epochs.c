@@ -76,16 +76,24 @@ void epochs_add_work(struct epochs *epochs, uint64_t ns)
     move_to(epochs, epochs->at_last_step + ticks_for(epochs, epochs->work_since_step));
 }
 
+/* An hour of loading or compiling must not squeeze the steps, nor a burst of them all that went before. So each
+ * has a least share of that, which halves whenever their number has grown fourfold. */
+static double least_step(const struct epochs *epochs, uint64_t number)
+{
+    unsigned quadruplings = (unsigned)(63 - __builtin_clzll(number)) / 2;
+    return MAX(epochs->before_steps / STEPS_TO_OUTWEIGH_STARTUP / (double)((uint64_t)1 << quadruplings), 1);
+}
+
 void epochs_add_step(struct epochs *epochs)
 {
-    /* Nor must an hour of loading squeeze them, or of compiling in one of the first. */
     if (++capture->now.steps <= MLEAK_FEWEST_STEPS)
-        epochs->least_step = MAX(epochs->now / STEPS_TO_OUTWEIGH_STARTUP, 1);
-    double end = MAX(epochs->now, epochs->at_last_step + epochs->least_step);
+        epochs->before_steps = epochs->now;
+    double least = least_step(epochs, MAX(capture->now.steps / MLEAK_FEWEST_STEPS, 1));
+    double end = MAX(epochs->now, epochs->at_last_step + least);
     /* A step that fills an epoch shares none with what follows, which may be the teardown. */
     double epoch = (double)((uint64_t)1 << capture->epoch_shift);
     move_to(epochs, end - epochs->at_last_step >= epoch ? MAX(end, (double)epochs_current() + epoch) : end);
-    epochs->of_steps += MAX(MIN(epochs->work_since_step, long_step(epochs)), epochs->least_step);
+    epochs->of_steps += MAX(MIN(epochs->work_since_step, long_step(epochs)), least);
     epochs->at_last_step = epochs->now;
     epochs->work_since_step = 0;
 }
@@ -94,14 +102,9 @@ void epochs_add_found_step(struct epochs *epochs, uint64_t number)
 {
     if (capture->now.steps)
         return;
-    /* A long load must not squeeze them, nor a burst of them all that went before, so their least share
-     * halves whenever their number has grown fourfold. */
     if (number == 1)
-        epochs->before_found_steps = epochs->now;
-    unsigned quadruplings = (unsigned)(63 - __builtin_clzll(number)) / 2;
-    double least =
-        epochs->before_found_steps / STEPS_TO_OUTWEIGH_STARTUP / (double)((uint64_t)2 << quadruplings);
-    move_to(epochs, epochs->at_last_step + least);
+        epochs->before_steps = epochs->now;
+    move_to(epochs, epochs->at_last_step + least_step(epochs, number) / 2);
     epochs->at_last_step = epochs->now;
     epochs->work_since_step = 0;
 }

@@ -12,8 +12,7 @@ struct epochs {
     /* The rest is in ticks. */
     double now, at_last_step;
     double work_since_step;
-    double least_step;
-    double before_found_steps;
+    double before_steps;
     double of_steps; /* what the steps have taken, but for the excess of long ones */
 };
 
