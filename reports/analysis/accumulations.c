@@ -75,8 +75,9 @@ static unsigned count_rises(const double *level, const struct episode *episode)
 static bool came_at_once(const struct judge *judge, const struct episode *episode, const struct site *largest,
                          unsigned rises)
 {
-    if (rises >= FEWEST_RISES &&
-        !(judge->image->has_phases && largest->stack && largest->stack->shows & SHOWS_RESULT))
+    if (largest->was_filled && !largest->was_enlarged && largest->peak_count < FEWEST_RISES)
+        return true; /* its size was settled when it was mapped */
+    if (rises >= FEWEST_RISES && !(judge->image->has_phases && largest->stack && largest->stack->shows & SHOWS_RESULT))
         return false;
     for (const struct loop *loop = largest->loop; loop; loop = loop->outer)
         if (is_users_loop(loop) && loop_goes_round(loop) &&
@@ -117,7 +118,7 @@ static enum accumulation_reason reason_for(const struct judge *judge, const stru
 {
     const double *level = episode_level(episode);
     double peak = hidden_peak(tallest, episode->by_count);
-    if (was_dropped(judge, episode) || was_emptied_before(level, episode) || (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
+    if (ended_with_its_task(judge->image, tallest->resource) || was_dropped(judge, episode) || was_emptied_before(level, episode) || (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
         return REASON_RELEASED;
     if (!rises || peak > 2 * level[episode->last])
         return tallest->was_dropped || !precedes_the_work(judge, episode) ? REASON_RELEASED : REASON_LOADED;

@@ -62,3 +62,10 @@ bool was_joined(const struct judge *judge, const struct episode *episode)
     }
     return is_about(joined, gain);
 }
+
+bool ended_with_its_task(const struct image *image, enum mleak_resource resource)
+{
+    const struct process *process = image->process;
+    return image->is_forked && image->end == MLEAK_END_EXITED && resource != MLEAK_SHM && process->parent &&
+           (double)process->duration_ns < SHORTEST_SHARE * (double)process->parent->duration_ns;
+}

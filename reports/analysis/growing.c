@@ -305,6 +305,8 @@ static void try_across_lines(struct candidate *candidate)
 void find_growing_sites(struct judge *judge)
 {
     for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++) {
+        if (ended_with_its_task(judge->image, resource))
+            continue;
         struct candidate candidate = {.judge = judge, .resource = resource};
         total_curves(judge, resource, &candidate.total);
         try_unblamed_sites(&candidate, key_users_line);

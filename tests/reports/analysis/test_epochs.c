@@ -58,7 +58,7 @@ TEST(one_pause_leaves_the_steps_their_history_wherever_it_falls)
                 take_steps(before, MILLISECOND);
                 work(times * steps * MILLISECOND);
                 take_steps(steps - before, MILLISECOND);
-                assert_true(axis_of_steps(loaded(), &axis));
+                assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
             }
 }
 
@@ -68,7 +68,7 @@ TEST(an_epoch_that_a_pause_skips_has_the_steps_that_came_before_it)
     take_steps(1003, MILLISECOND);
     work(5000 * MILLISECOND);
     take_steps(1000, MILLISECOND);
-    assert_true(axis_of_steps(loaded(), &axis));
+    assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
     for (uint32_t i = 1; i < header.sample_count; i++) {
         uint64_t first_skipped = (header.samples[i - 1].tick >> header.epoch_shift) + 1;
         assert_int_equal((uint64_t)axis.x[axis.point_of_epoch[first_skipped]], header.samples[i].steps);
@@ -87,7 +87,7 @@ TEST(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own)
         size_t in_second_half = 0;
         for (size_t i = 0; i < axis.count; i++)
             in_second_half += axis.x[i] > (double)header.now.work_ns / 2;
-        assert_true(in_second_half >= MANY_MOMENTS);
+        assert_true(in_second_half >= MANY_RISES);
     }
 }
 
@@ -96,7 +96,7 @@ TEST(steps_that_turn_slow_for_good_share_the_epochs_again)
     start();
     take_steps(100, MILLISECOND);
     take_steps(200, HOUR);
-    assert_true(axis_of_steps(loaded(), &axis));
+    assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
     assert_true(axis.count >= MLEAK_EPOCHS / 2);
     assert_false(steps_ended_early(loaded()));
 }
@@ -107,7 +107,7 @@ TEST(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)
     start();
     work(48 * HOUR);
     take_steps(steps, MILLISECOND);
-    assert_true(axis_of_steps(loaded(), &axis));
+    assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
     assert_in_range((uint64_t)axis.x[axis.count / 2], steps * 45 / 100, steps * 55 / 100);
 }
 

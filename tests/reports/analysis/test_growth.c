@@ -13,7 +13,7 @@ static bool grows_for_over(double instant, const struct curve *curve)
         x[i] = i;
     struct growth growth;
     struct growth_test test = {
-        .x = x, .count = POINTS, .floor = 1, .moments = MANY_MOMENTS, .instant = instant};
+        .x = x, .count = POINTS, .floor = 1, .rises = MANY_RISES, .is_exact = instant > 1e9};
     return find_growth(curve, &test, &growth);
 }
 
