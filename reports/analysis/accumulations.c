@@ -57,7 +57,8 @@ static bool precedes_the_work(const struct judge *judge, const struct episode *e
     if (phases->latest_start && episode->last <= phases->latest_start + 1)
         return true;
     for (size_t i = 0; i < phases->step_count; i++)
-        if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[MAX(episode->last, 1) - 1], 0)] < FEWEST_RISES)
+        if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[MAX(episode->last, 1) - 1], 0)] <
+            FEWEST_RISES)
             return true;
     return false;
 }
@@ -77,7 +78,8 @@ static bool came_at_once(const struct judge *judge, const struct episode *episod
 {
     if (largest->was_filled && !largest->was_enlarged && largest->peak_count < FEWEST_RISES)
         return true; /* its size was settled when it was mapped */
-    if (rises >= FEWEST_RISES && !(judge->image->has_phases && largest->stack && largest->stack->shows & SHOWS_RESULT))
+    if (rises >= FEWEST_RISES &&
+        !(judge->image->has_phases && largest->stack && largest->stack->shows & SHOWS_RESULT))
         return false;
     for (const struct loop *loop = largest->loop; loop; loop = loop->outer)
         if (is_users_loop(loop) && loop_goes_round(loop) &&
@@ -86,14 +88,16 @@ static bool came_at_once(const struct judge *judge, const struct episode *episod
     return true;
 }
 
-/* Epochs may be too long to show all that a loop gathered and let go of. Within training, that is a step's own
- * working memory. */
+/* Epochs may be too long to show all that a loop gathered and let go of. Within training, that is a step's
+ * own working memory. */
 static double hidden_peak(const struct site *site, bool by_count)
 {
     for (const struct loop *loop = site->loop; loop; loop = loop->outer)
         if (loop_trains(loop))
             return 0;
-    return !site->history || site->peak_count < MANY_RISES ? 0 : by_count ? site->peak_count : (double)site->peak_bytes;
+    return !site->history || site->peak_count < MANY_RISES ? 0
+           : by_count                                      ? site->peak_count
+                                                           : (double)site->peak_bytes;
 }
 
 static double height_of(const struct site *site, bool by_count)
@@ -114,20 +118,26 @@ static const struct site *tallest_site(GPtrArray *sites, bool by_count)
     return tallest;
 }
 
-static enum accumulation_reason reason_for(const struct judge *judge, const struct episode *episode, const struct site *tallest, unsigned rises)
+static enum accumulation_reason reason_for(const struct judge *judge, const struct episode *episode,
+                                           const struct site *tallest, unsigned rises)
 {
     const double *level = episode_level(episode);
     double peak = hidden_peak(tallest, episode->by_count);
-    if (ended_with_its_task(judge->image, tallest->resource) || was_dropped(judge, episode) || was_emptied_before(level, episode) || (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
+    if (ended_with_its_task(judge->image, tallest->resource) || was_dropped(judge, episode) ||
+        was_emptied_before(level, episode) ||
+        (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
         return REASON_RELEASED;
     if (!rises || peak > 2 * level[episode->last])
         return tallest->was_dropped || !precedes_the_work(judge, episode) ? REASON_RELEASED : REASON_LOADED;
     if (precedes_the_work(judge, episode) || was_joined(judge, episode))
         return REASON_LOADED;
-    return job_went_on_without(judge, episode) ? REASON_RELEASED : came_at_once(judge, episode, tallest, rises) ? REASON_LOADED : REASON_STOPPED;
+    return job_went_on_without(judge, episode)            ? REASON_RELEASED
+           : came_at_once(judge, episode, tallest, rises) ? REASON_LOADED
+                                                          : REASON_STOPPED;
 }
 
-static void add_accumulation(struct judge *judge, const struct episode *episode, const struct site *tallest, unsigned rises)
+static void add_accumulation(struct judge *judge, const struct episode *episode, const struct site *tallest,
+                             unsigned rises)
 {
     const struct axis *work = &judge->phases->work;
     const struct curves *curves = episode->curves;
@@ -142,7 +152,8 @@ static void add_accumulation(struct judge *judge, const struct episode *episode,
     double span = work->x[episode->last] - work->x[episode->first];
     if (rises >= FEWEST_RISES && span > 0) {
         double base = curve->value[episode->first], gain = curve->value[episode->last] - base;
-        describe_growth(work, curve, &(struct growth){episode->first, episode->last, base, gain, gain / span}, finding);
+        describe_growth(work, curve, &(struct growth){episode->first, episode->last, base, gain, gain / span},
+                        finding);
     }
     blame(judge, finding, episode->sites, weigh_height, &episode->by_count);
 }

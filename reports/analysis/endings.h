@@ -26,8 +26,8 @@ bool was_dropped(const struct judge *judge, const struct episode *episode);
 /* Whether it was then copied into a few large blocks, as shards are when they are joined. */
 bool was_joined(const struct judge *judge, const struct episode *episode);
 
-/* Whether the image is a worker that was forked for one of its parent's many tasks, such as a connection or an
- * epoch, and gave the resource back by exiting. */
+/* Whether the image is a worker that was forked for one of its parent's many tasks, such as a connection or
+ * an epoch, and gave the resource back by exiting. */
 bool ended_with_its_task(const struct image *image, enum mleak_resource resource);
 
 #endif

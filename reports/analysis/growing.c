@@ -83,7 +83,8 @@ static size_t end_of_doubling(const struct candidate *candidate, const struct si
 static bool grows_by_doubling(struct candidate *candidate, GPtrArray *sites)
 {
     const struct axis *work = &candidate->judge->phases->work;
-    size_t end = candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate, largest_site(sites, false)) : 0;
+    size_t end =
+        candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate, largest_site(sites, false)) : 0;
     if (!end)
         return false;
     struct curve resident = {0};

@@ -96,7 +96,8 @@ static bool has_steadily_rising_troughs(const double *level, const double *x, co
             return false;
         before = level[i] > level[i - 1] ? i : before;
     }
-    return later_quarters(level, x, growth).gain >= TROUGHS_SHARE * level[growth->last];
+    struct later later = later_quarters(level, x, growth);
+    return later.least >= EVEN_TROUGHS * later.gain / 3 && later.gain >= TROUGHS_SHARE * level[growth->last];
 }
 
 static bool rises_often(const double *level, const struct growth_test *test, size_t from,

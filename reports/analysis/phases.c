@@ -138,7 +138,8 @@ static void find_latest_start(struct phases *phases)
     for (size_t i = 0; i < phases->step_count; i++)
         phases->latest_start = MAX(phases->latest_start, phases->steps[i].epoch[0]);
     FOR_EACH (const struct loop, loop, phases->work.image->loops)
-        if (!phases->is_marked && loop_trains(loop) && !(loop->outer && loop_trains(loop->outer) && loop_goes_round(loop->outer)))
+        if (!phases->is_marked && loop_trains(loop) &&
+            !(loop->outer && loop_trains(loop->outer) && loop_goes_round(loop->outer)))
             phases->latest_start = MAX(phases->latest_start, epoch_of(&phases->work, loop->first_tick) + 1);
 }
 

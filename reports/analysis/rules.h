@@ -13,6 +13,7 @@
 #define LATER_SHARE 0.4        /* of the gain, after its first quarter; less is a warm-up and a drift */
 #define EVEN_BY_STEPS 0.7      /* of its share, for each later quarter; a cache slows down more as it fills */
 #define EVEN_BY_TIME (1 / 3.0) /* the same against a clock, as a shared processor changes its speed */
+#define EVEN_TROUGHS 0.5       /* the same for troughs, which are few, and so rise by chance more easily */
 #define LONGEST_PAUSE 3.0      /* in the longest gaps between rises; after that, growth has stopped */
 #define RISING_PAIRS 0.99      /* of late values above early ones; fewer, and the curve only wavers */
 #define TROUGHS_SHARE 0.6      /* of the last trough, gained late; a sawtooth's troughs can drift by less */

@@ -68,11 +68,6 @@ static void write_all_clear(GString *out, const struct report *report)
     if (left_out)
         g_string_append_printf(out, "and %u more; --all lists them. It ", left_out);
     put_sensitivity(out, report);
-    if (report->holders->len && !report->accumulations->len) {
-        g_string_append(out, " Most held: ");
-        put_holder(out, report->holders->pdata[0]);
-        g_string_append_c(out, '.');
-    }
     put_unjudged(out, report);
     put_small_untraced(out, report->small_untraced);
     g_string_append_c(out, '\n');

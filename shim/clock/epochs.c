@@ -76,8 +76,8 @@ void epochs_add_work(struct epochs *epochs, uint64_t ns)
     move_to(epochs, epochs->at_last_step + ticks_for(epochs, epochs->work_since_step));
 }
 
-/* An hour of loading or compiling must not squeeze the steps, nor a burst of them all that went before. So each
- * has a least share of that, which halves whenever their number has grown fourfold. */
+/* An hour of loading or compiling must not squeeze the steps, nor a burst of them all that went before. So
+ * each has a least share of that, which halves whenever their number has grown fourfold. */
 static double least_step(const struct epochs *epochs, uint64_t number)
 {
     unsigned quadruplings = (unsigned)(63 - __builtin_clzll(number)) / 2;
