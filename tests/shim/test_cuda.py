@@ -158,9 +158,8 @@ def test_a_failed_call_is_shown_when_the_job_fails(gpu):
 
 
 def test_a_refusal_that_the_job_got_over_is_recorded_but_not_shown(gpu):
-    assert (
-        len(gpu.trace(sys.executable, PROGRAMS / "cuda/through_ctypes.py", "retry").stderr.splitlines()) == 2
-    )
+    text = gpu.trace(sys.executable, PROGRAMS / "cuda/through_ctypes.py", "retry").stderr
+    assert len([line for line in text.splitlines() if "accumulated" not in line]) == 2
     (refusal,) = gpu.report()["failed_allocations"]
     assert (refusal["requested"], refusal["recovered"]) == (90 << 30, True)
 

@@ -138,7 +138,7 @@ def test_small_tools_spoil_nothing_even_beside_a_large_parent(mleak, static, way
     for tool in (static, "/bin/true"):
         text = check(mleak, *starting(script, tool), status=0)
         assert "Not traced: 1 small tool" in text
-        assert len(text.splitlines()) == 2
+        assert len(text.splitlines()) == 3  # one names the parent's data
         assert len(mleak.report()["untraced"]) == 30
 
 

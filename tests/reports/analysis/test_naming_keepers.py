@@ -29,11 +29,11 @@ def test_the_keeping_line_is_the_culprit_and_all_else_stays(mleak, captures):
     (capture,) = captures()
     before = only_finding(mleak)
     assert not {"keepers", "no_keeper"} & set(before)
-    capture.write(snapshot(keeper(bound=500)))
+    capture.write(snapshot(keeper(bound=1 << 40)))  # too large to fit
     after = only_finding(mleak)
     (named,) = after.pop("keepers")
     assert (named["name"], named["scope"], named["type"]) == ("trainer.history", "train", "list")
-    assert (named["items"], named["bound"], named["share"]) == (STEPS, 500, 1)
+    assert (named["items"], named["bound"], named["share"]) == (STEPS, 1 << 40, 1)
     assert named["path"][: named["named"]] == HISTORY
     assert (named["at"]["line"], named["at"]["function"]) == (LINES["keeps"], "keep")
     assert named["source"].startswith("kept.append(values)")

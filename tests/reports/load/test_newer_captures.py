@@ -10,6 +10,7 @@ CAPTURES = ROOT / "tests/captures"
 ESSENTIAL = 256
 UNKNOWN_TYPE = 200
 MODULE, NATIVE_FRAME, SITE, POOL, REFUSAL, START = 2, 3, 6, 9, 10, 14
+SAMPLE_SIZE, SITE_SIZE = 184, 152  # with the fields that were added after the samples were recorded
 FD, GPU, UNKNOWN_RESOURCE = 2, 5, 23
 
 HEADER = {
@@ -79,7 +80,7 @@ class Capture:
         start, size, end = self["samples_offset"], self["sample_size"], self["header_length"]
         samples = [self.data[at : at + size] for at in range(start, end, size)]
         tail = b"\xff" * more_fields + b"".join(
-            each.ljust(sample_size, b"\xff")[:sample_size] for each in samples
+            each.ljust(SAMPLE_SIZE, b"\0").ljust(sample_size, b"\xff")[:sample_size] for each in samples
         )
         self.insert(end, bytes(max(len(tail) - (end - start), 0)))
         self.data[start : start + len(tail)] = tail
@@ -146,8 +147,9 @@ def test_a_known_record_may_be_longer_and_essential(mleak):
     capture = main_capture_of(mleak, 3)
     before = mleak.report("--all")
     for offset, kind, length in reversed(list(capture.records())):
-        capture.insert(offset + length, b"\xff" * 16)
-        capture.put(offset, "I", kind | ESSENTIAL | (length + 16) << 8)
+        added = bytes(SITE_SIZE - length if kind == SITE else 0) + b"\xff" * 16
+        capture.insert(offset + length, added)
+        capture.put(offset, "I", kind | ESSENTIAL | (length + len(added)) << 8)
     capture.save()
     assert mleak.report("--all") == before
 
