@@ -71,6 +71,9 @@ int64_t cpython_item_count(const struct cpython *python, uintptr_t object, const
 /* The most items that it will ever hold (a deque's maxlen, an lru_cache's maxsize), or -1. */
 int64_t cpython_item_bound(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
 
+/* The `maxsize` of one of the standard library's queues, or -1. */
+int64_t cpython_queue_bound(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
+
 /* The descriptor that a file, socket, epoll or mmap object owns, or -1. */
 int cpython_descriptor(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
 

@@ -176,6 +176,11 @@ static void count_items(const struct tracer *tracer, uint32_t branch, struct hea
         keeper->items = cpython_item_count(&tracer->job->python, object, type);
     if (type && keeper->bound < 0)
         keeper->bound = cpython_item_bound(&tracer->job->python, object, type);
+    uint32_t owner = branch_at(tracer->branches, branch)->parent;
+    if (keeper->bound < 0 && owner && branch_type(tracer->branches, owner))
+        keeper->bound =
+            cpython_queue_bound(&tracer->job->python, branch_node(tracer->branches, owner)->address,
+                                branch_type(tracer->branches, owner));
 }
 
 uint32_t trace_path(const struct branches *branches, uint32_t container, GStringChunk *strings,
