@@ -133,6 +133,7 @@ struct mleak_loop {
     uint64_t first_tick, last_tick;
     uint64_t first_waited_ns, last_waited_ns; /* a long wait takes few ticks, so they cannot place it */
     uint64_t looks, runs, turns;              /* the last two of those that were seen to begin */
+    uint64_t advances; /* with no counter: the looks that found it further on in its turn */
     uint32_t flags, unused;
 };
 

@@ -241,8 +241,7 @@ void find_bounded_keepers(const struct judge *judge)
             share += keeper->when_full ? keeper->share : 0;
             when_full += keeper->when_full;
         }
-        /* A bound is on the number of items, and says nothing if those grow themselves, or are kept elsewhere
-         * too. */
+        /* What is kept elsewhere too outlives its place in the bounded one. */
         FOR_EACH (const struct keeper, keeper, finding->keepers)
             share = !keeper->when_full && keeper->share > 1 - NEARLY_ALL ? 0 : share;
         if (share < NEARLY_ALL || when_full < NEARLY_ALL * held || !fits(judge, finding, when_full) ||

@@ -127,9 +127,9 @@ double time_between(const struct axis *work, size_t first, size_t end)
 
 bool turns_are_known(const struct loop *loop)
 {
-    uint64_t often_seen = loop->looks / LOOKS_TO_COUNT;
     return !loop->is_brief &&
-           (loop->has_counter ? loop->runs == 1 || loop->runs <= often_seen : loop->turns <= often_seen);
+           (loop->has_counter ? loop->runs == 1 || loop->runs <= loop->looks / LOOKS_TO_COUNT
+                              : loop->turns <= loop->advances / ADVANCES_TO_COUNT);
 }
 
 void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis *axis)

@@ -11,12 +11,27 @@ size_t epoch_of_release(const struct judge *judge, const struct episode *episode
     return 0;
 }
 
+/* A later loop takes the items one by one, and each goes when whatever was given it returns. */
+static bool is_consumed_in(const struct axis *work, const struct loop *loop, const struct episode *episode)
+{
+    const double *level = episode_level(episode);
+    size_t first = epoch_of(work, loop->first_tick), last = epoch_of(work, loop->last_tick);
+    unsigned falls = 0;
+    for (size_t epoch = first + 1; epoch <= last; epoch++)
+        falls += level[epoch] < level[epoch - 1];
+    return is_users_loop(loop) && first + 1 >= episode->last && falls >= FEWEST_RISES &&
+           level[first] - level[last] > (level[episode->last] - level[episode->first]) / 2;
+}
+
 bool was_dropped(const struct judge *judge, const struct episode *episode)
 {
     size_t release = epoch_of_release(judge, episode);
     const struct stretch *then = stretch_at(judge->phases, MIN(release, judge->phases->work.epochs - 1));
     if (!release || (then && then->kind == PHASE_TEARDOWN && then->first < release))
         return false;
+    FOR_EACH (const struct loop, loop, judge->image->loops)
+        if (is_consumed_in(&judge->phases->work, loop, episode))
+            return true;
     double dropped = 0, all = 0;
     FOR_EACH (const struct site, site, episode->sites) {
         struct curves own = {0};

@@ -119,6 +119,31 @@ static enum no_keeper_reason why_no_snapshot(const struct image *image)
                                                              : NO_KEEPER_NOT_SOUGHT;
 }
 
+static double all_held_by(const struct seen_keeper *keeper)
+{
+    double sum = 0;
+    for (size_t i = 0; i < keeper->holds.count; i++)
+        sum += keeper->holds.items[i].amount;
+    return sum;
+}
+
+/* A bound is on the number of items, and so is none if each of them grows: if a keeper leaks though it is
+ * full, or has come to hold much more with no more items. */
+static bool items_grow(const struct image *image, const struct finding *finding, const struct keeper *keeper)
+{
+    const struct seen_keeper *seen = keeper->seen;
+    if (finding->kind != KIND_LEAK)
+        return false;
+    FOR_EACH (const struct snapshot, snapshot, image->snapshots) {
+        for (const struct seen_keeper *other = snapshot->keepers;
+             other < snapshot->keepers + snapshot->keeper_count; other++)
+            if (g_strcmp0(other->address, seen->address) == 0 && other->items >= seen->items &&
+                all_held_by(other) < NEARLY_ALL * all_held_by(seen))
+                return true;
+    }
+    return seen->items >= seen->bound;
+}
+
 static void name_keepers(const struct judge *judge, struct finding *finding, GPtrArray *sites)
 {
     struct evidence evidence = weigh_snapshots(judge, finding, sites);
@@ -134,7 +159,8 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
         const struct claim *claim = &g_array_index(claims, struct claim, i);
         struct keeper *keeper = keeper_new(claim->keeper);
         keeper->share = fmin(claim->amount / evidence.seen, 1);
-        if (claim->keeper->bound >= 0 && claim->keeper->items > 0)
+        if (claim->keeper->bound >= 0 && claim->keeper->items > 0 &&
+            !items_grow(judge->image, finding, keeper))
             keeper->when_full = claim->amount / (double)claim->keeper->items * (double)claim->keeper->bound;
         keeper->seconds = (double)evidence.snapshot->wall_ns / 1e9;
         find_line(judge, finding, keeper);

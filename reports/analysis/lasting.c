@@ -42,6 +42,12 @@ static bool takes_nearly_all_the_time(const struct search *search)
     return own >= NEARLY_ALL * (own + others) && own >= SHORTEST_SHARE * whole;
 }
 
+/* With no counter, a loop that always allocates in the same place is never seen to turn. */
+static bool may_go_round(const struct loop *loop)
+{
+    return loop_goes_round(loop) || (!loop->has_counter && loop->runs == 1 && is_users_loop(loop));
+}
+
 /* A call that never returned has no result. */
 static bool is_one_calls_result(const struct search *search)
 {
@@ -54,7 +60,7 @@ static bool is_one_calls_result(const struct search *search)
         if (at->frame->is_users)
             return false;
     for (const struct loop *loop = site->loop; loop; loop = loop->outer)
-        if (!(loop->stack->shows & SHOWS_RESULT) && (!loop->has_counter || loop_goes_round(loop)))
+        if (!(loop->stack->shows & SHOWS_RESULT) && may_go_round(loop))
             return false;
     return true;
 }
@@ -126,7 +132,7 @@ static bool lasts_in_own_loops(struct search *search, bool training, bool in_tur
 {
     for (const struct loop *loop = search->subject->site ? search->subject->site->loop : NULL; loop;
          loop = loop->outer)
-        if (loop_goes_round(loop) && loop_trains(loop) == training && turns_are_known(loop) == in_turns &&
+        if (may_go_round(loop) && loop_trains(loop) == training && turns_are_known(loop) == in_turns &&
             (training || turns_are_steps(loop)) && lasts_in_loop(search, loop))
             return true;
     return false;

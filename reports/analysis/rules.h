@@ -19,9 +19,9 @@
 #define TROUGHS_SHARE 0.6      /* of the last trough, gained late; a sawtooth's troughs can drift by less */
 
 /* Where it grows. */
-#define NEARLY_ALL 0.75 /* a loop with this share of the time is the job, and no preparation for it */
-#define LOOKS_TO_COUNT \
-    8 /* in each run of a loop, or each turn if it has no counter; with fewer, some are missed */
+#define NEARLY_ALL 0.75     /* a loop with this share of the time is the job, and no preparation for it */
+#define LOOKS_TO_COUNT 8    /* in each run of a loop; with fewer, many of its last turns are missed */
+#define ADVANCES_TO_COUNT 3 /* in each turn, with no counter; with fewer, whole turns are missed */
 #define KERNEL_TIME_KNOWN_NS 50e6 /* the kernel samples its own time, which in less work is mostly error */
 
 /* What it amounts to. */

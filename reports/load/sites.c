@@ -103,6 +103,7 @@ const void *read_loop(struct reader *reader, const struct mleak_loop *record)
                         .looks = record->looks,
                         .runs = record->runs,
                         .turns = record->turns,
+                        .advances = record->advances,
                         .has_counter = record->flags & MLEAK_LOOP_COUNTED,
                         .is_brief = record->flags & MLEAK_LOOP_BRIEF,
                         .has_backward_pass = record->flags & MLEAK_LOOP_BACKWARD};

@@ -15,8 +15,9 @@ struct loop {
     uint64_t first_tick, last_tick;
     uint64_t first_waited_ns, last_waited_ns; /* see a sample's `waited_ns` */
     uint64_t looks, runs, turns;
-    bool has_counter; /* its turns are by that, and not only those that were seen */
-    bool is_brief;    /* its runs were too short to follow */
+    uint64_t advances; /* with no counter: the looks that found it further on in its turn */
+    bool has_counter;  /* its turns are by that, and not only those that were seen */
+    bool is_brief;     /* its runs were too short to follow */
     bool has_backward_pass;
 
     struct mleak_point *history; /* `count` is the turns that were over; or NULL */

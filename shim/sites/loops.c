@@ -93,9 +93,10 @@ static void follow_counter(struct loop *loop, struct mleak_loop *record, struct 
     loop->count = count;
 }
 
-static bool has_moved_back(struct place before, struct place now)
+/* Negative for backwards. */
+static long move_between(struct place before, struct place now)
 {
-    return now.code == before.code && now.offset < before.offset;
+    return now.code == before.code ? now.offset - before.offset : 0;
 }
 
 /* With no counter, a turn shows as a move backwards: in its frame or, if that stays in one call, the next. */
@@ -104,8 +105,10 @@ static void follow_places(struct loop *loop, struct mleak_loop *record, struct p
 {
     bool goes_on = record->runs && outer_turns == loop->outer_turns;
     record->runs += !goes_on;
-    record->turns += !goes_on || has_moved_back(loop->own, own) ||
-                     (own.offset == loop->own.offset && has_moved_back(loop->callee, callee));
+    long move =
+        own.offset == loop->own.offset ? move_between(loop->callee, callee) : move_between(loop->own, own);
+    record->turns += !goes_on || move < 0;
+    record->advances += goes_on && move > 0;
     loop->own = own;
     loop->callee = callee;
     loop->outer_turns = outer_turns;
