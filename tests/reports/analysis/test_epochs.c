@@ -13,7 +13,11 @@ struct mleak_header *capture = &header;
 
 static struct sample as_loaded(const struct mleak_sample *sample)
 {
-    return (struct sample){.tick = sample->tick, .work_ns = sample->work_ns, .steps = sample->steps};
+    return (struct sample){.tick = sample->tick,
+                           .work_ns = sample->work_ns,
+                           .steps = sample->steps,
+                           .backward_passes = sample->backward_passes,
+                           .requests = sample->requests};
 }
 
 static const struct image *loaded(void)
@@ -49,6 +53,29 @@ static void take_steps(uint64_t steps, uint64_t ns)
     }
 }
 
+static void work_in_parts(uint64_t ns)
+{
+    for (int part = 0; part < 1000; part++)
+        work(ns / 1000);
+}
+
+static void take_found_steps(uint64_t *count, uint64_t steps, uint64_t ns)
+{
+    while (steps--) {
+        work(ns);
+        epochs_add_found_step(&epochs, ++*count);
+    }
+}
+
+static size_t points_of_work(uint64_t from_ns, uint64_t until_ns)
+{
+    axis_of_work(loaded(), &axis);
+    size_t points = 0;
+    for (size_t i = 0; i < axis.count; i++)
+        points += axis.x[i] > (double)from_ns && axis.x[i] <= (double)until_ns;
+    return points;
+}
+
 TEST(one_pause_leaves_the_steps_their_history_wherever_it_falls)
 {
     for (uint64_t steps = 20; steps <= 2000; steps *= 10)
@@ -80,14 +107,9 @@ TEST(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own)
     for (uint64_t times = 10; times <= 100000; times += 1 + times / 8) {
         start();
         take_steps(100, MILLISECOND);
-        for (int part = 0; part < 1000; part++)
-            work(times * 100 * MILLISECOND / 1000);
+        work_in_parts(times * 100 * MILLISECOND);
         assert_true(steps_ended_early(loaded()));
-        axis_of_work(loaded(), &axis);
-        size_t in_second_half = 0;
-        for (size_t i = 0; i < axis.count; i++)
-            in_second_half += axis.x[i] > (double)header.now.work_ns / 2;
-        assert_true(in_second_half >= MANY_RISES);
+        assert_true(points_of_work(header.now.work_ns / 2, header.now.work_ns) >= MANY_RISES);
     }
 }
 
@@ -108,7 +130,56 @@ TEST(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)
     work(48 * HOUR);
     take_steps(steps, MILLISECOND);
     assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
-    assert_in_range((uint64_t)axis.x[axis.count / 2], steps * 45 / 100, steps * 55 / 100);
+    /* Early steps have the larger share of the ticks, as that goes by the square root of their number. */
+    assert_in_range((uint64_t)axis.x[axis.count / 2], steps * 20 / 100, steps * 55 / 100);
+}
+
+TEST(a_load_keeps_some_epochs_beside_many_marks)
+{
+    for (uint64_t steps = 10; steps <= 1000; steps += 1 + steps / 8) {
+        start();
+        work_in_parts(HOUR);
+        take_steps(steps, MILLISECOND);
+        assert_in_range(points_of_work(0, HOUR), 2, MLEAK_EPOCHS);
+        assert_true(axis_of_steps(loaded(), STEP_MARK, &axis));
+    }
+}
+
+TEST(a_short_training_after_a_long_load_keeps_its_steps)
+{
+    for (uint64_t load = MILLISECOND; load <= 48 * HOUR; load *= 3)
+        for (uint64_t steps = 5; steps <= 1000; steps += 1 + steps / 2) {
+            start();
+            work_in_parts(load);
+            take_found_steps(&header.now.backward_passes, steps, MILLISECOND);
+            assert_true(axis_of_steps(loaded(), STEP_BACKWARD, &axis));
+            assert_in_range(axis.count, MIN(steps / 2, 20), MOST_POINTS);
+            if (load > steps * MILLISECOND)
+                assert_in_range(points_of_work(0, load), 10, MLEAK_EPOCHS);
+        }
+}
+
+TEST(a_burst_of_requests_before_a_long_idle_keeps_its_steps)
+{
+    for (uint64_t times = 1; times <= 100; times++) {
+        start();
+        work_in_parts(200 * MILLISECOND);
+        take_found_steps(&header.now.requests, 200, MILLISECOND);
+        uint64_t burst_ended = header.now.work_ns;
+        work_in_parts(times * burst_ended);
+        assert_true(axis_of_steps(loaded(), STEP_REQUEST, &axis));
+        assert_in_range(axis.count, times <= 10 ? 8 : 4, MOST_POINTS);
+        assert_in_range(points_of_work(burst_ended, header.now.work_ns), 10, MLEAK_EPOCHS);
+    }
+}
+
+TEST(found_steps_take_no_ticks_once_there_are_marks)
+{
+    start();
+    take_steps(10, MILLISECOND);
+    uint64_t tick = header.now.tick;
+    take_found_steps(&header.now.requests, 1000, 0);
+    assert_int_equal(header.now.tick, tick);
 }
 
 int main(void)
@@ -118,6 +189,10 @@ int main(void)
         cmocka_unit_test(an_epoch_that_a_pause_skips_has_the_steps_that_came_before_it),
         cmocka_unit_test(work_that_goes_on_after_the_marks_keeps_a_history_of_its_own),
         cmocka_unit_test(steps_that_turn_slow_for_good_share_the_epochs_again),
-        cmocka_unit_test(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks)};
+        cmocka_unit_test(a_long_start_and_millions_of_steps_do_not_overflow_the_ticks),
+        cmocka_unit_test(a_load_keeps_some_epochs_beside_many_marks),
+        cmocka_unit_test(a_short_training_after_a_long_load_keeps_its_steps),
+        cmocka_unit_test(a_burst_of_requests_before_a_long_idle_keeps_its_steps),
+        cmocka_unit_test(found_steps_take_no_ticks_once_there_are_marks)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
