@@ -54,7 +54,9 @@ static bool job_went_on_without(const struct judge *judge, const struct episode 
 static bool precedes_the_work(const struct judge *judge, const struct episode *episode)
 {
     const struct phases *phases = judge->phases;
-    if (phases->latest_start && episode->last <= phases->latest_start + 1)
+    const struct stretch *midway = stretch_at(phases, (episode->first + episode->last) / 2);
+    bool is_in_earlier_work = midway && is_training_or_serving(midway) && episode->last > midway->first + 2;
+    if (phases->latest_start && episode->last <= phases->latest_start + 1 && !is_in_earlier_work)
         return true;
     for (size_t i = 0; i < phases->step_count; i++)
         if (phases->steps[i].x[MAX(phases->steps[i].point_of_epoch[MAX(episode->last, 1) - 1], 0)] <

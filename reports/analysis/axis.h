@@ -5,8 +5,6 @@
 #include "reports/analysis/growth.h"
 #include "reports/model/report.h"
 
-enum { FEW_POINTS = 2 * MANY_RISES };
-
 struct axis {
     const struct image *image;
     enum step_kind unit;     /* STEP_NONE for working time */

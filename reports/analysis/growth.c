@@ -75,11 +75,12 @@ static bool rises_above_its_noise(const struct curve *curve, const double *x, co
 
 /* A cache that is full goes on replacing its blocks, so its samples are drawn afresh and drift. A curve that
  * never falls is not doing that, and needs less to be believed. */
-static bool ends_above_its_drift(const struct curve *curve, const struct curve *survivors, const double *x,
-                                 const struct growth *growth)
+static bool ends_above_its_drift(const struct curve *curve, const struct curve *survivors,
+                                 const struct growth_test *test, const struct growth *growth)
 {
+    const double *x = test->x;
     double from = x[growth->last] - (x[growth->last] - x[growth->first]) / 4;
-    unsigned falls = 0;
+    unsigned falls = test->falls_unseen;
     for (size_t i = growth->last; x[i] > from; i--)
         falls += curve->value[i] < curve->value[i - 1];
     double last_quarter = survivors->value[growth->last] - level_at(survivors->value, x, growth, from);
@@ -111,7 +112,8 @@ static bool rises_often(const double *level, const struct growth_test *test, siz
         later += level[i] > level[i - 1] && x[i] > warmed_up;
     }
     return (all >= test->rises && later >= test->rises / 2) ||
-           (test->unbroken_rises && all >= test->unbroken_rises && all == growth->last - growth->first);
+           (test->unbroken_rises && all >= test->unbroken_rises && growth->first <= 1 &&
+            all == growth->last - growth->first);
 }
 
 static bool goes_on_to_the_end(const double *level, const struct growth_test *test, size_t end,
@@ -137,13 +139,14 @@ static bool has_happened_before(const struct curve *curve, const double *x, cons
 }
 
 /* The samples from before cancel out, unless the curve falls and so replaces them. */
-static double error_of_later_gain(const struct curve *curve, const struct curve *survivors, const double *x,
-                                  const struct growth *growth)
+static double error_of_later_gain(const struct curve *curve, const struct curve *survivors,
+                                  const struct growth_test *test, const struct growth *growth)
 {
+    const double *x = test->x;
     size_t before = growth->first;
     while (x[before + 1] <= x[growth->first] + (x[growth->last] - x[growth->first]) / 4)
         before++;
-    bool falls = false;
+    bool falls = test->falls_unseen;
     for (size_t i = before; i < growth->last; i++)
         falls |= curve->value[i + 1] < curve->value[i];
     return sqrt(fmax(survivors->variance[growth->last] + (falls ? 1 : -1) * survivors->variance[before], 0));
@@ -176,14 +179,14 @@ static bool grows_from(const struct curve *curve, const struct curve *survivors,
     double share = later.gain / 3;
     double by_chance =
         fmax(error_of_quarter(level, x, growth), sqrt(survivors->variance[end] * share / level[end]));
-    double strictly = halfway          ? EVEN_BY_STEPS * share
+    double strictly = halfway          ? EVEN_BY_STEPS * fmax(share, growth->gain / 4)
                       : test->is_exact ? EVEN_BY_STEPS * share - STANDARD_ERRORS * by_chance
                                        : 0;
-    double error = error_of_later_gain(curve, survivors, x, growth);
+    double error = error_of_later_gain(curve, survivors, test, growth);
     return later.least >= fmax(EVEN_BY_TIME * share, strictly) && later.gain >= LATER_SHARE * growth->gain &&
            later.gain > STANDARD_ERRORS * error && rises_often(level, test, from, growth) &&
            !has_happened_before(curve, x, growth) &&
-           (rises_above_its_noise(curve, x, growth) ? ends_above_its_drift(curve, survivors, x, growth)
+           (rises_above_its_noise(curve, x, growth) ? ends_above_its_drift(curve, survivors, test, growth)
                                                     : has_steadily_rising_troughs(level, x, growth));
 }
 
@@ -196,12 +199,26 @@ static bool may_be_last(const struct growth_test *test, size_t point)
             x[point] - x[0] >= NEARLY_ALL * (x[test->count - 1] - x[0]));
 }
 
+/* A teardown does not turn back, as a curve that wavers does. */
+static bool falls_and_recovers(const struct curve *curve, size_t end, size_t count)
+{
+    bool fell = false;
+    for (size_t i = end + 1; i < count; i++) {
+        if (fell && curve->value[i] > curve->value[i - 1])
+            return true;
+        fell |= curve->value[i] < curve->value[end];
+    }
+    return false;
+}
+
 bool find_growth(const struct curve *curve, const struct growth_test *test, struct growth *growth)
 {
     *growth = (struct growth){0};
     for (size_t end = test->count; end-- > 1 && may_be_last(test, end);) {
         struct curve survivors;
         struct growth found;
+        if (falls_and_recovers(curve, end, test->count))
+            continue;
         find_survivors(curve, end, &survivors);
         for (int halfway = 0; halfway <= 1; halfway++)
             if (grows_from(curve, &survivors, end, test, halfway, &found) && found.gain > growth->gain)

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_POINTS = MLEAK_EPOCHS + 1 };
+enum { MOST_POINTS = MLEAK_EPOCHS + 1, FEW_POINTS = 2 * MANY_RISES };
 
 /* How much was held at each point of an axis. */
 struct curve {
@@ -26,8 +26,9 @@ struct growth_test {
     size_t count;
     double floor;
     unsigned rises;          /* that it takes */
-    unsigned unbroken_rises; /* that will do if there is one at every point; 0 if none will */
+    unsigned unbroken_rises; /* that will do if there is one at every point from the second; 0 if none will */
     bool is_exact;           /* neither the axis nor the curve depends on the machine's speed */
+    bool falls_unseen;       /* between its points, late on */
     bool ends_with_loop;     /* so that a teardown can be in its last two points alone */
 };
 

@@ -137,8 +137,8 @@ static bool items_grow(const struct image *image, const struct finding *finding,
     FOR_EACH (const struct snapshot, snapshot, image->snapshots) {
         for (const struct seen_keeper *other = snapshot->keepers;
              other < snapshot->keepers + snapshot->keeper_count; other++)
-            if (g_strcmp0(other->address, seen->address) == 0 && other->items >= seen->items &&
-                all_held_by(other) < NEARLY_ALL * all_held_by(seen))
+            if (g_strcmp0(other->address, seen->address) == 0 && other->bound == seen->bound &&
+                other->items >= seen->items && all_held_by(other) < NEARLY_ALL * all_held_by(seen))
                 return true;
     }
     return seen->items >= seen->bound;

@@ -27,7 +27,9 @@ static bool takes_nearly_all_the_time(const struct search *search)
     const struct loop *loop = search->found->axis->loop;
     size_t first = loop ? epoch_of(work, loop->first_tick) : search->found->first,
            end = MIN((loop ? epoch_of(work, loop->last_tick) : search->found->last) + 1, work->epochs);
-    double waited_until = loop ? (double)loop->last_waited_ns : waited_before(work, end);
+    /* With no loop to place them, the waits of the last epochs may have come after it. */
+    double waited_until =
+        loop ? (double)loop->last_waited_ns : waited_before(work, MAX(search->found->last, first + 1) - 1);
     double own = work->x[end] - work->x[first] + waited_until -
                  (loop ? (double)loop->first_waited_ns : waited_before(work, first));
     double others = is_teardown(search, end) ? 0 : fmax(waited_before(work, end) - waited_until, 0);
@@ -76,6 +78,15 @@ static bool was_ruled_out(const struct search *search)
     return within >= NEARLY_ALL * (level[found->last] - level[found->first]);
 }
 
+static bool falls_between_points(const struct curve *by_epoch, const struct axis *axis)
+{
+    for (size_t epoch = axis->epoch[axis->count / 2] + 1;
+         axis->count <= FEW_POINTS && epoch + 2 < axis->epoch[axis->count - 1]; epoch++)
+        if (by_epoch->value[epoch] < by_epoch->value[epoch - 1])
+            return true;
+    return false;
+}
+
 static bool lasts_on(struct search *search, const struct axis *axis)
 {
     const struct subject *subject = search->subject;
@@ -88,13 +99,14 @@ static bool lasts_on(struct search *search, const struct axis *axis)
                                .rises = subject->is_total ? RISES_OF_A_TOTAL : MANY_RISES,
                                .unbroken_rises = is_exact ? FEWEST_RISES + is_plain : 0,
                                .is_exact = is_exact,
+                               .falls_unseen = falls_between_points(subject->curve, axis),
                                .ends_with_loop = axis->loop || axis->unit};
     *found = (struct lasting_growth){axis, .is_by_elimination = is_plain};
     project_curve(subject->curve, axis, &found->curve);
     bool grows = find_growth(&found->curve, &test, &found->growth);
     if (!grows && is_exact && axis->loop && axis->count <= FEW_POINTS) {
         project_midway(subject->curve, axis, &found->curve);
-        grows = find_growth(&found->curve, &test, &found->growth);
+        grows = find_growth(&found->curve, &test, &found->growth) && found->growth.first <= 1;
     }
     if (!grows) {
         if (is_exact && axis->count > FEW_POINTS)

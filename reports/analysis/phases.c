@@ -122,14 +122,15 @@ static void name_plain_loops(struct phases *phases, double floor_bytes)
 }
 
 /* Those are the ranks of a distributed job, talking to each other. */
-static bool has_requests_in_training(const struct image *image)
+static bool requests_are_part_of_training(const struct image *image)
 {
+    uint64_t within = 0;
     for (const struct sample *sample = image->samples + 1; sample < image->samples + image->sample_count;
          sample++)
         if (sample[-1].backward_passes && sample->backward_passes < image->now.backward_passes &&
             sample->requests > sample[-1].requests)
-            return true;
-    return false;
+            within += sample->requests - sample[-1].requests;
+    return (double)within > SHORTEST_SHARE * (double)image->now.requests;
 }
 
 /* Training may be too short to be a phase, and still show what the load before it was for. */
@@ -151,7 +152,7 @@ struct phases *phases_new(const struct image *image, double floor_bytes)
     phases->step_count = phases->is_marked = axis_of_steps(image, STEP_MARK, &phases->steps[0]);
     if (!phases->is_marked && image->has_phases) {
         phases->step_count += axis_of_steps(image, STEP_BACKWARD, &phases->steps[0]);
-        if (!has_requests_in_training(image))
+        if (!requests_are_part_of_training(image))
             phases->step_count += axis_of_steps(image, STEP_REQUEST, &phases->steps[phases->step_count]);
     }
     struct stretch owners[MLEAK_EPOCHS] = {0};

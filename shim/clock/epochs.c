@@ -61,7 +61,8 @@ static double ticks_after_found_step(const struct epochs *epochs, double work)
 static double ticks_for(const struct epochs *epochs, double work)
 {
     if (capture->now.steps < MLEAK_FEWEST_STEPS)
-        return capture->now.steps ? work : ticks_after_found_step(epochs, work);
+        return capture->now.backward_passes || capture->now.requests ? ticks_after_found_step(epochs, work)
+                                                                     : work;
     double ticks = 0, part = long_step(epochs);
     for (int halving = 0; halving < HALVINGS && work > part; halving++) {
         ticks += part;
@@ -100,7 +101,7 @@ void epochs_add_step(struct epochs *epochs)
 
 void epochs_add_found_step(struct epochs *epochs, uint64_t number)
 {
-    if (capture->now.steps)
+    if (capture->now.steps >= MLEAK_FEWEST_STEPS)
         return;
     if (number == 1)
         epochs->before_steps = epochs->now;

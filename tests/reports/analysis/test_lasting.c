@@ -253,19 +253,32 @@ TEST(a_loop_within_another_gives_the_rate_only_if_it_is_an_epoch_s_steps)
     }
 }
 
-TEST(turns_are_counted_only_where_each_was_looked_at_eight_times)
+TEST(turns_are_counted_only_where_few_can_have_been_missed)
 {
     start_job();
     struct loop *loop = add_training(0, 40, 100);
     add_growth(loop, 0, 40, 100);
-    loop->looks = 799;
+    loop->runs = 10;
+    loop->looks = 79;
+    EXPECT("leak");
+    loop->looks = 80;
     EXPECT("leak per turn");
     loop->has_counter = false;
+    loop->advances = 299;
     EXPECT("leak");
-    loop->looks = 800;
+    loop->advances = 300;
     EXPECT("leak per turn");
     loop->is_brief = true;
     EXPECT("leak");
+}
+
+TEST(a_cache_with_random_keys_that_is_nine_tenths_full_is_no_leak)
+{
+    start_job();
+    add_steps(STEP_BACKWARD, 0, END, 1000);
+    struct site *site = add_site(NULL);
+    HOLD(site, 100 * (1 - exp(-2.5 * e / END)));
+    EXPECT("stopped");
 }
 
 TEST(another_thread_s_growth_belongs_to_the_phase)
@@ -313,7 +326,8 @@ int main(void)
         cmocka_unit_test(folds_are_judged_around_the_marks_that_they_contain),
         cmocka_unit_test(without_steps_it_takes_six_rises),
         cmocka_unit_test(a_loop_within_another_gives_the_rate_only_if_it_is_an_epoch_s_steps),
-        cmocka_unit_test(turns_are_counted_only_where_each_was_looked_at_eight_times),
+        cmocka_unit_test(turns_are_counted_only_where_few_can_have_been_missed),
+        cmocka_unit_test(a_cache_with_random_keys_that_is_nine_tenths_full_is_no_leak),
         cmocka_unit_test(another_thread_s_growth_belongs_to_the_phase),
         cmocka_unit_test(an_image_without_phases_is_judged_as_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,10 +130,18 @@ TEST(an_image_without_phases_has_only_its_marks)
 TEST(the_latest_training_to_begin_ends_the_loading_unless_it_is_part_of_another)
 {
     image = start_job();
-    struct loop *outer = add_training(10, END, 5), *inner = add_training(60, END, 100);
+    struct loop *outer = add_training(10, 30, 5), *inner = add_training(60, END, 100);
     add_growth(NULL, 40, 45, 100);
     EXPECT("loaded");
     inner->outer = outer;
+    EXPECT("stopped");
+}
+
+TEST(what_stops_in_the_middle_of_training_is_no_load_for_the_serving_that_follows)
+{
+    image = start_job();
+    add_growth(add_training(0, 60, 100), 0, 30, 100);
+    add_steps(STEP_REQUEST, 70, END, 1000);
     EXPECT("stopped");
 }
 
@@ -184,6 +192,7 @@ int main(void)
         cmocka_unit_test(ranks_that_talk_to_each_other_in_training_are_not_serving),
         cmocka_unit_test(an_image_without_phases_has_only_its_marks),
         cmocka_unit_test(the_latest_training_to_begin_ends_the_loading_unless_it_is_part_of_another),
+        cmocka_unit_test(what_stops_in_the_middle_of_training_is_no_load_for_the_serving_that_follows),
         cmocka_unit_test(a_loop_that_lies_beyond_the_last_epoch_is_harmless),
         cmocka_unit_test(paging_is_left_out_in_full_only_beside_enough_work)};
     return cmocka_run_group_tests(tests, NULL, NULL);
