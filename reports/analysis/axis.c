@@ -125,20 +125,31 @@ double time_between(const struct axis *work, size_t first, size_t end)
     return work->x[end] - work->x[first] + waited_before(work, end) - waited_before(work, first);
 }
 
-bool turns_are_known(const struct loop *loop)
+static bool was_seen_enough(const struct loop *loop)
 {
     return !loop->is_brief &&
            (loop->has_counter ? loop->runs == 1 || loop->runs <= loop->looks / LOOKS_TO_COUNT
                               : loop->turns <= loop->advances / ADVANCES_TO_COUNT);
 }
 
+const struct loop *counter_of(const struct loop *loop)
+{
+    const struct loop *source = loop->source;
+    bool keeps_pace =
+        source && !loop->has_counter && source->runs == loop->runs && source->turns >= loop->turns;
+    return keeps_pace && was_seen_enough(source) ? source : was_seen_enough(loop) ? loop : NULL;
+}
+
 void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis *axis)
 {
     struct mleak_level turns[MOST_POINTS];
     size_t first = epoch_of(work, loop->first_tick), last = epoch_of(work, loop->last_tick);
-    start_axis(work->image, turns_are_known(loop) ? STEP_TURN : STEP_NONE, loop, axis);
-    mleak_resample(loop->history, loop->history_length, work->image->epoch_shift, turns, last + 1);
-    turns[last + 1].count = (float)loop->turns;
+    const struct loop *counter = counter_of(loop);
+    start_axis(work->image, counter ? STEP_TURN : STEP_NONE, loop, axis);
+    if (counter) {
+        mleak_resample(counter->history, counter->history_length, work->image->epoch_shift, turns, last + 1);
+        turns[last + 1].count = (float)counter->turns;
+    }
     for (size_t epoch = first; epoch <= last + 1; epoch++) {
         /* What follows the loop in its last epoch must not lower a turn that has a point already. */
         if (axis->unit && epoch == last && epoch > first && turns[epoch].count == turns[epoch - 1].count)

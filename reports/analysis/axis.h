@@ -27,8 +27,14 @@ bool axis_of_steps(const struct image *image, enum step_kind unit, struct axis *
 /* The part of an axis of work that the loop spans, in its turns if those are known. */
 void axis_of_loop(const struct axis *work, const struct loop *loop, struct axis *axis);
 
-/* Whether the loop was looked at often enough for its turns to be all that it took. */
-bool turns_are_known(const struct loop *loop);
+/* What counts the loop's turns: itself, or that of the generator it runs over. NULL if too many were missed.
+ */
+const struct loop *counter_of(const struct loop *loop);
+
+static inline bool turns_are_known(const struct loop *loop)
+{
+    return counter_of(loop) != NULL;
+}
 
 size_t epoch_of(const struct axis *axis, uint64_t tick);
 

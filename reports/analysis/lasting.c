@@ -214,5 +214,5 @@ void describe_lasting_growth(const struct judge *judge, const struct lasting_gro
 {
     describe_growth(found->axis, &found->curve, &found->growth, finding);
     if (found->axis->unit == STEP_TURN)
-        finding->step.loop = locate_loop(judge->symbols, found->axis->loop);
+        finding->step.loop = locate_loop(judge->symbols, counter_of(found->axis->loop));
 }

@@ -98,7 +98,8 @@ static void count_steps(const struct judge *judge, const struct stretch *stretch
         before = axis->epoch[i] <= stretch->first ? axis->x[i] : before;
         after = axis->epoch[i] <= stretch->last + 2 ? axis->x[i] : after;
     }
-    phase->step = (struct step){axis->unit, axis->unit == STEP_TURN ? phase->loop : NULL};
+    phase->step = (struct step){
+        axis->unit, axis->unit == STEP_TURN ? locate_loop(judge->symbols, counter_of(stretch->loop)) : NULL};
     phase->steps = axis->unit ? after - before : 0;
 }
 

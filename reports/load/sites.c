@@ -112,7 +112,11 @@ const void *read_loop(struct reader *reader, const struct mleak_loop *record)
         loop.last_tick < loop.first_tick ||
         (record->history && !copy_history(reader, record->history, &loop.history, &loop.history_length)))
         return NULL;
-    return run_keep(reader->run, reader->image->loops, &loop, sizeof loop);
+    const struct loop *kept = run_keep(reader->run, reader->image->loops, &loop, sizeof loop);
+    if (loop.outer && loop.has_counter && loop.stack->caller &&
+        loop.stack->caller->frame == loop.outer->stack->frame)
+        loop.outer->source = kept;
+    return kept;
 }
 
 const void *read_site(struct reader *reader, const struct mleak_site *stored)

@@ -9,6 +9,7 @@
 struct loop {
     const struct stack *stack; /* the innermost frame is at its header */
     struct loop *outer;        /* or NULL */
+    const struct loop *source; /* that of a generator which it runs over, if that has a counter; or NULL */
     unsigned depth;            /* how many are around it */
     unsigned shows;            /* all that the stacks within it do */
 

@@ -36,6 +36,16 @@ def over_generator(kept):
         kept.append(work())
 
 
+def batches():
+    for _ in range(TURNS):  # over_batches
+        yield work()
+
+
+def over_batches(kept):
+    for batch in batches():
+        kept.append(batch)
+
+
 def nested(kept):
     for _ in range(2):
         for _ in range(TURNS // 2):  # nested

@@ -10,7 +10,7 @@ TURNS, BLOCK = 200, 200_000
 
 
 @pytest.mark.parametrize(
-    "shape", ["over_range", "over_enumerate", "over_list", "over_generator", "nested", "busy_while"]
+    "shape", ["over_range", "over_enumerate", "over_list", "over_generator", "over_batches", "nested", "busy_while"]
 )
 def test_the_rate_is_by_the_turns_of_the_loop(mleak, each_python, shape):
     mleak.trace(each_python, SHAPES, shape)

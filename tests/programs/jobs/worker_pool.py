@@ -2,7 +2,6 @@
 Mechanism: with `leak`, each worker memoises by document, and no document comes twice.
 Needs: python
 Expect: leak heap
-Step: turn
 Usage: worker_pool.py [LENGTH [leak]]
 """
 

@@ -105,6 +105,9 @@ TEST(waits_count_as_time)
     start_with_loop_until(90);
     add_wait(95, 30);
     EXPECT("stopped");
+    start_with_loop_until(END - 1);
+    add_wait(END - 1, 3600);
+    EXPECT("stopped");
 }
 
 TEST(earlier_work_counts_against_a_loop_but_a_load_does_not)
