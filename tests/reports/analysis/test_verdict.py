@@ -1,25 +1,30 @@
-"""Each program in programs/verdict says what it needs and what to find. Its fixed twin must be clean."""
+"""Each program in programs/verdict says what it needs and what to find. Its fixed twin must be clean.
+
+tests/corpus judges recordings of them all. Those that try the shim on native code, a framework or each Python
+also run here."""
 
 import sys
 
 import pytest
 from harness import MIB, PROGRAMS, blames, functions, header_field
 
-CASES = sorted(path for path in (PROGRAMS / "verdict").iterdir() if path.is_file())
+CASES = sorted(
+    path for path in (PROGRAMS / "verdict").iterdir() if path.is_file() and header_field(path, "Needs") != "python"
+)
 ON_EVERY_PYTHON = [
     "freed_at_return",
     "innocent_neighbour",
     "lost_then_idle",
     "slow_exit_handler",
     "daemon_holds_batch",
+    "in_a_thread",
+    "killed_midway",
 ]
 
 
 def runs_of(cases):
     for case in cases:
-        marks = {"python": (), "cc": pytest.mark.portable}.get(
-            header_field(case, "Needs"), pytest.mark.frameworks
-        )
+        marks = pytest.mark.portable if header_field(case, "Needs") == "cc" else pytest.mark.frameworks
         yield pytest.param(case, False, id=case.stem, marks=marks)
         if header_field(case, "Usage"):
             yield pytest.param(case, True, id=f"{case.stem}-fixed", marks=marks)
