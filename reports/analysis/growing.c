@@ -1,7 +1,7 @@
 /* Finds the groups of sites that kept growing. */
+#include "reports/analysis/doubling.h"
 #include "reports/analysis/endings.h"
 #include "reports/analysis/groups.h"
-#include "reports/analysis/lasting.h"
 
 #include <math.h>
 
@@ -60,49 +60,12 @@ static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_coun
     return !replaces_others(total, &candidate->found);
 }
 
-/* For a buffer that is enlarged or an arena that takes blocks, each time by much of what it has: the last
- * epoch in which it had its full size. Otherwise 0. */
-static size_t end_of_doubling(const struct candidate *candidate, const struct site *site)
+static bool fills_as_it_doubles(struct candidate *candidate, GPtrArray *sites)
 {
-    const struct curves *group = &candidate->group;
-    const double *bytes = group->bytes.value;
-    size_t largest = 0, resizes = 0;
-    double last_rise = 0;
-    for (size_t i = 1; i < candidate->judge->phases->work.count; i++) {
-        if (bytes[i] > bytes[largest] * (1 + NEGLIGIBLE))
-            resizes++, last_rise = bytes[i] - bytes[largest];
-        largest = bytes[i] >= bytes[largest] ? i : largest;
-    }
-    bool is_one_buffer = group->count.value[largest] < MANY_RISES && !group->bytes.variance[largest];
-    bool is_arena = site->peak_count <= resizes + FEW_POINTS && last_rise >= ACCOUNTS_FOR * bytes[largest];
-    return resizes >= RISES_OF_A_TOTAL && (is_one_buffer || is_arena) ? largest : 0;
-}
-
-/* It may not have doubled for half the run. That it is still being filled shows in resident memory, which
- * goes on growing by about its size with no other site to account for it. */
-static bool grows_by_doubling(struct candidate *candidate, GPtrArray *sites)
-{
-    const struct axis *work = &candidate->judge->phases->work;
-    size_t end =
-        candidate->resource == MLEAK_HEAP ? end_of_doubling(candidate, largest_site(sites, false)) : 0;
-    if (!end)
-        return false;
-    struct curve resident = {0};
-    for (size_t i = 0; i < work->count; i++) {
-        double of_others = candidate->total.bytes.value[i] - candidate->group.bytes.value[i];
-        resident.value[i] = (double)work->memory[i]->anonymous - work->memory[i]->startup - of_others;
-    }
-    struct subject subject = {&resident, candidate->judge->floor_bytes, true, largest_site(sites, false)};
-    struct lasting_growth *found = &candidate->found;
-    double size = candidate->group.bytes.value[end];
     candidate->by_count = false;
     candidate->by_resident = true;
-    if (!find_lasting_growth(candidate->judge, &subject, found) || found->growth.gain < ACCOUNTS_FOR * size ||
-        found->growth.gain > size * 2)
-        return false;
-    while (found->growth.last > found->growth.first && found->last > end)
-        found->last = found->axis->epoch[--found->growth.last];
-    return rise_meanwhile(&candidate->group.bytes, found) >= ACCOUNTS_FOR * size;
+    return grows_by_doubling(candidate->judge, largest_site(sites, false), &candidate->group,
+                             &candidate->total, &candidate->found);
 }
 
 /* Pages coming into use within the same few mappings are a pool filling up, and its creator is not to blame.
@@ -210,7 +173,7 @@ static void try_groups(struct candidate *candidate, GPtrArray *sites, group_key 
             continue;
         sum_curves(candidate->judge, group, &candidate->group);
         bool grows = (grows_by(candidate, group, false) && !is_pool_filling(candidate, group)) ||
-                     grows_by(candidate, group, true) || grows_by_doubling(candidate, group);
+                     grows_by(candidate, group, true) || fills_as_it_doubles(candidate, group);
         if (grows && !was_put_to_use(candidate, group))
             add_leak(candidate, group);
     }
