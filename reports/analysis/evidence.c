@@ -209,11 +209,15 @@ static void glimpse_bound(const struct judge *judge, const struct leak *leak, st
     }
 }
 
-static bool tears_down_from(const struct judge *judge, size_t epoch)
+/* What tidies up after a leak may gather it all, and so look like its keeper. */
+static bool is_in_teardown(const struct judge *judge, const struct snapshot *snapshot)
 {
+    const struct axis *work = &judge->phases->work;
+    double seconds = (double)snapshot->wall_ns / 1e9;
     FOR_EACH (const struct loop, loop, judge->image->loops)
-        if (loop->stack->shows & SHOWS_TEARDOWN &&
-            epoch_of(&judge->phases->work, loop->first_tick) + 1 >= epoch)
+        if (loop->stack->shows & SHOWS_TEARDOWN && loop->runs == 1 &&
+            seconds >= work->seconds[MAX(epoch_of(work, loop->first_tick), 1) - 1] &&
+            seconds <= work->seconds[epoch_of(work, loop->last_tick) + 1])
             return true;
     return false;
 }
@@ -228,10 +232,8 @@ struct evidence weigh_snapshots(const struct judge *judge, const struct finding 
     measure_leak(judge, finding, sites, &leak);
     double most = 0;
     FOR_EACH (const struct snapshot, snapshot, judge->image->snapshots) {
-        /* What tidies up after it may gather it all, and so look like its keeper. */
-        if (most && (double)snapshot->wall_ns / 1e9 >= leak.axis.seconds[leak.end] &&
-            tears_down_from(judge, leak.end))
-            break;
+        if (most && is_in_teardown(judge, snapshot))
+            continue;
         double seen = amount_in(&leak, snapshot->sites), grown = growth_seen(&leak, snapshot, seen);
         if (grown <= 0)
             continue;

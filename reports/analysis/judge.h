@@ -49,7 +49,7 @@ void find_bounded_keepers(const struct judge *judge);
  * pass through that module. NULL if there is none. The caller frees the array. */
 GPtrArray *find_steadiest_line(struct judge *judge, const struct module *through);
 
-/* Those that no finding has yet, start-up aside. The caller frees the array. */
+/* Those that no finding has yet, start-up and teardown aside. The caller frees the array. */
 GPtrArray *unblamed_sites(const struct judge *judge, enum mleak_resource resource);
 
 /* On the axis of work: the sum of these sites' curves, or of all of the resource's, start-up aside. */

@@ -68,6 +68,18 @@ static void find_assignment(const struct judge *judge, struct keeper *keeper)
         *line = (struct trace){.stack = line->stack};
 }
 
+/* A library's task has none of the user's lines on its stack, but for the one that runs every task. */
+static bool only_starts_event_loop(const struct trace *line)
+{
+    FOR_EACH (const struct location, location, line->stack) {
+        if (location == line->culprit)
+            break;
+        if (location->frame->shows & SHOWS_EVENT_LOOP)
+            return true;
+    }
+    return false;
+}
+
 static void find_line(const struct judge *judge, const struct finding *finding, struct keeper *keeper)
 {
     struct trace *line = &keeper->line;
@@ -84,7 +96,7 @@ static void find_line(const struct judge *judge, const struct finding *finding, 
     find_assignment(judge, keeper);
     /* It is to stand in for the allocating line, so it must be the user's at least as much. */
     enum code_kind furthest = finding->trace.culprit ? finding->trace.culprit->kind : CODE_LIBRARY;
-    if (line->culprit && line->culprit->kind > MIN(furthest, CODE_LIBRARY))
+    if (line->culprit && (line->culprit->kind > MIN(furthest, CODE_LIBRARY) || only_starts_event_loop(line)))
         *line = (struct trace){.stack = line->stack};
 }
 

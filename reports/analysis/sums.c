@@ -6,6 +6,7 @@
 static bool is_unblamed(const struct judge *judge, const struct site *site, enum mleak_resource resource)
 {
     return site->resource == resource && !site->is_startup && !site->is_overflow &&
+           !(site->stack && site->stack->shows & SHOWS_TEARDOWN) &&
            !g_hash_table_contains(judge->blamed, site);
 }
 

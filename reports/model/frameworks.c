@@ -37,6 +37,7 @@ static const struct telling_frame {
     {SHOWS_TRAINING, LIST("/jax/_src/api.py"), LIST("value_and_grad_f")},
     {SHOWS_TRAINING, LIST("/optax/"), LIST("apply_updates")},
     {SHOWS_TRAINING, LIST("/sklearn/"), LIST("partial_fit")},
+    {SHOWS_EVENT_LOOP, LIST("/asyncio/runners.py", "/asyncio/base_events.py"), LIST("run", "run_forever")},
     {SHOWS_TEARDOWN, LIST("/asyncio/runners.py"), LIST("_cancel_all_tasks")},
     {SHOWS_TEARDOWN, LIST("/shutil.py"), LIST("rmtree")},
     /* A call to one of these builds what it returns, such as a forest's trees or a table's rows. */
