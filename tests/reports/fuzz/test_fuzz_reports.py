@@ -38,9 +38,9 @@ def without_libc(data):
     return data.replace(b"/libc.so", b"/gone.so")
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_a_damaged_capture_is_refused_or_reported(fuzz, version):
-    captures = (ROOT / f"tests/captures/version-{version}").rglob("*.mleak")
+@pytest.mark.parametrize("sample", ["version-1", "version-2", "version-3", "phases-3"])
+def test_a_damaged_capture_is_refused_or_reported(fuzz, sample):
+    captures = (ROOT / "tests/captures" / sample).rglob("*.mleak")
     largest = max((path.read_bytes() for path in captures), key=len)
     assert is_partly_accepted(fuzz("capture", without_libc(largest)))
 

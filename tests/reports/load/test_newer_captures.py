@@ -121,6 +121,15 @@ def test_a_version_3_run_opens_whole(mleak):
     ]
 
 
+def test_a_version_3_run_with_loops_opens_whole(mleak):
+    report = mleak.report(CAPTURES / "phases-3")
+    (leak,), (shards,) = report["findings"], report["accumulations"]
+    assert (leak["count"], leak["growth"]["step"]["loop"]["line"]) == (100, 2)
+    assert leak["growth"]["per_step"] == pytest.approx(256 << 10, rel=0.01)
+    assert (shards["culprit"]["line"], shards["reason"]) == (6, "released")
+    assert (report["phases"][-1]["loop"]["line"], report["phases"][-1]["steps"]) == (11, 100)
+
+
 @pytest.mark.parametrize("version", [2, 3])
 def test_an_unknown_record_is_skipped(mleak, version):
     capture = main_capture_of(mleak, version)
