@@ -19,6 +19,19 @@ static bool is_teardown(const struct search *search, size_t epoch)
                    : site && site->was_returned_from && epoch && level[epoch] < level[epoch - 1];
 }
 
+/* With no loop to go by: half of it came in a burst of work, after the process had slept for nearly all the
+ * time. */
+static bool is_burst(const struct search *search)
+{
+    const struct axis *work = &search->judge->phases->work;
+    const double *level = search->subject->curve->value;
+    size_t first = search->found->first, last = search->found->last, halfway = last;
+    while (halfway > first && level[halfway] > (level[first] + level[last]) / 2)
+        halfway--;
+    double slept = waited_before(work, halfway);
+    return slept > NEARLY_ALL * (slept + time_between(work, halfway, last));
+}
+
 /* Start-up, loading and teardown are set aside. */
 static bool takes_nearly_all_the_time(const struct search *search)
 {
@@ -39,9 +52,8 @@ static bool takes_nearly_all_the_time(const struct search *search)
          stretch++)
         if (stretch->last <= first && (stretch->kind == PHASE_WORKING || is_training_or_serving(stretch)))
             others += time_between(work, stretch->first, stretch->last);
-    /* With no loop to go by, a moment's work after a long wait is all that there is to see of a burst. */
-    double whole = loop ? work->x[work->epochs] : time_between(work, 0, work->epochs);
-    return own >= NEARLY_ALL * (own + others) && own >= SHORTEST_SHARE * whole;
+    return (loop || !is_burst(search)) && own >= NEARLY_ALL * (own + others) &&
+           own >= SHORTEST_SHARE * work->x[work->epochs];
 }
 
 /* With no counter, a loop that always allocates in the same place is never seen to turn. */

@@ -136,7 +136,9 @@ TEST(a_burst_after_a_long_wait_is_not_the_job)
     start_job();
     add_growth(NULL, 2, END, 100);
     EXPECT("leak");
-    add_wait(0, 3600);
+    add_wait(0, 130);
+    EXPECT("leak");
+    add_wait(20, 40);
     EXPECT("stopped");
 }
 

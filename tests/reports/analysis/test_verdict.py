@@ -1,7 +1,8 @@
 """Each program in programs/verdict says what it needs and what to find. Its fixed twin must be clean.
 
-tests/corpus judges recordings of them all. Those that try the shim on native code, a framework or each Python
-also run here."""
+Those for native code and for frameworks run here, and a few on each Python. tests/corpus judges recordings of
+all but the frameworks'.
+"""
 
 import sys
 
