@@ -17,7 +17,7 @@ def main():
     for step in range(2000):
         batch = bytes(20000)  # culprit
         hashlib.pbkdf2_hmac("sha256", batch, b"salt", 1000)
-        history.append(step if FIXED else batch)
+        history.append(step if FIXED else batch)  # keeps
     hashlib.pbkdf2_hmac("sha256", b"checkpoint", b"salt", 50000)
 
 
