@@ -78,9 +78,25 @@ bool was_joined(const struct judge *judge, const struct episode *episode)
     return is_about(joined, gain);
 }
 
-bool ended_with_its_task(const struct image *image, enum mleak_resource resource)
+static bool is_worker_that_lived_under(const struct image *image, double share)
 {
     const struct process *process = image->process;
-    return image->is_forked && image->end == MLEAK_END_EXITED && resource != MLEAK_SHM && process->parent &&
-           (double)process->duration_ns < SHORTEST_SHARE * (double)process->parent->duration_ns;
+    return image->is_forked && image->end == MLEAK_END_EXITED && process->parent &&
+           (double)process->duration_ns < share * (double)process->parent->duration_ns;
+}
+
+/* Its brief children show that, and so a longer connection is one task too. */
+static bool forks_for_each_connection(const struct process *server)
+{
+    FOR_EACH (const struct process, child, server->children)
+        if (child->image->now.requests && is_worker_that_lived_under(child->image, SHORTEST_SHARE))
+            return true;
+    return false;
+}
+
+bool ended_with_its_task(const struct image *image, enum mleak_resource resource)
+{
+    return resource != MLEAK_SHM && (is_worker_that_lived_under(image, SHORTEST_SHARE) ||
+                                     (image->now.requests && is_worker_that_lived_under(image, NEARLY_ALL) &&
+                                      forks_for_each_connection(image->process->parent)));
 }

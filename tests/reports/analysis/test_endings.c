@@ -147,6 +147,26 @@ TEST(a_worker_that_ends_with_its_task_gives_its_memory_back)
     EXPECT("leak");
 }
 
+TEST(so_does_one_that_serves_one_of_many_connections)
+{
+    static struct image brief = {.is_forked = true, .end = MLEAK_END_EXITED};
+    static struct process parent, sibling = {.image = &brief, .parent = &parent};
+    g_autoptr(GPtrArray) children = g_ptr_array_new();
+    struct image *image = start_job();
+    add_steps(STEP_REQUEST, 0, END, 1000);
+    add_growth(NULL, 0, END, 100);
+    image->is_forked = true;
+    image->process->parent = &parent;
+    brief.process = &sibling;
+    g_ptr_array_add(parent.children = children, &sibling);
+    parent.duration_ns = image->process->duration_ns * 2;
+    EXPECT("leak per request");
+    brief.now.requests = 1;
+    EXPECT("released");
+    parent.duration_ns = image->process->duration_ns * 5 / 4;
+    EXPECT("leak per request");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -160,6 +180,7 @@ int main(void)
         cmocka_unit_test(blocks_no_larger_than_the_shards_are_no_join),
         cmocka_unit_test(what_later_work_or_teardown_allocates_is_no_join),
         cmocka_unit_test(a_join_does_not_excuse_growth_in_training),
-        cmocka_unit_test(a_worker_that_ends_with_its_task_gives_its_memory_back)};
+        cmocka_unit_test(a_worker_that_ends_with_its_task_gives_its_memory_back),
+        cmocka_unit_test(so_does_one_that_serves_one_of_many_connections)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
