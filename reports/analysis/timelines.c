@@ -88,6 +88,8 @@ static double x_of_epoch(const struct judge *judge, size_t epoch)
 static void count_steps(const struct judge *judge, const struct stretch *stretch, struct phase *phase)
 {
     const struct axis *axis = stretch->steps;
+    if (!axis && !stretch->loop)
+        return;
     if (!axis && stretch->loop->has_backward_pass && judge->phases->step_count &&
         judge->phases->steps[0].unit == STEP_BACKWARD)
         axis = &judge->phases->steps[0];

@@ -1,6 +1,7 @@
 """Usage: backward.py CASE. Each case makes 12 backward passes."""
 
 import contextlib
+import os
 import sys
 import threading
 
@@ -43,6 +44,7 @@ def on_engine_threads():
     """Past a depth of 60 the engine goes on in a thread of its own, as it always does for a GPU."""
     for _ in range(PASSES):
         nested(weight, 70).sum().backward()
+    os._exit(0)  # that thread may still want the GIL, and finalization would abort it
 
 
 def failing():
