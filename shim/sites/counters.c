@@ -4,6 +4,7 @@
 #include "shim/clock/work_clock.h"
 #include "shim/sites/history.h"
 #include "shim/stack/python_state.h"
+#include "shim/stack/stack.h"
 
 #include <assert.h>
 
@@ -42,6 +43,10 @@ static void note_fall(struct mleak_site *site)
     while (site->halvings < HALVINGS_NOTED && level <= peak >> (site->halvings + 1))
         site->halvings++;
     enum python_freeing how = python_freeing();
+    /* Exit handlers close and clear all that leaked. Frames that have passed for a statement are safe to
+     * walk. */
+    if (how == PYTHON_DROPS && stack_begin(false) == EXITING)
+        how = PYTHON_RETURNS;
     site->flags &= (uint16_t) ~(MLEAK_SITE_DROPPED | MLEAK_SITE_RETURNED);
     site->flags |= how == PYTHON_DROPS ? MLEAK_SITE_DROPPED : how == PYTHON_RETURNS ? MLEAK_SITE_RETURNED : 0;
 }

@@ -1,6 +1,7 @@
-"""Usage: loop_shapes.py SHAPE [ENDING]. Keeps one block in each of 200 turns of a loop of that shape, and ends
-that way. Blocks of this size are never sampled."""
+"""Usage: loop_shapes.py SHAPE [ENDING]. Keeps one block in each of 200 turns of a loop of that shape,
+and ends that way. Blocks of this size are never sampled."""
 
+import atexit
 import sys
 
 TURNS, BLOCK = 200, 200_000
@@ -85,6 +86,8 @@ def main(shape, ending="return"):
     elif ending == "pop":
         while holder.kept:
             holder.kept.pop()
+    elif ending == "exit":
+        atexit.register(lambda kept: kept.clear(), holder.kept)
     elif ending == "raise":
         raise LookupError
 

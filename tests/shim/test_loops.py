@@ -10,7 +10,8 @@ TURNS, BLOCK = 200, 200_000
 
 
 @pytest.mark.parametrize(
-    "shape", ["over_range", "over_enumerate", "over_list", "over_generator", "over_batches", "nested", "busy_while"]
+    "shape",
+    ["over_range", "over_enumerate", "over_list", "over_generator", "over_batches", "nested", "busy_while"],
 )
 def test_the_rate_is_by_the_turns_of_the_loop(mleak, each_python, shape):
     mleak.trace(each_python, SHAPES, shape)
@@ -28,12 +29,14 @@ def test_turns_that_cannot_be_counted_give_no_rate_per_step(mleak):
     assert "per_step" not in finding["growth"]
 
 
-@pytest.mark.parametrize("ending", ["clear", "assign", "del", "slice", "pop", "raise"])
+@pytest.mark.parametrize("ending", ["clear", "assign", "del", "slice", "pop", "raise", "exit"])
 def test_only_what_a_statement_lets_go_of_is_released(mleak, each_python, ending):
     mleak.trace(each_python, SHAPES, "over_range", ending)
     report = mleak.report()
     reasons = [accumulation["reason"] for accumulation in report["accumulations"]]
-    assert (report["verdict"], reasons) == (("leak", []) if ending == "raise" else ("clean", ["released"]))
+    assert (report["verdict"], reasons) == (
+        ("leak", []) if ending in ("raise", "exit") else ("clean", ["released"])
+    )
 
 
 BOUNDS = {

@@ -10,7 +10,9 @@ import pytest
 from harness import MIB, PROGRAMS, blames, functions, header_field
 
 CASES = sorted(
-    path for path in (PROGRAMS / "verdict").iterdir() if path.is_file() and header_field(path, "Needs") != "python"
+    path
+    for path in (PROGRAMS / "verdict").iterdir()
+    if path.is_file() and header_field(path, "Needs") != "python"
 )
 ON_EVERY_PYTHON = [
     "freed_at_return",
