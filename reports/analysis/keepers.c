@@ -156,6 +156,23 @@ static bool items_grow(const struct image *image, const struct finding *finding,
     return seen->items >= seen->bound;
 }
 
+/* One of a container's items may also be on the value stack as the snapshot is taken, and is then found
+ * apart. */
+static void fold_items_into_containers(GPtrArray *keepers)
+{
+    for (guint i = keepers->len; i--;) {
+        const struct keeper *item = keepers->pdata[i];
+        FOR_EACH (struct keeper, whole, keepers) {
+            if (item->name && whole->name && whole->share > item->share &&
+                g_str_has_prefix(item->name, whole->name) && item->name[strlen(whole->name)] == '[') {
+                whole->share = fmin(whole->share + item->share, 1);
+                g_ptr_array_remove_index(keepers, i);
+                break;
+            }
+        }
+    }
+}
+
 static void name_keepers(const struct judge *judge, struct finding *finding, GPtrArray *sites)
 {
     struct evidence evidence = weigh_snapshots(judge, finding, sites);
@@ -179,6 +196,7 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
         recognise(keeper);
         g_ptr_array_add(finding->keepers, keeper);
     }
+    fold_items_into_containers(finding->keepers);
 }
 
 void add_keepers(const struct judge *judge)

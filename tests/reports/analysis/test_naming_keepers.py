@@ -261,3 +261,11 @@ def test_a_keeper_of_two_resources_is_one_finding_with_both_amounts(mleak, captu
     assert "With it: Open descriptors grow by 1 per step" in mleak.command("report").stdout
     # No budget excuses descriptors, whatever they were joined to.
     assert [left["resource"] for left in mleak.report("--max-growth=1G")["findings"]] == ["fd"]
+
+
+def test_an_item_that_was_found_apart_counts_with_its_container(mleak, captures):
+    (capture,) = captures()
+    item = [*variable("by_label"), {"via": "key", "name": 6, "type": "list"}]
+    whole = keeper(variable("by_label"), holds={"large": WHOLE * 0.8})
+    capture.write(snapshot(whole, keeper(item, holds={"large": WHOLE * 0.2})))
+    assert shares(only_finding(mleak)) == {"by_label": 1}
