@@ -5,7 +5,9 @@ optional, `*` is any name, and `or` joins answers that are equally true. The lin
 same order as the keepers. `No keeper:` gives the reason why there is none.
 """
 
+import json
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -147,3 +149,26 @@ def test_without_a_keeper_the_reason_and_the_allocating_line_are_given(run, case
 def test_the_fixed_twin_is_clean(run, case):
     report = run(case, "fixed")
     assert (report["verdict"], report["findings"]) == ("clean", [])
+
+
+@pytest.mark.parametrize("item", ["model", "(fold, model)", "{'fold': fold, 'model': model}"])
+def test_the_latest_item_counts_for_its_container_though_a_variable_has_it_too(mleak, item):
+    script = f"""
+import ctypes
+shim, results = ctypes.CDLL(None), []
+def fit():
+    weights = bytes(4 << 20)
+    for _ in range(50):
+        shim.mleak_mark_step()
+    if len(results) == 3:
+        shim.mleak_find_keepers()
+    return weights
+for fold in range(4):
+    model = fit()
+    results.append({item})
+"""
+    mleak.trace(sys.executable, "-c", script)
+    (saved,) = mleak.directory.rglob("*.keepers")
+    (keeper,) = json.loads(saved.read_text())["snapshots"][-1]["keepers"]
+    assert keeper["path"][0]["name"] == "results"
+    assert sum(held["amount"] for held in keeper["holds"]) >> 20 == 12

@@ -146,3 +146,14 @@ void graph_claim_seeds(struct graph *graph, uint32_t number)
     if (thread)
         claim(graph, number, job_seed(job, HANDLE_THREAD, thread));
 }
+
+bool *graph_ways_to_growth(const struct graph *graph)
+{
+    const struct job *job = graph->job;
+    bool *ways = g_new0(bool, graph->nodes->len);
+    for (size_t i = 0; i < job->seed_count; i++)
+        if (job->origins[job->seeds[i].origin].is_growing)
+            for (uint32_t at = graph->seed_nodes[i]; at && !ways[at]; at = graph_node(graph, at)->parent)
+                ways[at] = true;
+    return ways;
+}

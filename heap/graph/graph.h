@@ -1,5 +1,5 @@
-/* Python objects and native blocks, each with the one by which a walk first came to it: a tree. A node's
- * number is above its parent's. Leaves that hold no seed are left out. */
+/* Python objects and native blocks, each with the one by which a walk first came to it: a tree. Leaves
+ * that hold no seed are left out. */
 #ifndef MLEAK_HEAP_GRAPH_GRAPH_H
 #define MLEAK_HEAP_GRAPH_GRAPH_H
 
@@ -86,5 +86,8 @@ static inline bool graph_goes_on(struct graph *graph)
 
 /* Makes the node the place of the seeds that it is, or that it owns. */
 void graph_claim_seeds(struct graph *graph, uint32_t number);
+
+/* For each node, whether a seed of a growing origin lies at or beneath it. The caller frees it. */
+bool *graph_ways_to_growth(const struct graph *graph);
 
 #endif

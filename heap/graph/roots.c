@@ -187,12 +187,7 @@ void roots_of_stacks(struct graph *graph, GArray *stacks)
 void roots_join_statics(struct graph *graph)
 {
     struct job *job = graph->job;
-    bool *leads_to_seed = g_new0(bool, graph->nodes->len);
-    for (size_t i = 0; i < job->seed_count; i++)
-        if (job->origins[job->seeds[i].origin].is_growing)
-            for (uint32_t at = graph->seed_nodes[i]; at && !leads_to_seed[at];
-                 at = graph_node(graph, at)->parent)
-                leads_to_seed[at] = true;
+    bool *leads_to_seed = graph_ways_to_growth(graph);
     struct variable variable = {0};
     for (uint32_t number = 1, first = 0; number < graph->nodes->len; number++) {
         struct node *node = graph_node(graph, number);

@@ -1,10 +1,14 @@
 #include "heap/graph/walk.h"
 
 #include "heap/graph/edges.h"
+#include "heap/graph/latest_items.h"
 #include "heap/graph/roots.h"
 
 /* The rest is the error in reading only some items of a large container. */
 static const double ENOUGH_FOUND = 0.8;
+
+/* Each instance refers to its class, which is a variable too. */
+enum { MOST_OTHER_WAYS = 1 << 18 };
 
 struct queue {
     GArray *edges;
@@ -17,6 +21,7 @@ struct walk {
     struct queue queues[EVIDENCE_COUNT];
     GArray *links;       /* nodes to go on from before any edge in the queues */
     GArray *temporaries; /* edges that wait until the libraries' variables have had their turn */
+    GArray *other_ways;  /* edges to what is in a variable already */
     GArray *users, *libraries;
 };
 
@@ -32,7 +37,8 @@ static struct walk start_walk(struct job *job, GHashTable *avoided)
                         .links = new_numbers(),
                         .users = new_numbers(),
                         .libraries = new_numbers(),
-                        .temporaries = g_array_new(FALSE, FALSE, sizeof(struct edge))};
+                        .temporaries = g_array_new(FALSE, FALSE, sizeof(struct edge)),
+                        .other_ways = g_array_new(FALSE, FALSE, sizeof(struct edge))};
     for (int evidence = 0; evidence < EVIDENCE_COUNT; evidence++)
         walk.queues[evidence].edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
     roots_of_python(walk.graph, walk.users, walk.libraries);
@@ -46,15 +52,19 @@ static struct graph *end_walk(struct walk *walk)
         g_array_unref(walk->queues[evidence].edges);
     g_array_unref(walk->links);
     g_array_unref(walk->temporaries);
+    g_array_unref(walk->other_ways);
     g_array_unref(walk->users);
     g_array_unref(walk->libraries);
     return walk->graph;
 }
 
-static bool is_new(const struct walk *walk, uintptr_t address)
+static bool is_new(struct walk *walk, struct edge edge)
 {
-    return !graph_find(walk->graph, address) &&
-           !(walk->avoided && g_hash_table_contains(walk->avoided, (void *)address));
+    if (!graph_find(walk->graph, edge.target))
+        return !(walk->avoided && g_hash_table_contains(walk->avoided, (void *)edge.target));
+    if (walk->other_ways->len < MOST_OTHER_WAYS && is_other_way_to_variable(walk->graph, edge))
+        g_array_append_val(walk->other_ways, edge);
+    return false;
 }
 
 static uint32_t add(struct walk *walk, struct edge edge)
@@ -78,7 +88,7 @@ static bool repeats_a_link(struct graph *graph, struct edge edge)
 static void offer(struct edge edge, const struct cpython_reference *reference, void *context)
 {
     struct walk *walk = context;
-    if (!is_new(walk, edge.target))
+    if (!is_new(walk, edge))
         return;
     if (reference && reference->via == CPYTHON_VIA_TEMPORARY &&
         graph_node(walk->graph, edge.from)->kind == NODE_FRAME) {
@@ -126,7 +136,7 @@ static void follow(struct walk *walk, enum evidence weakest)
     for (int evidence = 0; evidence <= (int)weakest && graph_goes_on(walk->graph);) {
         if (!take(&walk->queues[evidence], &edge)) {
             evidence++;
-        } else if (is_new(walk, edge.target)) {
+        } else if (is_new(walk, edge)) {
             go_on_from(walk, add(walk, edge));
             evidence = 0;
         }
@@ -225,6 +235,7 @@ struct graph *walk_everything(struct job *job)
         stages[done++](&walk);
     walk.graph->is_whole = done == G_N_ELEMENTS(stages);
     roots_join_statics(walk.graph);
+    move_latest_items(walk.graph, walk.other_ways);
     return end_walk(&walk);
 }
 

@@ -101,8 +101,8 @@ static bool add_keepers(struct search *search, struct graph *graph, bool are_fir
         }
         group->is_searched |= !graph->is_cut_short && !memory_has_expired(search->job->memory);
     }
+    share_out(&branches, new_keepers);
     branches_free(&branches);
-    share_out(graph, new_keepers);
     return g_hash_table_size(new_keepers);
 }
 

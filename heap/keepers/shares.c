@@ -16,24 +16,37 @@ static GArray *holdings_from(const struct job *job, const double *amounts)
     return holds;
 }
 
-void share_out(const struct graph *graph, GHashTable *keepers)
+/* For each branch, the node of the keeper that it belongs to, or 0. */
+static uint32_t *find_owners(const struct branches *branches, GHashTable *keepers)
 {
-    const struct job *job = graph->job;
-    uint32_t *owners = g_new0(uint32_t, graph->nodes->len);
-    for (uint32_t node = 1; node < graph->nodes->len; node++) {
-        uint32_t above = owners[graph_node(graph, node)->parent];
+    uint32_t *owners = g_new0(uint32_t, branches->all->len);
+    for (uint32_t number = 1; number < branches->all->len; number++) {
+        uint32_t node = branch_at(branches, number)->node,
+                 above = owners[branch_at(branches, number)->parent];
         const struct heap_keeper *own = g_hash_table_lookup(keepers, GUINT_TO_POINTER(node)),
                                  *outer = own ? g_hash_table_lookup(keepers, GUINT_TO_POINTER(above)) : NULL;
         /* An origin's few seeds may all fall in one list of a dict whose lists are filled by one line. */
         bool is_part_of_outer = outer && outer->line != NO_ORIGIN && outer->line == own->line;
-        owners[node] = own && !is_part_of_outer ? node : above;
+        owners[number] = own && !is_part_of_outer ? node : above;
     }
+    return owners;
+}
+
+void share_out(struct branches *branches, GHashTable *keepers)
+{
+    const struct graph *graph = branches->graph;
+    const struct job *job = graph->job;
+    g_autoptr(GArray) seeds = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t seed = 0; seed < job->seed_count; seed++)
+        g_array_append_val(seeds, seed);
+    branches_grow(branches, seeds);
+    uint32_t *owners = find_owners(branches, keepers);
     GHashTableIter each;
     g_hash_table_iter_init(&each, keepers);
     for (void *node, *keeper; g_hash_table_iter_next(&each, &node, &keeper);) {
         double *amounts = g_new0(double, job->origin_count);
         for (size_t i = 0; i < job->seed_count; i++)
-            if (owners[graph->seed_nodes[i]] == GPOINTER_TO_UINT(node))
+            if (owners[branches->of_node[graph->seed_nodes[i]]] == GPOINTER_TO_UINT(node))
                 amounts[job->seeds[i].origin] +=
                     seed_amount(job, &job->seeds[i]) * graph_node(graph, graph->seed_nodes[i])->scale;
         ((struct heap_keeper *)keeper)->holds = holdings_from(job, amounts);

@@ -2,11 +2,11 @@
 #ifndef MLEAK_HEAP_KEEPERS_SHARES_H
 #define MLEAK_HEAP_KEEPERS_SHARES_H
 
-#include "heap/graph/graph.h"
 #include "heap/keepers/answer.h"
+#include "heap/keepers/branches.h"
 
 /* Gives each seed to the nearest keeper above it. `keepers` maps nodes to those that have no holdings yet. */
-void share_out(const struct graph *graph, GHashTable *keepers);
+void share_out(struct branches *branches, GHashTable *keepers);
 
 /* A tree gives a block to one keeper alone. This asks of those that compete what each would hold without the
  * others, and takes an origin away from one that has only a part of what another has. `reached` is by origin.
