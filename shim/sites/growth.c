@@ -28,6 +28,14 @@ static uint64_t last_growth;
 /* What each site held when a snapshot last saw it growing, by the site's place in the capture. */
 static struct vector seen;
 
+/* A site is looked at when it changes, which once for each fold may be never again. So those that lack a
+ * single step are looked at once more, as soon as that step could have stayed for an epoch. */
+static struct second_looks {
+    mleak_ref sites[16];
+    unsigned count;
+    uint64_t epoch; /* in which they were last gone through */
+} second_looks;
+
 static float *seen_level(const struct mleak_site *site)
 {
     size_t slot = REF_OF(site) / sizeof *site;
@@ -39,13 +47,7 @@ void growth_start(void)
     growth_news = NOTHING_GROWS;
     last_growth = 0;
     seen = (struct vector){0};
-}
-
-bool growth_goes_on(void)
-{
-    if (growth_news == SITE_BEGINS_TO_GROW && capture->now.tick > 2 * last_growth)
-        growth_news = NOTHING_GROWS;
-    return growth_news;
+    second_looks = (struct second_looks){0};
 }
 
 static float in_floors(const struct mleak_site *site, float bytes, float count)
@@ -68,6 +70,19 @@ struct rise {
     float byte_seconds; /* of what has stayed */
 };
 
+static bool has_rested(const struct mleak_site *site)
+{
+    return ((uint64_t)site->open.tick >> capture->epoch_shift) + 1 < capture->now.tick >>
+           capture->epoch_shift;
+}
+
+/* The low of the last epoch that is over. */
+static struct mleak_level latest_low(const struct mleak_site *site)
+{
+    return has_rested(site) ? (struct mleak_level){(float)site->bytes, (float)site->count, 0}
+                            : site->open.low;
+}
+
 static struct rise measure_rise(const struct mleak_site *site)
 {
     static struct mleak_level lows[MLEAK_EPOCHS];
@@ -77,9 +92,11 @@ static struct rise measure_rise(const struct mleak_site *site)
     const struct mleak_history *history = RECORD(history, site->history);
     size_t epochs = MIN(((uint64_t)site->open.tick >> capture->epoch_shift) + 1, MLEAK_EPOCHS);
     mleak_resample(history->points, history->count, capture->epoch_shift, lows, epochs);
+    rise.has_just_fallen = epochs > 1 && lows[epochs - 2].count > lows[epochs - 1].count;
+    while (epochs < capture->now.tick >> capture->epoch_shift)
+        lows[epochs++] = latest_low(site);
     struct mleak_level stayed = {FLT_MAX, FLT_MAX, 0}, fall = {0}, counted = {0};
     float next_trough = FLT_MAX;
-    rise.has_just_fallen = epochs > 1 && lows[epochs - 2].count > lows[epochs - 1].count;
     for (size_t i = epochs; i--;) {
         if (i && lows[i].count <= stayed.count && lows[i].count < MIN(lows[i - 1].count, next_trough))
             next_trough = lows[i].count, rise.rising_troughs++;
@@ -112,13 +129,24 @@ static bool is_growing(struct rise rise)
 /* The first batch that a loop builds up is like a leak until it is freed, so a small one is waited out. */
 static bool may_be_first_batch(const struct mleak_site *site, struct rise rise)
 {
-    return !capture->now.steps && site->open.low.bytes < LARGE_SHARE * capture->now.memory.anonymous &&
-           in_floors(site, rise.byte_seconds / LASTING_SECONDS, site->open.low.count) < SNAPSHOT_FROM;
+    struct mleak_level low = latest_low(site);
+    return !capture->now.steps && low.bytes < LARGE_SHARE * capture->now.memory.anonymous &&
+           in_floors(site, rise.byte_seconds / LASTING_SECONDS, low.count) < SNAPSHOT_FROM;
+}
+
+static void look_again_later(const struct mleak_site *site)
+{
+    for (unsigned i = 0; i < second_looks.count; i++)
+        if (second_looks.sites[i] == REF_OF(site))
+            return;
+    if (second_looks.count < COUNT_OF(second_looks.sites))
+        second_looks.sites[second_looks.count++] = REF_OF(site);
 }
 
 void growth_note_epoch(const struct mleak_site *site)
 {
-    float level = in_floors(site, site->open.low.bytes, site->open.low.count);
+    struct mleak_level low = latest_low(site);
+    float level = in_floors(site, low.bytes, low.count);
     if (level < (growth_news ? SNAPSHOT_FROM : WATCHED_FROM) || !(capture->flags & MLEAK_IMAGE_SNAPSHOTS))
         return;
     struct rise rise = measure_rise(site);
@@ -126,6 +154,8 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, SITE_BEGINS_TO_GROW);
         last_growth = capture->now.tick;
     }
+    if (rise.steps_of_blocks == STEPS_OF_BLOCKS - 1 && level >= SNAPSHOT_FROM / 2)
+        look_again_later(site);
     /* Between batches, the leak is most of what there is to see. */
     bool is_good_moment = is_steady(rise) || (is_growing(rise) && rise.has_just_fallen);
     float *before =
@@ -134,6 +164,27 @@ void growth_note_epoch(const struct mleak_site *site)
         *before = level / 2; /* what the snapshot saw was a batch */
     if (before && level >= 2 * *before)
         growth_news = MAX(growth_news, *before ? SITE_HAS_DOUBLED : SITE_HAS_GROWN);
+}
+
+static void take_second_looks(void)
+{
+    second_looks.epoch = epochs_current();
+    for (unsigned i = second_looks.count; i--;) {
+        const struct mleak_site *site = RECORD(site, second_looks.sites[i]);
+        if (has_rested(site)) {
+            growth_note_epoch(site);
+            second_looks.sites[i] = second_looks.sites[--second_looks.count];
+        }
+    }
+}
+
+bool growth_goes_on(void)
+{
+    if (second_looks.epoch != epochs_current())
+        take_second_looks();
+    if (growth_news == SITE_BEGINS_TO_GROW && capture->now.tick > 2 * last_growth)
+        growth_news = NOTHING_GROWS;
+    return growth_news;
 }
 
 struct site_growth growth_note_snapshot(const struct mleak_site *site, enum snapshot_cause cause)

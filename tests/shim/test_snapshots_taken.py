@@ -35,6 +35,12 @@ def test_a_job_with_no_growing_line_takes_none(start, readers, shape):
     assert start().do(*(f"hold {blocks}" for blocks in STEADY_JOBS[shape])).ask("children") == "none"
 
 
+def test_the_fourth_rise_calls_for_one_though_its_line_never_runs_again(start, readers):
+    job = start().do(*(f"hold {blocks}" for blocks in (4, 8, 12) for _ in range(10)))
+    assert job.ask("children") == "none"
+    assert job.do(*["hold 16"] * 10).ask("children") == "hidden"
+
+
 def test_they_can_be_turned_off(mleak, start, readers):
     job = start(MLEAK_KEEPERS=0).do("grow 40")
     assert (job.ask("children"), job.ask("demand")) == ("none", "failed")
