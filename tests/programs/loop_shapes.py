@@ -6,10 +6,14 @@ import sys
 
 TURNS, BLOCK = 200, 200_000
 
+# Searching this allocates nothing, and makes the loop many times as long as Python's start on any machine.
+HAYSTACK = b"hay" * 200_000
+
 
 def work():
     for _ in range(3):
         bytes(BLOCK)
+    HAYSTACK.find(b"yy")
     return bytes(BLOCK)
 
 
@@ -64,7 +68,8 @@ def busy_while(kept):
 
 def quiet_while(kept):
     while len(kept) < TURNS:
-        kept.append(bytes(BLOCK))
+        HAYSTACK.find(b"yy")
+        kept.append(bytes(BLOCK))  # quiet_while
 
 
 class Holder:

@@ -25,7 +25,7 @@ def test_the_rate_is_by_the_turns_of_the_loop(mleak, each_python, shape):
 def test_turns_that_cannot_be_counted_give_no_rate_per_step(mleak):
     mleak.trace(sys.executable, SHAPES, "quiet_while")
     (finding,) = mleak.report()["findings"]
-    assert finding["count"] >= TURNS
+    assert {finding["allocated_at"][0]["at"]["line"]} == marked_lines(SHAPES, "quiet_while")
     assert "per_step" not in finding["growth"]
 
 
