@@ -8,7 +8,7 @@ static const double MINOR_SHARE = 0.1;
 
 /* A finding's growth, in the unit of a snapshot's amounts. */
 struct leak {
-    struct axis axis;
+    const struct axis *axis;
     bool by_count;
     GHashTable *sites; /* id -> site, of those that took part in it */
     struct curve level;
@@ -25,7 +25,7 @@ static const double *values(const struct leak *leak, const struct curves *curves
 static size_t point_after(const struct leak *leak, double seconds)
 {
     size_t point = 0;
-    while (point < leak->end && leak->axis.seconds[point] < seconds)
+    while (point < leak->end && leak->axis->seconds[point] < seconds)
         point++;
     return point;
 }
@@ -34,21 +34,21 @@ static void measure_leak(const struct judge *judge, const struct finding *findin
                          struct leak *leak)
 {
     struct curves all = {0};
-    axis_of_work(judge->image, &leak->axis);
+    leak->axis = &judge->phases->work;
     leak->by_count = resources[((struct site *)sites->pdata[0])->resource].judged_by == MLEAK_BY_COUNT;
     FOR_EACH (const struct site, site, sites)
-        add_site_curves(&leak->axis, site, &all);
-    for (size_t i = 0; i < leak->axis.count; i++)
+        add_site_curves(leak->axis, site, &all);
+    for (size_t i = 0; i < leak->axis->count; i++)
         leak->end = values(leak, &all)[i] > values(leak, &all)[leak->end] ? i : leak->end;
     leak->start = point_after(leak, finding->steady_from);
     /* A line's other stacks hold its temporaries and what it set up once, which have keepers of their own. */
     FOR_EACH (struct site, site, sites) {
         struct curves own = {0};
-        add_site_curves(&leak->axis, site, &own);
+        add_site_curves(leak->axis, site, &own);
         if (values(leak, &own)[leak->end] <= values(leak, &own)[leak->start])
             continue;
         g_hash_table_insert(leak->sites, GUINT_TO_POINTER(site->id), site);
-        for (size_t i = 0; i < leak->axis.count; i++)
+        for (size_t i = 0; i < leak->axis->count; i++)
             leak->level.value[i] += values(leak, &own)[i];
     }
     /* The newest block is in the variables that are working on it, too. A buffer that grows is only one. */
@@ -86,7 +86,7 @@ static double growth_seen(const struct leak *leak, const struct snapshot *snapsh
         const struct site *site =
             g_hash_table_lookup(leak->sites, GUINT_TO_POINTER(snapshot->sites.items[i].site));
         if (site)
-            add_site_curves(&leak->axis, site, &curves);
+            add_site_curves(leak->axis, site, &curves);
     }
     const double *looked_at = values(leak, &curves), *all = leak->level.value;
     size_t next = point_after(leak, (double)snapshot->wall_ns / 1e9), previous = next - (next > 0);

@@ -7,6 +7,14 @@ bool loop_goes_round(const struct loop *loop)
     return loop->turns >= FEWEST_RISES && loop->turns > loop->runs;
 }
 
+bool is_in_users_loop(const struct site *site)
+{
+    for (const struct loop *loop = site->loop; loop; loop = loop->outer)
+        if (is_users_loop(loop) && loop_goes_round(loop))
+            return true;
+    return false;
+}
+
 /* A library's loops within a gradient's computation, or around a model's `partial_fit`, are its own business.
  */
 bool loop_trains(const struct loop *loop)

@@ -38,10 +38,8 @@ bool loop_goes_round(const struct loop *loop);
 
 bool loop_trains(const struct loop *loop);
 
-static inline bool is_users_loop(const struct loop *loop)
-{
-    return loop->stack->frame->is_users;
-}
+/* Whether a loop of the user's goes round the site. */
+bool is_in_users_loop(const struct site *site);
 
 static inline bool is_training_or_serving(const struct stretch *stretch)
 {

@@ -59,11 +59,7 @@ bool came_at_once(const struct judge *judge, const struct episode *episode, cons
     if (count_rises(episode) >= FEWEST_RISES &&
         !(judge->image->has_phases && tallest->stack && tallest->stack->shows & SHOWS_RESULT))
         return false;
-    for (const struct loop *loop = tallest->loop; loop; loop = loop->outer)
-        if (is_users_loop(loop) && loop_goes_round(loop) &&
-            episode->curves->count.value[episode->last] >= FEWEST_RISES)
-            return false;
-    return true;
+    return !is_in_users_loop(tallest) || episode->curves->count.value[episode->last] < FEWEST_RISES;
 }
 
 double hidden_peak(const struct site *site, bool by_count)

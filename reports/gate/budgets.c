@@ -42,7 +42,7 @@ static double count_steps(const struct image *image)
     if (steps)
         return (double)steps;
     FOR_EACH (const struct loop, loop, image->loops)
-        if (loop->stack->frame->is_users && loop->runs == 1)
+        if (is_users_loop(loop) && loop->runs == 1)
             steps = MAX(steps, loop->turns);
     return (double)steps;
 }

@@ -25,4 +25,9 @@ struct loop {
     uint32_t history_length;
 };
 
+static inline bool is_users_loop(const struct loop *loop)
+{
+    return loop->stack->frame->is_users;
+}
+
 #endif
