@@ -92,6 +92,8 @@ static void lay_out(const struct image *image, enum step_kind unit, struct axis 
         struct moment moment = start_of(axis, epoch);
         double x =
             unit ? (double)steps_of(moment.counts, unit) : moment.work_ns - left_out * moment.paging_ns;
+        if (!unit)
+            axis->waited_ns[epoch] = moment.waited_ns;
         if (!unit || x > 0)
             add_epoch(axis, epoch, x, moment.wall_ns / 1e9, moment.memory);
     }
@@ -115,14 +117,9 @@ size_t epoch_of(const struct axis *axis, uint64_t tick)
     return (size_t)MIN(tick >> axis->image->epoch_shift, axis->epochs - 1);
 }
 
-double waited_before(const struct axis *work, size_t epoch)
-{
-    return start_of(work, epoch).waited_ns;
-}
-
 double time_between(const struct axis *work, size_t first, size_t end)
 {
-    return work->x[end] - work->x[first] + waited_before(work, end) - waited_before(work, first);
+    return work->x[end] - work->x[first] + work->waited_ns[end] - work->waited_ns[first];
 }
 
 static bool was_seen_enough(const struct loop *loop)
@@ -232,7 +229,7 @@ void project_midway(const struct curve *by_epoch, const struct axis *axis, struc
     }
 }
 
-static int compare_numbers(const void *one, const void *other)
+int compare_numbers(const void *one, const void *other)
 {
     double first = *(const double *)one, second = *(const double *)other;
     return (first > second) - (first < second);

@@ -12,6 +12,7 @@ struct axis {
     size_t count, epochs;
     double x[MOST_POINTS];
     double seconds[MOST_POINTS];
+    double waited_ns[MOST_POINTS]; /* on an axis of work: the sleep that it had left out by then */
     const struct memory *memory[MOST_POINTS];
     size_t epoch[MOST_POINTS];       /* with which each point begins */
     int point_of_epoch[MOST_POINTS]; /* -1 where it has none; the last "epoch" is the end of the work */
@@ -38,9 +39,6 @@ static inline bool turns_are_known(const struct loop *loop)
 
 size_t epoch_of(const struct axis *axis, uint64_t tick);
 
-/* The sleep that working time had left out as the epoch began, in nanoseconds. */
-double waited_before(const struct axis *work, size_t epoch);
-
 /* Work and sleep together, from the start of one epoch to that of another. */
 double time_between(const struct axis *work, size_t first, size_t end);
 
@@ -62,6 +60,9 @@ void project_curve(const struct curve *by_epoch, const struct axis *axis, struct
 /* What is made as a turn begins or ends may fall on either side of it, which with few turns makes even growth
  * uneven. This gives each point what it held halfway through its turn, and went on holding. */
 void project_midway(const struct curve *by_epoch, const struct axis *axis, struct curve *curve);
+
+/* For qsort, of doubles. */
+int compare_numbers(const void *one, const void *other);
 
 /* Fills in the finding's rates and its curve. */
 void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,

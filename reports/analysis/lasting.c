@@ -28,7 +28,7 @@ static bool is_burst(const struct search *search)
     size_t first = search->found->first, last = search->found->last, halfway = last;
     while (halfway > first && level[halfway] > (level[first] + level[last]) / 2)
         halfway--;
-    double slept = waited_before(work, halfway);
+    double slept = work->waited_ns[halfway];
     return slept > NEARLY_ALL * (slept + time_between(work, halfway, last));
 }
 
@@ -42,10 +42,10 @@ static bool takes_nearly_all_the_time(const struct search *search)
            end = MIN((loop ? epoch_of(work, loop->last_tick) : search->found->last) + 1, work->epochs);
     /* With no loop to place them, the waits of the last epochs may have come after it. */
     double waited_until =
-        loop ? (double)loop->last_waited_ns : waited_before(work, MAX(search->found->last, first + 1) - 1);
+        loop ? (double)loop->last_waited_ns : work->waited_ns[MAX(search->found->last, first + 1) - 1];
     double own = work->x[end] - work->x[first] + waited_until -
-                 (loop ? (double)loop->first_waited_ns : waited_before(work, first));
-    double others = is_teardown(search, end) ? 0 : fmax(waited_before(work, end) - waited_until, 0);
+                 (loop ? (double)loop->first_waited_ns : work->waited_ns[first]);
+    double others = is_teardown(search, end) ? 0 : fmax(work->waited_ns[end] - waited_until, 0);
     for (size_t epoch = end; epoch < work->epochs; epoch++)
         others += is_teardown(search, epoch) ? 0 : time_between(work, epoch, epoch + 1);
     for (const struct stretch *stretch = phases->stretches; stretch < phases->stretches + phases->count;
@@ -190,14 +190,47 @@ static bool lasts_around_marks(struct search *search)
     return false;
 }
 
+/* Whether nearly all of the growth came in that many rises, with the points between them level. */
+static bool is_staircase(const struct lasting_growth *found, uint64_t stairs)
+{
+    const struct growth *growth = &found->growth;
+    double rises[MOST_POINTS], stayed = found->curve.value[growth->last], all = 0, largest = 0;
+    size_t count = 0;
+    for (size_t i = growth->last; i-- > growth->first; stayed -= rises[count++])
+        all += rises[count] = fmax(stayed - found->curve.value[i], 0);
+    qsort(rises, count, sizeof *rises, compare_numbers);
+    for (size_t i = 1; i <= MIN(stairs, count); i++)
+        largest += rises[count - i];
+    return stairs * FEWEST_RISES <= count && largest >= NEARLY_ALL * all;
+}
+
+/* What is kept once for each epoch or fold has no even rate by the steps within them. */
+static void prefer_outer_loop(struct search search)
+{
+    struct lasting_growth *by_steps = search.found, by_turns;
+    search.found = &by_turns;
+    for (const struct loop *loop = search.subject->site ? search.subject->site->loop : NULL; loop;
+         loop = loop->outer) {
+        if (is_users_loop(loop) && loop_trains(loop) && turns_are_known(loop) &&
+            is_staircase(by_steps, loop->turns) && lasts_in_loop(&search, loop)) {
+            *by_steps = by_turns;
+            return;
+        }
+    }
+}
+
 bool find_lasting_growth(const struct judge *judge, const struct subject *subject,
                          struct lasting_growth *found)
 {
     struct search search = {judge, subject, .found = found};
     const struct phases *phases = judge->phases;
-    for (size_t i = 0; i < phases->step_count; i++)
-        if (lasts_on(&search, &phases->steps[i]))
-            return true;
+    for (size_t i = 0; i < phases->step_count; i++) {
+        if (!lasts_on(&search, &phases->steps[i]))
+            continue;
+        if (!phases->is_marked)
+            prefer_outer_loop(search);
+        return true;
+    }
     if (phases->is_marked)
         return lasts_around_marks(&search) ||
                (steps_ended_early(judge->image) && lasts_on(&search, &phases->work));

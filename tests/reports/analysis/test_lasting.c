@@ -228,6 +228,22 @@ TEST(folds_are_judged_around_the_marks_that_they_contain)
     EXPECT("loaded");
 }
 
+TEST(what_is_kept_once_for_each_epoch_has_its_rate_by_the_epochs)
+{
+    start_job();
+    add_steps(STEP_BACKWARD, 0, END, 1000);
+    struct loop *epochs = add_training(0, END, 10);
+    keep_each_turn(epochs, 10, 5);
+    EXPECT("leak per turn");
+    const struct finding *leak = judge_job()->findings->pdata[0];
+    assert_int_equal((int)leak->per_step, 20 * MIB);
+
+    start_job();
+    add_steps(STEP_BACKWARD, 0, END, 1000);
+    add_growth(add_training(0, END, 10), 0, END, 200);
+    EXPECT("leak per backward");
+}
+
 TEST(without_steps_it_takes_six_rises)
 {
     start_job();
@@ -329,6 +345,7 @@ int main(void)
         cmocka_unit_test(what_is_made_as_turns_change_may_fall_on_either_side),
         cmocka_unit_test(three_turns_are_enough_in_training_and_four_elsewhere),
         cmocka_unit_test(folds_are_judged_around_the_marks_that_they_contain),
+        cmocka_unit_test(what_is_kept_once_for_each_epoch_has_its_rate_by_the_epochs),
         cmocka_unit_test(without_steps_it_takes_six_rises),
         cmocka_unit_test(a_loop_within_another_gives_the_rate_only_if_it_is_an_epoch_s_steps),
         cmocka_unit_test(turns_are_counted_only_where_few_can_have_been_missed),
