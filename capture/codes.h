@@ -164,7 +164,9 @@ enum {
     MLEAK_IMAGE_SNAPSHOTS = 2048,        /* it was to take one whenever a line grew */
     MLEAK_IMAGE_SNAPSHOT_NO_ROOM = 4096, /* one was left out, as memory was short */
     MLEAK_IMAGE_SNAPSHOT_FAILED = 8192,  /* one could not be taken or read */
-    MLEAK_IMAGE_PHASES = 16384           /* loops, backward passes, requests and `waited_ns` were recorded */
+    MLEAK_IMAGE_PHASES = 16384,          /* loops, backward passes, requests and `waited_ns` were recorded */
+    MLEAK_IMAGE_ACCEPTED = 32768,        /* a TCP connection, by itself */
+    MLEAK_IMAGE_INHERITED = 65536 /* a request came before it had, so on a connection of its parent's */
 };
 
 enum mleak_end { MLEAK_END_NONE, MLEAK_END_EXITED, MLEAK_END_SIGNALLED, MLEAK_END_REPLACED };

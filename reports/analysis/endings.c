@@ -51,10 +51,7 @@ static bool is_about(double amount, double other)
 
 static bool is_in_later_work(const struct site *site)
 {
-    for (const struct loop *loop = site->loop; loop; loop = loop->outer)
-        if (is_users_loop(loop) && loop_goes_round(loop))
-            return true;
-    return site->stack && site->stack->shows & SHOWS_TEARDOWN;
+    return is_in_users_loop(site) || (site->stack && site->stack->shows & SHOWS_TEARDOWN);
 }
 
 bool was_joined(const struct judge *judge, const struct episode *episode)
@@ -85,18 +82,19 @@ static bool is_worker_that_lived_under(const struct image *image, double share)
            (double)process->duration_ns < share * (double)process->parent->duration_ns;
 }
 
-/* Its brief children show that, and so a longer connection is one task too. */
-static bool forks_for_each_connection(const struct process *server)
+/* A server's only connection may be as long-lived as a worker is. */
+static bool serves_one_of_many_connections(const struct image *image)
 {
-    FOR_EACH (const struct process, child, server->children)
-        if (child->image->now.requests && is_worker_that_lived_under(child->image, SHORTEST_SHARE))
+    if (!image->inherited_connection || !is_worker_that_lived_under(image, NEARLY_ALL))
+        return false;
+    FOR_EACH (const struct process, sibling, image->process->parent->children)
+        if (sibling != image->process && sibling->image->inherited_connection)
             return true;
     return false;
 }
 
 bool ended_with_its_task(const struct image *image, enum mleak_resource resource)
 {
-    return resource != MLEAK_SHM && (is_worker_that_lived_under(image, SHORTEST_SHARE) ||
-                                     (image->now.requests && is_worker_that_lived_under(image, NEARLY_ALL) &&
-                                      forks_for_each_connection(image->process->parent)));
+    return resource != MLEAK_SHM &&
+           (is_worker_that_lived_under(image, SHORTEST_SHARE) || serves_one_of_many_connections(image));
 }

@@ -123,6 +123,8 @@ static void decode_identity(const struct mleak_header *header, struct image *ima
 static void decode_state(const struct mleak_header *header, struct image *image)
 {
     image->has_phases = header->flags & MLEAK_IMAGE_PHASES;
+    image->inherited_connection =
+        header->flags & MLEAK_IMAGE_INHERITED && !(header->flags & MLEAK_IMAGE_ACCEPTED);
     image->python_unreadable = header->flags & MLEAK_IMAGE_PYTHON_UNKNOWN;
     image->has_heap_statistics = header->flags & MLEAK_IMAGE_HEAP_STATISTICS;
     image->search_begun = header->flags & MLEAK_IMAGE_SEARCH_BEGUN;

@@ -104,9 +104,10 @@ struct image {
     unsigned python_version; /* 312 for 3.12; 0 for none */
     enum mleak_allocator allocator;
 
-    bool has_phases;          /* it is recent enough to have loops, and steps that need no mark */
-    bool python_unreadable;   /* its interpreter's frames could not be read */
-    bool has_heap_statistics; /* its allocator tells `heap_used` and `heap_retained` */
+    bool inherited_connection; /* it served one that its parent had accepted, and accepted none itself */
+    bool has_phases;           /* it is recent enough to have loops, and steps that need no mark */
+    bool python_unreadable;    /* its interpreter's frames could not be read */
+    bool has_heap_statistics;  /* its allocator tells `heap_used` and `heap_retained` */
     bool search_begun, search_finished, threads_ran_in_search; /* the search for lost blocks */
     bool can_exit_unseen;                                      /* without calling libc, as Go does */
     bool takes_snapshots, snapshot_had_no_room, snapshot_failed;

@@ -3,6 +3,7 @@
 #include "shim/base/thread.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
+#include "shim/writer/writer.h"
 
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -58,8 +59,10 @@ static bool is_internet_socket(int fd)
 int connection_accepted(int fd)
 {
     if (is_in_table(fd) && tracker_enter_own_process()) {
-        if (is_internet_socket(fd))
+        if (is_internet_socket(fd)) {
             set(fd, ACCEPTED | AWAITS_REQUEST);
+            capture->flags |= MLEAK_IMAGE_ACCEPTED;
+        }
         tracker_leave();
     }
     return fd;

@@ -86,6 +86,8 @@ void tracker_request(void)
 {
     work_clock_time_next_event(&tracker.clock);
     tracker_tick();
+    if (!(capture->flags & MLEAK_IMAGE_ACCEPTED))
+        capture->flags |= MLEAK_IMAGE_INHERITED;
     if (!work_has_ended())
         epochs_add_found_step(&tracker.clock.epochs, ++capture->now.requests);
 }

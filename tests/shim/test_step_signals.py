@@ -29,6 +29,7 @@ REQUESTS_IN = {
 class Counts(NamedTuple):
     passes: list[int]
     requests: list[int]
+    inherited: list[int]
 
 
 @pytest.fixture
@@ -64,6 +65,7 @@ def test_what_is_a_request(mleak, build, counts, case):
 def test_a_request_counts_in_the_process_that_serves_it(mleak, build, counts, kind, expected):
     mleak.trace(build("signals/echo_server.c"), kind)
     assert counts().requests == expected
+    assert len(counts().inherited) == (8 if kind == "forks" else 0)
 
 
 @pytest.mark.parametrize("kind", ["threads", "asyncio"])
@@ -75,7 +77,7 @@ def test_an_http_request_counts_once_however_long_its_body(mleak, counts, kind):
         assert client.getresponse().read() == b"ok"
     client.close()
     server.communicate(timeout=TIMEOUT)
-    assert counts() == Counts(passes=[], requests=[20])
+    assert counts() == Counts(passes=[], requests=[20], inherited=[])
 
 
 def test_a_client_that_saves_what_it_fetches_has_no_requests(mleak, counts):
@@ -108,4 +110,4 @@ def test_the_engine_gets_its_arguments_and_passes_back_results_and_exceptions(ml
 )
 def test_only_outermost_backward_passes_count(mleak, python_of, counts, case):
     mleak.trace(python_of("torch"), PROGRAMS / "signals/backward.py", case)
-    assert counts() == Counts(passes=[12], requests=[])
+    assert counts() == Counts(passes=[12], requests=[], inherited=[])

@@ -149,20 +149,24 @@ TEST(a_worker_that_ends_with_its_task_gives_its_memory_back)
 
 TEST(so_does_one_that_serves_one_of_many_connections)
 {
-    static struct image brief = {.is_forked = true, .end = MLEAK_END_EXITED};
-    static struct process parent, sibling = {.image = &brief, .parent = &parent};
+    static struct image other = {.is_forked = true, .end = MLEAK_END_EXITED, .now.requests = 1};
+    static struct process parent, sibling = {.image = &other, .parent = &parent};
     g_autoptr(GPtrArray) children = g_ptr_array_new();
     struct image *image = start_job();
     add_steps(STEP_REQUEST, 0, END, 1000);
     add_growth(NULL, 0, END, 100);
-    image->is_forked = true;
+    image->is_forked = image->inherited_connection = true;
     image->process->parent = &parent;
-    brief.process = &sibling;
+    other.process = &sibling;
     g_ptr_array_add(parent.children = children, &sibling);
+    g_ptr_array_add(children, image->process);
     parent.duration_ns = image->process->duration_ns * 2;
     EXPECT("leak per request");
-    brief.now.requests = 1;
+    other.inherited_connection = true;
     EXPECT("released");
+    image->inherited_connection = false; /* as a worker that is replaced after so many requests */
+    EXPECT("leak per request");
+    image->inherited_connection = true;
     parent.duration_ns = image->process->duration_ns * 5 / 4;
     EXPECT("leak per request");
 }
