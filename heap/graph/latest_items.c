@@ -66,7 +66,7 @@ static bool is_beneath(const struct graph *graph, uint32_t number, uint32_t ance
 void move_latest_items(struct graph *graph, const GArray *edges)
 {
     g_autofree bool *leads_to_growth = graph_ways_to_growth(graph);
-    g_autofree struct items *items = NULL;
+    struct items *items = NULL;
     for (guint i = 0; i < edges->len; i++) {
         struct edge edge = g_array_index(edges, struct edge, i);
         uint32_t item = graph_find(graph, edge.target);
@@ -76,4 +76,5 @@ void move_latest_items(struct graph *graph, const GArray *edges)
         if (joins_others(graph, items, edge.from, item) && !is_beneath(graph, edge.from, item))
             graph_node(graph, item)->parent = edge.from;
     }
+    g_free(items);
 }
