@@ -180,7 +180,8 @@ static bool lasts_around_marks(struct search *search)
     const struct axis *marks = &search->judge->phases->steps[0];
     for (const struct loop *loop = search->subject->site ? search->subject->site->loop : NULL; loop;
          loop = loop->outer) {
-        int first = marks->point_of_epoch[epoch_of(marks, loop->first_tick)],
+        /* The marks of its first epoch may have come before it. */
+        int first = marks->point_of_epoch[epoch_of(marks, loop->first_tick) + 1],
             last = marks->point_of_epoch[epoch_of(marks, loop->last_tick)];
         if (loop->runs == 1 && loop->turns <= MANY_RISES && turns_are_known(loop) &&
             marks->x[MAX(last, 0)] - marks->x[MAX(first, 0)] >= MLEAK_FEWEST_STEPS &&

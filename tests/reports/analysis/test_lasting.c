@@ -226,6 +226,10 @@ TEST(folds_are_judged_around_the_marks_that_they_contain)
     add_steps(STEP_MARK, 50, END, 1000);
     keep_each_turn(add_loop(0, 50, 5), 10, 5);
     EXPECT("loaded");
+    start_job();
+    add_steps(STEP_MARK, 0, 51, 1000);
+    add_growth(add_loop(50, END, 5), 51, END, 100);
+    EXPECT("stopped");
 }
 
 TEST(what_is_kept_once_for_each_epoch_has_its_rate_by_the_epochs)
