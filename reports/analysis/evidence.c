@@ -48,8 +48,10 @@ static void measure_leak(const struct judge *judge, const struct finding *findin
         if (values(leak, &own)[leak->end] <= values(leak, &own)[leak->start])
             continue;
         g_hash_table_insert(leak->sites, GUINT_TO_POINTER(site->id), site);
-        for (size_t i = 0; i < leak->axis->count; i++)
+        for (size_t i = 0; i < leak->axis->count; i++) {
             leak->level.value[i] += values(leak, &own)[i];
+            leak->level.variance[i] += leak->by_count ? 0 : own.bytes.variance[i];
+        }
     }
     /* The newest block is in the variables that are working on it, too. A buffer that grows is only one. */
     double blocks = all.count.value[leak->end];
@@ -222,6 +224,17 @@ static bool is_in_teardown(const struct judge *judge, const struct snapshot *sna
     return false;
 }
 
+/* Where blocks replace each other, the sampled level wanders, and may do so upwards. */
+static bool was_level_after(const struct leak *leak, const struct snapshot *snapshot)
+{
+    size_t then = point_after(leak, (double)snapshot->wall_ns / 1e9);
+    const double *x = leak->axis->x;
+    const struct curve *level = &leak->level;
+    return x[then] - x[leak->start] < NEARLY_ALL * (x[leak->end] - x[leak->start]) &&
+           level->value[leak->end] - level->value[then] <
+               STANDARD_ERRORS * sqrt(level->variance[leak->end] + level->variance[then]);
+}
+
 struct evidence weigh_snapshots(const struct judge *judge, const struct finding *finding, GPtrArray *sites)
 {
     struct evidence best = {.claims = g_array_new(false, false, sizeof(struct claim))};
@@ -246,5 +259,6 @@ struct evidence weigh_snapshots(const struct judge *judge, const struct finding 
     }
     if (!best.claims->len)
         glimpse_bound(judge, &leak, &best);
+    best.was_level_after = best.snapshot && was_level_after(&leak, best.snapshot);
     return best;
 }

@@ -14,6 +14,7 @@ struct evidence {
     double seen;                     /* what the leak's growing sites held in it */
     GArray *claims;                  /* of struct claim: the keepers that can be named */
     struct no_keeper why_not;        /* if there are none */
+    bool was_level_after;            /* for long enough to tell, and within the error of sampling */
 };
 
 /* `sites` are those of a finding that grows. The caller frees the claims. */

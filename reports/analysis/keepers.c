@@ -141,9 +141,9 @@ static double all_held_by(const struct seen_keeper *keeper)
 
 /* A bound is on the number of items, and so is none if each of them grows: if a keeper leaks though it is
  * full, or has come to hold much more with no more items. */
-static bool items_grow(const struct image *image, const struct finding *finding, const struct keeper *keeper)
+static bool items_grow(const struct image *image, const struct finding *finding,
+                       const struct seen_keeper *seen, const struct evidence *evidence)
 {
-    const struct seen_keeper *seen = keeper->seen;
     if (finding->kind != KIND_LEAK)
         return false;
     FOR_EACH (const struct snapshot, snapshot, image->snapshots) {
@@ -153,7 +153,7 @@ static bool items_grow(const struct image *image, const struct finding *finding,
                 other->items >= seen->items && all_held_by(other) < NEARLY_ALL * all_held_by(seen))
                 return true;
     }
-    return seen->items >= seen->bound;
+    return seen->items >= seen->bound && !evidence->was_level_after;
 }
 
 /* One of a container's items may also be on the value stack as the snapshot is taken, and is then found
@@ -189,7 +189,7 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
         struct keeper *keeper = keeper_new(claim->keeper);
         keeper->share = fmin(claim->amount / evidence.seen, 1);
         if (claim->keeper->bound >= 0 && claim->keeper->items > 0 &&
-            !items_grow(judge->image, finding, keeper))
+            !items_grow(judge->image, finding, claim->keeper, &evidence))
             keeper->when_full = claim->amount / (double)claim->keeper->items * (double)claim->keeper->bound;
         keeper->seconds = (double)evidence.snapshot->wall_ns / 1e9;
         find_line(judge, finding, keeper);

@@ -187,6 +187,33 @@ TEST(a_keeper_s_bound_must_be_on_nearly_all_of_the_growth)
     assert_false(is_bounded(heap, 1, 500, 0));
 }
 
+/* A line gains 0.1 MiB an epoch after its load. At `epoch`, a deque that is full has all that it holds. */
+static const char *with_full_deque(int epoch, double error_mib)
+{
+    static struct portion held;
+    static struct path_step variable = {MLEAK_VIA_GLOBAL, "recent", "__main__", .type = "deque"};
+    static struct seen_keeper deque = {"0x10", "deque", 500, 500, &variable, 1, 1, .holds = {&held, 1}};
+    static struct snapshot snapshot = {.sites = {&held, 1}, .keepers = &deque, .keeper_count = 1};
+    struct image *image = start_job();
+    image->memory_limit = (uint64_t)1000 * MIB;
+    add_steps(STEP_MARK, 0, END, 1000);
+    struct site *site = add_site(NULL);
+    HOLD(site, 40 * ramp(e, 0, 10) + 10 * ramp(e, 0, END));
+    for (uint32_t i = 0; i < site->history_length; i++)
+        site->history[i].low.variance = i == (uint32_t)epoch ? (float)(error_mib * error_mib * MIB * MIB) : 0;
+    held = (struct portion){site->id, site->history[epoch].low.bytes};
+    snapshot.wall_ns = sample_at(epoch)->wall_ns;
+    g_ptr_array_add(image->snapshots, &snapshot);
+    return answers();
+}
+
+TEST(a_full_keeper_leaks_unless_what_followed_is_within_the_error_of_sampling)
+{
+    assert_string_equal(with_full_deque(70, 0.9), "leak per mark");
+    assert_string_equal(with_full_deque(70, 1.1), "bounded");
+    assert_string_equal(with_full_deque(95, 1.1), "leak per mark");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +231,7 @@ int main(void)
         cmocka_unit_test(a_peak_that_no_epoch_shows_is_named_unless_it_is_a_step_s_own),
         cmocka_unit_test(a_hidden_peak_before_training_was_loaded_unless_it_was_dropped),
         cmocka_unit_test(a_keeper_s_bound_must_fit),
+        cmocka_unit_test(a_full_keeper_leaks_unless_what_followed_is_within_the_error_of_sampling),
         cmocka_unit_test(a_keeper_s_bound_must_be_on_nearly_all_of_the_growth)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
