@@ -120,8 +120,10 @@ struct mleak_site {
     /* An older capture's sites end here. */
     uint64_t first_tick;
     int64_t peak_bytes;
-    mleak_ref loop;    /* the innermost that its stack is in */
-    uint32_t halvings; /* of what it holds, since its peak */
+    mleak_ref loop;       /* the innermost that its stack is in */
+    uint32_t halvings;    /* of what it holds, since its peak */
+    mleak_ref dropped_at; /* with MLEAK_SITE_DROPPED, the statement's Python frames; may lie after the site */
+    uint32_t unused;
 };
 
 /* A Python loop, as reached through one stack. It is looked at whenever something is recorded within it. */

@@ -19,15 +19,20 @@ static bool is_consumed_in(const struct axis *work, const struct loop *loop, con
     unsigned falls = 0;
     for (size_t epoch = first + 1; epoch <= last; epoch++)
         falls += level[epoch] < level[epoch - 1];
-    return is_users_loop(loop) && first + 1 >= episode->last && falls >= FEWEST_RISES &&
+    return is_users_loop(loop) && !(loop->stack->shows & SHOWS_TEARDOWN) && first + 1 >= episode->last &&
+           falls >= FEWEST_RISES &&
            level[first] - level[last] > (level[episode->last] - level[episode->first]) / 2;
+}
+
+bool was_let_go(const struct site *site)
+{
+    return site->was_dropped && !(site->dropped_at && site->dropped_at->shows & SHOWS_TEARDOWN);
 }
 
 bool was_dropped(const struct judge *judge, const struct episode *episode)
 {
     size_t release = epoch_of_release(judge, episode);
-    const struct stretch *then = stretch_at(judge->phases, MIN(release, judge->phases->work.epochs - 1));
-    if (!release || (then && then->kind == PHASE_TEARDOWN && then->first < release))
+    if (!release)
         return false;
     FOR_EACH (const struct loop, loop, judge->image->loops)
         if (is_consumed_in(&judge->phases->work, loop, episode))
@@ -38,7 +43,7 @@ bool was_dropped(const struct judge *judge, const struct episode *episode)
         add_site_curves(&judge->phases->work, site, &own);
         const double *level = episode->by_count ? own.count.value : own.bytes.value;
         double fall = fmax(level[episode->last] - level[release], 0);
-        dropped += site->was_dropped ? fall : 0;
+        dropped += was_let_go(site) ? fall : 0;
         all += fall;
     }
     return dropped > all / 2;

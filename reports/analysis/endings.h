@@ -23,6 +23,9 @@ size_t epoch_of_release(const struct judge *judge, const struct episode *episode
 /* Whether a statement of the program freed it, and not a return, an exit or a cancellation. */
 bool was_dropped(const struct judge *judge, const struct episode *episode);
 
+/* Whether a statement last freed most of what the site held, and was no part of teardown. */
+bool was_let_go(const struct site *site);
+
 /* Whether it was then copied into a few large blocks, as shards are when they are joined. */
 bool was_joined(const struct judge *judge, const struct episode *episode);
 

@@ -80,10 +80,10 @@ enum accumulation_reason reason_for(const struct judge *judge, const struct epis
     /* Where the curve is too coarse to show a release, the site's peak and its last fall do. */
     if (ended_with_its_task(judge->image, tallest->resource) || was_dropped(judge, episode) ||
         was_emptied_before(level, episode) ||
-        (tallest->was_dropped && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
+        (was_let_go(tallest) && peak > level[episode->last] / 2 && !epoch_of_release(judge, episode)))
         return REASON_RELEASED;
     if (!count_rises(episode) || peak > 2 * level[episode->last])
-        return tallest->was_dropped || !precedes_the_work(judge, episode) ? REASON_RELEASED : REASON_LOADED;
+        return was_let_go(tallest) || !precedes_the_work(judge, episode) ? REASON_RELEASED : REASON_LOADED;
     if (precedes_the_work(judge, episode) || was_joined(judge, episode))
         return REASON_LOADED;
     return job_went_on_without(judge, episode)     ? REASON_RELEASED

@@ -119,10 +119,16 @@ const void *read_loop(struct reader *reader, const struct mleak_loop *record)
     return kept;
 }
 
+static struct mleak_site with_all_fields(const struct mleak_site *stored)
+{
+    struct mleak_site whole = {0};
+    memcpy(&whole, stored, MIN(MLEAK_TAG_LENGTH(stored->tag), sizeof whole));
+    return whole;
+}
+
 const void *read_site(struct reader *reader, const struct mleak_site *stored)
 {
-    struct mleak_site whole = {0},
-                      *record = memcpy(&whole, stored, MIN(MLEAK_TAG_LENGTH(stored->tag), sizeof whole));
+    const struct mleak_site whole = with_all_fields(stored), *record = &whole;
     if (!counters_are_valid(record))
         return NULL;
     struct site site = decode_site(reader, record,
@@ -144,4 +150,12 @@ const void *read_site(struct reader *reader, const struct mleak_site *stored)
                  sizeof site);
     }
     return stored;
+}
+
+void add_drops(struct reader *reader)
+{
+    FOR_EACH (struct site, site, reader->image->sites) {
+        mleak_ref statement = with_all_fields(record_at(reader, site->id, MLEAK_RECORD_SITE)).dropped_at;
+        site->dropped_at = object_at(reader, statement, MLEAK_RECORD_STACK);
+    }
 }

@@ -53,6 +53,7 @@ struct site {
     bool was_enlarged;                   /* one of its mappings */
     bool was_filled;                     /* pages of one of its mappings were seen to come into use */
     bool was_dropped, was_returned_from; /* how Python last freed most of what it held, if it did */
+    const struct stack *dropped_at;      /* or NULL */
 
     struct amount live;        /* at the latest reading, which may follow a teardown */
     struct amount held;        /* when the program's work ended, or else the same as `live` */

@@ -47,6 +47,7 @@ static void note_fall(struct mleak_site *site)
      * walk. */
     if (how == PYTHON_DROPS && stack_begin(false) == EXITING)
         how = PYTHON_RETURNS;
+    site->dropped_at = how == PYTHON_DROPS ? stack_record(stack_of_python()) : 0;
     site->flags &= (uint16_t) ~(MLEAK_SITE_DROPPED | MLEAK_SITE_RETURNED);
     site->flags |= how == PYTHON_DROPS ? MLEAK_SITE_DROPPED : how == PYTHON_RETURNS ? MLEAK_SITE_RETURNED : 0;
 }

@@ -115,6 +115,14 @@ const struct stack *stack_whole(void)
     return &merged;
 }
 
+const struct stack *stack_of_python(void)
+{
+    merged.loading = merged.in_loader = false;
+    for (merged.depth = 0; merged.depth < python_count; merged.depth++)
+        merged.frames[merged.depth] = record_of(&pythons[merged.depth]);
+    return &merged;
+}
+
 const struct stack *stack_brief(void)
 {
     merged.depth = merged.loading = merged.in_loader = 0;

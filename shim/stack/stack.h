@@ -35,6 +35,8 @@ const struct python_frame *stack_python_frames(size_t *count);
 uint64_t stack_fingerprint(void);
 const struct stack *stack_whole(void);
 
+const struct stack *stack_of_python(void);
+
 /* Only the user's innermost line: enough to say which import took the memory. */
 const struct stack *stack_brief(void);
 

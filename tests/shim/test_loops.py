@@ -39,6 +39,29 @@ def test_only_what_a_statement_lets_go_of_is_released(mleak, each_python, ending
     )
 
 
+@pytest.mark.parametrize(("when_cancelled", "verdict"), [("kept.clear()", "leak"), ("pass", "clean")])
+def test_a_statement_releases_nothing_if_it_is_part_of_teardown(mleak, when_cancelled, verdict):
+    script = f"""
+import asyncio, ctypes
+kept, mark = [], ctypes.CDLL(None).mleak_mark_step
+async def wait():
+    try:
+        await asyncio.Event().wait()
+    finally:
+        {when_cancelled}
+async def train():
+    asyncio.create_task(wait())
+    for step in range({TURNS}):
+        kept.append(bytes({BLOCK}))
+        mark()
+        await asyncio.sleep(0)
+asyncio.run(train())
+kept.clear()
+"""
+    mleak.trace(sys.executable, "-c", script)
+    assert mleak.report()["verdict"] == verdict
+
+
 BOUNDS = {
     "collections.deque(maxlen=5000); add = kept.append": 5000,
     "queue.Queue(5000); add = kept.put": 5000,

@@ -22,9 +22,12 @@ TEST(what_a_statement_drops_is_released_and_what_a_return_frees_is_not)
 
 TEST(what_is_dropped_in_teardown_was_a_leak)
 {
-    start_with_release()->was_dropped = true;
-    add_teardown(65, END);
+    struct site *site = start_with_release();
+    site->was_dropped = true;
+    site->dropped_at = users_line(add_teardown(65, END)->stack);
     EXPECT("leak per turn");
+    site->dropped_at = users_line(NULL); /* though in the same epoch */
+    EXPECT("released");
 }
 
 TEST(at_least_half_must_be_dropped)
