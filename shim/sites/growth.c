@@ -70,10 +70,10 @@ struct rise {
     float byte_seconds; /* of what has stayed */
 };
 
+/* Whether a whole epoch has passed since it changed. */
 static bool has_rested(const struct mleak_site *site)
 {
-    return ((uint64_t)site->open.tick >> capture->epoch_shift) + 1 < capture->now.tick >>
-           capture->epoch_shift;
+    return (uint64_t)site->open.tick + ((uint64_t)1 << capture->epoch_shift) < epochs_current();
 }
 
 /* The low of the last epoch that is over. */
@@ -154,7 +154,7 @@ void growth_note_epoch(const struct mleak_site *site)
         growth_news = MAX(growth_news, SITE_BEGINS_TO_GROW);
         last_growth = capture->now.tick;
     }
-    if (rise.steps_of_blocks == STEPS_OF_BLOCKS - 1 && level >= SNAPSHOT_FROM / 2)
+    if (rise.steps_of_blocks == STEPS_OF_BLOCKS - 1)
         look_again_later(site);
     /* Between batches, the leak is most of what there is to see. */
     bool is_good_moment = is_steady(rise) || (is_growing(rise) && rise.has_just_fallen);
