@@ -27,6 +27,15 @@ BEGIN(call_on_stack)
     ret
 END(call_on_stack)
 
+BEGIN(wipe_stack_from)
+    jmp 2f
+1:  movq $0, (%rdi)
+    add $8, %rdi
+2:  cmp %rsp, %rdi
+    jb 1b
+    ret
+END(wipe_stack_from)
+
 #elif defined __aarch64__
 
 BEGIN(read_registers)
@@ -52,6 +61,14 @@ BEGIN(call_on_stack)
     .cfi_restore x30
     ret
 END(call_on_stack)
+
+BEGIN(wipe_stack_from)
+    b 2f
+1:  str xzr, [x0], 8
+2:  cmp sp, x0
+    b.hi 1b
+    ret
+END(wipe_stack_from)
 
 #endif
 

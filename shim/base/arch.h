@@ -19,6 +19,9 @@ void read_registers(struct registers *registers);
 
 void call_on_stack(void *argument, void (*function)(void *), void *stack_top);
 
+/* Zeroes the stack from `bottom` up to the caller's frame. It uses none of it itself. */
+void wipe_stack_from(uintptr_t bottom);
+
 #if defined __x86_64__
 
 #define LIBUNWIND_FRAME_POINTER UNW_X86_64_RBP

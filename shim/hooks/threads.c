@@ -1,4 +1,5 @@
 /* A thread holds its stack until it has ended and has also been joined or detached. */
+#include "shim/base/arch.h"
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/tracker/attribution.h"
@@ -54,22 +55,21 @@ static uintptr_t bottom_of_stack_around(uintptr_t address)
 /* glibc keeps an ended thread's stack, where old pointers would hide the blocks that it lost. Only libc's own
  * bounds prove that memory is dead: `stack_low` says how deep the thread has been, but it runs on over
  * whatever is readable, so it may only narrow them. */
-SLOW_PATH static void wipe_dead_stack(void)
+SLOW_PATH static uintptr_t bottom_of_dead_stack(void)
 {
-    enum { THIS_FRAME = 1024 };
-    uintptr_t end = (uintptr_t)__builtin_frame_address(0) - THIS_FRAME;
-    if (end <= this_thread.stack_low || end >= this_thread.stack_high)
-        return;
-    uintptr_t bottom = bottom_of_stack_around(end);
-    for (uintptr_t dead = MAX(bottom, this_thread.stack_low); dead < end; dead += sizeof dead)
-        *(volatile uintptr_t *)dead = 0;
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (here <= this_thread.stack_low || here >= this_thread.stack_high)
+        return UINTPTR_MAX;
+    uintptr_t bottom = bottom_of_stack_around(here);
+    return bottom < here ? MAX((bottom + sizeof bottom - 1) & -sizeof bottom, this_thread.stack_low)
+                         : UINTPTR_MAX;
 }
 
 static void thread_ending(void *stack)
 {
     mark(pthread_self(), ENTRY_ENDED, 0);
     if (stack == &libcs_stack && tracker_state == RECORDING && !this_thread.busy)
-        wipe_dead_stack();
+        wipe_stack_from(bottom_of_dead_stack());
 }
 
 void thread_hooks_start(void)
