@@ -43,6 +43,7 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
     return (struct site){.id = id,
                          .resource = record->resource,
                          .stack = object_at(reader, record->stack, MLEAK_RECORD_STACK),
+                         .requester = object_at(reader, record->requester, MLEAK_RECORD_STACK),
                          .pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
                          .is_startup = record->flags & MLEAK_SITE_STARTUP,
                          .is_loaders = record->flags & MLEAK_SITE_LOADER,

@@ -38,6 +38,7 @@ struct frame {
     const char *path;            /* `file`, made absolute */
     unsigned line;
     bool is_users;
+    unsigned cell; /* its number, if the file is a notebook's cell and that is known; or 0 */
     unsigned shows;
 };
 
