@@ -78,11 +78,13 @@ struct mleak_python_frame {
     uint32_t line;
 };
 
-/* A frame in a notebook's cell is longer, as no file has its source. */
-struct mleak_cell_frame {
+/* A Python frame whose file name leads to no source. */
+struct mleak_long_frame {
     struct mleak_python_frame frame;
-    mleak_ref source; /* of the whole cell */
-    uint32_t number;  /* as in "In [3]", or 0 */
+    mleak_ref source;    /* in a notebook's cell, the text of its line */
+    uint32_t cell;       /* as in "In [3]" */
+    mleak_ref true_file; /* of a function that cloudpickle sent */
+    uint32_t unused;
 };
 
 struct mleak_stack {
@@ -130,7 +132,7 @@ struct mleak_site {
     mleak_ref loop;       /* the innermost that its stack is in */
     uint32_t halvings;    /* of what it holds, since its peak */
     mleak_ref dropped_at; /* with MLEAK_SITE_DROPPED, the statement's Python frames; may lie after the site */
-    mleak_ref requester;  /* on a library's own thread, the Python frames of the main thread at the time */
+    mleak_ref requester;  /* on a library's own thread, the user's line that it mostly worked for */
 };
 
 /* A Python loop, as reached through one stack. It is looked at whenever something is recorded within it. */

@@ -213,19 +213,3 @@ void offer_to_oom_killer(void)
         raw_close(fd);
     }
 }
-
-bool is_library_file(const char *path)
-{
-    static const char *const marks[] = {"/site-packages/",
-                                        "/dist-packages/",
-                                        "/lib/python3",
-                                        "/lib64/python3",
-                                        /* Code that frameworks generate */ "/__autograph_generated_",
-                                        "/torchinductor_"};
-    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
-        if (strstr(path, marks[i]))
-            return true;
-    /* Generated code such as <frozen os>. What `python -c` runs is also <string>, but so is every dataclass.
-     */
-    return path[0] == '<' && strcmp(path, "<stdin>") != 0 && strncmp(path, "<ipython", 8) != 0;
-}

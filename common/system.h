@@ -49,7 +49,4 @@ int64_t memory_headroom(void);
 /* Makes the caller the first that the kernel kills when memory runs out. */
 void offer_to_oom_killer(void);
 
-/* Whether a Python file belongs to the standard library or an installed package. */
-bool is_library_file(const char *path);
-
 #endif

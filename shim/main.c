@@ -11,6 +11,7 @@
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
 #include "shim/process/inheritance.h"
+#include "shim/process/package.h"
 #include "shim/process/tree.h"
 #include "shim/stack/python.h"
 #include "shim/stack/unwind_rule.h"
@@ -84,7 +85,7 @@ static bool malloc_is_a_sanitizers(void)
     return in_same_module(find_symbol(RTLD_DEFAULT, "malloc"), find_symbol(RTLD_DEFAULT, "sigaction"));
 }
 
-static void start_recording(void)
+static void start_recording(char **arguments)
 {
     static char executable[PATH_MAX];
     if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
@@ -93,6 +94,7 @@ static void start_recording(void)
     allocator_identify();
     modules_start();
     python_find();
+    package_find(arguments);
     command_find();
     inheritance_start();
     bool can_unwind = unwind_rules_start();
@@ -112,7 +114,8 @@ static void start_recording(void)
         capture_note_loss(malloc_is_a_sanitizers() ? MLEAK_LOSS_SANITIZER : MLEAK_LOSS_BYPASSED);
 }
 
-__attribute__((constructor)) static void start(void)
+/* glibc gives a constructor main's arguments. */
+__attribute__((constructor)) static void start(__attribute__((unused)) int count, char **arguments)
 {
     int saved_errno = errno;
     this_thread.busy = this_thread.starting = true;
@@ -125,7 +128,7 @@ __attribute__((constructor)) static void start(void)
         if (!joined)
             tree_create();
         if (tree_folder()[0])
-            start_recording();
+            start_recording(arguments);
     }
     if (tracker_state != RECORDING)
         tracker_stop();

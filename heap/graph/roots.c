@@ -1,6 +1,6 @@
 #include "heap/graph/roots.h"
 
-#include "common/system.h"
+#include "common/ownership.h"
 #include "cpython/frames.h"
 #include "cpython/roots.h"
 #include "cpython/strings.h"
@@ -18,7 +18,8 @@ static void add_root(struct graph *graph, enum node_kind kind, uintptr_t address
 static bool is_users_file(const struct job *job, uintptr_t name)
 {
     char path[1024];
-    return !is_library_file(cpython_read_string(&job->python, name, path, sizeof path));
+    return owner_of_file(cpython_read_string(&job->python, name, path, sizeof path),
+                         &(struct own_packages){0}) >= OWNER_STARTED;
 }
 
 struct module_search {

@@ -8,18 +8,36 @@ struct finding *add_finding(struct judge *judge, enum finding_kind kind, enum ml
     return finding;
 }
 
+static int rank_of(const struct location *location)
+{
+    enum { PLUMBING, NATIVE, USERS_NATIVE, PYTHON };
+    if (location->kind == CODE_PLUMBING)
+        return PLUMBING;
+    if (location->frame->python)
+        return PYTHON + (int)location->frame->owner;
+    return location->kind == CODE_USERS ? USERS_NATIVE : NATIVE;
+}
+
 const struct location *choose_culprit(GPtrArray *stack)
 {
     const struct location *best = NULL;
-    int best_rank = -1;
-    FOR_EACH (const struct location, location, stack) {
-        int rank = location->kind == CODE_PLUMBING
-                       ? 0
-                       : 1 + (location->kind == CODE_USERS) + 2 * location->frame->python;
-        if (rank > best_rank)
-            best = location, best_rank = rank;
-    }
+    FOR_EACH (const struct location, location, stack)
+        if (!best || rank_of(location) > rank_of(best))
+            best = location;
     return best;
+}
+
+/* A started package and a function from cloudpickle once counted as libraries. */
+static const struct location *former_culprit(GPtrArray *stack)
+{
+    const struct location *innermost = NULL;
+    FOR_EACH (const struct location, location, stack) {
+        if (location->frame->owner == OWNER_USER && !location->frame->sent_as)
+            return NULL;
+        if (!innermost && location->frame->python && location->kind != CODE_PLUMBING)
+            innermost = location;
+    }
+    return innermost;
 }
 
 void point_trace_at(struct symbols *symbols, const struct image *image, const struct location *culprit,
@@ -48,7 +66,11 @@ void trace_stack(struct symbols *symbols, const struct image *image, const struc
                  struct trace *trace)
 {
     symbols_add_stack(symbols, stack, trace->stack);
+    struct trace former = {0};
+    point_trace_at(symbols, image, former_culprit(trace->stack), &former);
     point_trace_at(symbols, image, choose_culprit(trace->stack), trace);
+    trace->former = former.culprit;
+    trace->former_source = former.source;
 }
 
 static void describe_names(struct finding *finding, const struct handle_names *names)

@@ -1,21 +1,27 @@
 #include "reports/analysis/groups.h"
 
-static const struct frame *innermost_python(const struct stack *stack, bool only_users)
+static const struct frame *innermost_python(const struct stack *stack, enum owner least)
 {
     for (const struct stack *at = stack; at; at = at->caller)
-        if (at->frame->python && (at->frame->is_users || !only_users))
+        if (at->frame->python && at->frame->owner >= least)
             return at->frame;
     return NULL;
 }
 
+static const struct frame *users_line(const struct stack *stack)
+{
+    const struct frame *line = innermost_python(stack, OWNER_USER);
+    return line ? line : innermost_python(stack, OWNER_STARTED);
+}
+
 const void *key_users_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
 {
-    return innermost_python(site->stack, true);
+    return users_line(site->stack);
 }
 
 const void *key_python_line(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)
 {
-    return innermost_python(site->stack, false);
+    return innermost_python(site->stack, OWNER_LIBRARY);
 }
 
 const void *key_origin(struct symbols *symbols, const struct site *site)
@@ -25,15 +31,20 @@ const void *key_origin(struct symbols *symbols, const struct site *site)
 
 const struct frame *line_of_stack(struct symbols *symbols, const struct stack *stack)
 {
-    const struct frame *line = innermost_python(stack, true);
+    const struct frame *line = users_line(stack);
     if (!line)
-        line = innermost_python(stack, false);
+        line = innermost_python(stack, OWNER_LIBRARY);
     return line ? line : symbols_origin(symbols, stack);
 }
 
 const void *key_line(struct symbols *symbols, const struct site *site)
 {
     return line_of_stack(symbols, site->stack);
+}
+
+const void *key_shown_line(struct symbols *symbols, const struct site *site)
+{
+    return line_of_stack(symbols, site->requester ? site->requester : site->stack);
 }
 
 const void *key_itself(G_GNUC_UNUSED struct symbols *symbols, const struct site *site)

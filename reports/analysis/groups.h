@@ -11,6 +11,7 @@ group_key key_users_line;  /* the innermost Python frame outside libraries */
 group_key key_python_line; /* the innermost Python frame */
 group_key key_origin;      /* the native frame that asked for the resource */
 group_key key_line;        /* a frame: the first of those three that the site has */
+group_key key_shown_line;  /* the same, but for a library's own thread the line that it works for */
 group_key key_itself;
 
 /* The frame that key_line gives for a site with this stack. */

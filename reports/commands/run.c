@@ -1,5 +1,6 @@
 /* mleak run. It outlives the command, so it can report on one that was killed. */
 #include "common/folder.h"
+#include "common/ownership.h"
 #include "common/values.h"
 #include "reports/analysis/roles.h"
 #include "reports/commands/preload.h"
@@ -176,10 +177,25 @@ static bool sets_a_limit(const struct analysis_settings *settings)
     return false;
 }
 
+/* They add to those that the variable names. Returns false after printing an error. */
+static bool claim_packages(char **names)
+{
+    for (char **name = names; name && *name; name++) {
+        const char *others = variable(MINE_VARIABLE);
+        g_autofree char *list =
+            g_strjoin(",", *name, others && is_package_list(others) ? others : NULL, NULL);
+        if (!is_package_list(*name) || !is_package_list(list))
+            return !print_error("--mine %s is not valid; use " PACKAGES_CHOICES, *name);
+        g_setenv(MINE_VARIABLE, list, true);
+    }
+    return true;
+}
+
 static int run_as_asked(char **arguments, struct request *request)
 {
     gboolean exact = false, check = false, keep_preload = false;
     g_autofree char *directory = NULL, *allocator = NULL;
+    g_auto(GStrv) mine = NULL;
     const GOptionEntry options[] = {
         {"exact", 0, 0, G_OPTION_ARG_NONE, &exact,
          "Record every allocation, and not a sample of the small ones", NULL},
@@ -188,6 +204,8 @@ static int run_as_asked(char **arguments, struct request *request)
          "If CMD succeeds, exit as mleak check would; --strict or a budget implies it", NULL},
         {"keep-preload", 0, 0, G_OPTION_ARG_NONE, &keep_preload,
          "Also trace children that are started with a cleared environment, as under tox", NULL},
+        {"mine", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &mine,
+         "Blame lines in this installed package as your own; may be repeated", "PACKAGE"},
         {"allocator", 0, 0, G_OPTION_ARG_FILENAME, &allocator, "Run on one of " ALLOCATOR_CHOICES, "NAME"},
         {0}};
     struct usage usage = {"run", "-- CMD...", "mleak run --check -- python train.py", options, true};
@@ -195,7 +213,7 @@ static int run_as_asked(char **arguments, struct request *request)
     progress_stop();
     if (command && !command[0])
         return print_error("`mleak run` needs a command, as in: %s", usage.example);
-    g_autofree char *preload = command ? preload_list(allocator) : NULL;
+    g_autofree char *preload = command && claim_packages(mine) ? preload_list(allocator) : NULL;
     if (!preload)
         return STATUS_BAD_INPUT;
     g_setenv("LD_PRELOAD", preload, true);

@@ -78,25 +78,33 @@ GPtrArray *baseline_read(const char *path, char **problem)
     return NULL;
 }
 
-void apply_baseline(GPtrArray *known, GPtrArray *findings, struct report *report)
+/* Returns the ids that are left over. */
+static GPtrArray *excuse_by(char *(*id_of)(const struct finding *), GPtrArray *known, GPtrArray *findings)
 {
-    g_autoptr(GPtrArray) open = g_ptr_array_new(), ids = g_ptr_array_new();
+    g_autoptr(GPtrArray) open = g_ptr_array_new(), ids = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (struct finding, finding, findings) {
         if (!finding->excuse) {
             g_ptr_array_add(open, finding);
-            g_ptr_array_add(ids, finding->ids->pdata[0]);
+            g_ptr_array_add(ids, id_of(finding));
         }
     }
-    g_autofree int *partners = pair_ids(ids, known);
-    guint unseen = known->len;
-    for (guint i = 0; i < open->len; i++) {
-        if (partners[i] >= 0) {
-            ((struct finding *)open->pdata[i])->excuse = EXCUSE_BASELINE;
-            unseen--;
-        }
+    g_autofree int *partners = pair_ids(known, ids);
+    GPtrArray *left = g_ptr_array_new();
+    for (guint i = 0; i < known->len; i++) {
+        if (partners[i] >= 0)
+            ((struct finding *)open->pdata[partners[i]])->excuse = EXCUSE_BASELINE;
+        else
+            g_ptr_array_add(left, known->pdata[i]);
     }
+    return left;
+}
+
+void apply_baseline(GPtrArray *known, GPtrArray *findings, struct report *report)
+{
+    g_autoptr(GPtrArray) left = excuse_by(identify, known, findings);
+    g_autoptr(GPtrArray) unseen = excuse_by(identify_as_formerly, left, findings);
     report->has_baseline = true;
-    if (unseen)
+    if (unseen->len)
         add_remark(report->notes,
-                   (struct remark){REMARK_STALE_BASELINE, .count = unseen, .total = known->len});
+                   (struct remark){REMARK_STALE_BASELINE, .count = unseen->len, .total = known->len});
 }

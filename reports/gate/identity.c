@@ -44,19 +44,33 @@ static void add_code(GString *code, const char *source, bool python)
     }
 }
 
-char *identify(const struct finding *finding)
+static char *identify_by(const struct finding *finding, const struct location *culprit, const char *source)
 {
     g_autoptr(GString) place = g_string_new(finding_kind_name(finding->kind)), code = g_string_new(NULL);
     g_string_append_printf(place, "\n%s", resources[finding->resource].name);
     /* The line that is shown for growth in a total is a guess, which may differ from run to run. */
-    const struct location *culprit = is_of_blocks(finding) ? finding->trace.culprit : NULL;
+    culprit = is_of_blocks(finding) ? culprit : NULL;
     if (culprit)
         add_place(place, culprit);
-    if (!culprit || !finding->trace.source)
+    if (!culprit || !source)
         return digest(place, PLACE_DIGITS);
-    add_code(code, finding->trace.source, culprit->frame->python);
+    add_code(code, source, culprit->frame->python);
     g_autofree char *first = digest(place, PLACE_DIGITS), *second = digest(code, LINE_DIGITS);
     return g_strconcat(first, "-", second, NULL);
+}
+
+char *identify(const struct finding *finding)
+{
+    return identify_by(finding, finding->trace.culprit, finding->trace.source);
+}
+
+char *identify_as_formerly(const struct finding *finding)
+{
+    if (!finding->trace.former)
+        return identify(finding);
+    struct location former = *finding->trace.former;
+    former.file = former.frame->sent_as ? former.frame->sent_as : former.file;
+    return identify_by(finding, &former, former.frame->sent_as ? NULL : finding->trace.former_source);
 }
 
 bool is_valid_id(const char *id)

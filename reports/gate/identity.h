@@ -11,6 +11,9 @@ enum { PLACE_DIGITS = 12, LINE_DIGITS = 8 };
 /* For the caller to free. */
 char *identify(const struct finding *finding);
 
+/* The same for the line that an earlier release would have blamed. */
+char *identify_as_formerly(const struct finding *finding);
+
 bool is_valid_id(const char *id);
 
 /* Pairs each of `ids` with at most one of `others`, and returns an array of the index of each one's partner,

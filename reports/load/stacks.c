@@ -1,6 +1,5 @@
 #include "reports/load/stacks.h"
 
-#include "common/system.h"
 #include "reports/load/modules.h"
 #include "reports/model/frameworks.h"
 
@@ -25,22 +24,58 @@ const void *read_native_frame(struct reader *reader, const struct mleak_native_f
     return run_frame(reader->run, (struct frame){.module = module, .address = record->address});
 }
 
+static const char *setting_named(const struct image *image, const char *name)
+{
+    FOR_EACH (const struct setting, setting, image->settings)
+        if (strcmp(setting->name, name) == 0)
+            return setting->value;
+    return "";
+}
+
+static char *absolute(const struct image *image, const char *file)
+{
+    return file[0] != '/' && file[0] != '<' ? g_build_filename(image->directory, file, NULL) : g_strdup(file);
+}
+
+static bool is_launcher(const struct image *image, const char *path)
+{
+    const char *launcher = setting_named(image, LAUNCHER_SETTING);
+    g_autofree char *one = g_canonicalize_filename(launcher, "/"),
+                    *other = g_canonicalize_filename(path, "/");
+    return *launcher && strcmp(one, other) == 0;
+}
+
+static enum owner owner_of(const struct image *image, const struct frame *frame)
+{
+    struct own_packages own;
+    g_strlcpy(own.named, setting_named(image, MINE_VARIABLE), sizeof own.named);
+    g_strlcpy(own.started, setting_named(image, STARTED_PACKAGE_SETTING), sizeof own.started);
+    return strcmp(frame->function, "<module>") == 0 && is_launcher(image, frame->path)
+               ? OWNER_GENERATED
+               : owner_of_file(frame->file, &own);
+}
+
 const void *read_python_frame(struct reader *reader, const struct mleak_python_frame *record)
 {
+    struct mleak_long_frame whole = {0};
+    memcpy(&whole, record, MIN(MLEAK_TAG_LENGTH(record->tag), sizeof whole));
     const struct mleak_string *function = string_at(reader, record->function),
-                              *file = string_at(reader, record->file);
+                              *file = string_at(reader, whole.true_file ? whole.true_file : record->file);
     if (!function || !file)
         return NULL;
-    bool relative = file->text[0] != '/' && file->text[0] != '<';
-    g_autofree char *path =
-        relative ? g_build_filename(reader->image->directory, file->text, NULL) : g_strdup(file->text);
-    return run_frame(reader->run, (struct frame){.python = true,
-                                                 .function = function->text,
-                                                 .file = file->text,
-                                                 .path = path,
-                                                 .line = record->line,
-                                                 .is_users = !is_library_file(file->text),
-                                                 .shows = what_frame_shows(file->text, function->text)});
+    g_autofree char *path = absolute(reader->image, file->text);
+    struct frame frame = {.python = true,
+                          .function = function->text,
+                          .file = file->text,
+                          .path = path,
+                          .line = record->line,
+                          .sent_as = whole.true_file ? text_at(reader, record->file) : NULL,
+                          .cell = whole.cell,
+                          .source = text_at(reader, whole.source),
+                          .shows = what_frame_shows(file->text, function->text)};
+    frame.owner = owner_of(reader->image, &frame);
+    frame.is_users = frame.owner >= OWNER_STARTED;
+    return run_frame(reader->run, frame);
 }
 
 const void *read_stack(struct reader *reader, const struct mleak_stack *record)

@@ -27,7 +27,8 @@ static gboolean equal_frames(gconstpointer first, gconstpointer second)
 {
     const struct frame *one = first, *other = second;
     return one->module == other->module && one->address == other->address &&
-           one->function == other->function && one->path == other->path && one->line == other->line;
+           one->function == other->function && one->path == other->path && one->line == other->line &&
+           one->owner == other->owner;
 }
 
 static void process_free(struct process *process)
@@ -120,6 +121,8 @@ const struct frame *run_frame(struct run *run, struct frame frame)
     frame.function = run_string(run, frame.function);
     frame.file = run_string(run, frame.file);
     frame.path = run_string(run, frame.path);
+    frame.sent_as = run_string(run, frame.sent_as);
+    frame.source = run_string(run, frame.source);
     return intern(run, run->frames, &frame, sizeof frame);
 }
 

@@ -42,7 +42,7 @@ struct site {
     uint32_t id; /* the same in every copy of one capture */
     enum mleak_resource resource;
     const struct stack *stack;        /* or NULL */
-    const struct stack *requester;    /* what the main thread was at, if a library's own allocated; or NULL */
+    const struct stack *requester;    /* the user's line that a library's thread worked for, or NULL */
     const struct pool *pool;          /* or NULL */
     const struct handle_names *names; /* or NULL */
     const struct loop *loop;          /* the innermost that it is in, or NULL */

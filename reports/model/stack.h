@@ -3,6 +3,8 @@
 #ifndef MLEAK_MODEL_STACK_H
 #define MLEAK_MODEL_STACK_H
 
+#include "common/ownership.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -37,8 +39,11 @@ struct frame {
     const char *function, *file; /* Python */
     const char *path;            /* `file`, made absolute */
     unsigned line;
-    bool is_users;
-    unsigned cell; /* its number, if the file is a notebook's cell and that is known; or 0 */
+    enum owner owner;
+    bool is_users;       /* from OWNER_STARTED up */
+    const char *sent_as; /* what cloudpickle called its file, or NULL */
+    const char *source;  /* the text of its line, if that is in a cell; or NULL */
+    unsigned cell;       /* its number, if the file is a notebook's cell and that is known; or 0 */
     unsigned shows;
 };
 

@@ -9,6 +9,9 @@ struct trace {
     const struct location *culprit; /* or NULL */
     const char *source;             /* its text, or NULL */
     const struct source_file *file; /* which has the lines around it, if there is a `source` */
+    /* The culprit of releases that knew less of whose code is whose, or NULL. Baselines have its id. */
+    const struct location *former;
+    const char *former_source;
 };
 
 #endif

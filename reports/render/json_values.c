@@ -47,6 +47,7 @@ json_t *location_json(const void *item)
     put_field(object, "function", text_json(location->function));
     put_field(object, "file", text_json(location->file));
     put_field(object, "line", location->file ? json_integer(location->line) : NULL);
+    put_field(object, "cell", frame->cell ? json_integer(frame->cell) : NULL);
     put_field(object, "module", frame->module ? text_json(frame->module->name) : NULL);
     put_field(object, "offset",
               frame->python ? NULL : json_integer((json_int_t)(frame->address & INT64_MAX)));

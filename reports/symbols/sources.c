@@ -4,10 +4,9 @@
 
 enum { LARGEST_SOURCE = 16 << 20, LONGEST_LINE = 240 };
 
-static void add_lines(struct names *names, struct source_file *source, const char *text)
+static void add_lines(struct names *names, struct source_file *source, const char *text, unsigned number)
 {
-    const char *line = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text;
-    for (unsigned number = 1; *line; number++) {
+    for (const char *line = g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text; *line; number++) {
         size_t length = strcspn(line, "\r\n"), kept = MIN(length, LONGEST_LINE);
         while (kept && kept < length && (line[kept] & 0xc0) == 0x80) /* not within a letter */
             kept--;
@@ -30,7 +29,20 @@ const struct source_file *read_source(struct names *names, const char *path)
     if (stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size && file.st_size <= LARGEST_SOURCE &&
         g_file_get_contents(path, &text, NULL, NULL)) {
         source->modified_ns = (uint64_t)file.st_mtim.tv_sec * 1000000000 + (uint64_t)file.st_mtim.tv_nsec;
-        add_lines(names, source, text);
+        add_lines(names, source, text, 1);
     }
     return source;
+}
+
+void add_cell_sources(struct names *names, const struct run *run)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, run->frames);
+    for (const struct frame *frame; g_hash_table_iter_next(&each, (void **)&frame, NULL);) {
+        if (!frame->source)
+            continue;
+        struct source_file *source = g_hash_table_lookup(names->sources, frame->path);
+        add_lines(names, source ? source : names_add_source(names, frame->path, 0), frame->source,
+                  frame->line);
+    }
 }

@@ -21,6 +21,8 @@ struct symbols *symbols_new(const struct run *run)
         (struct symbols){run->names ? run->names : names_new(), run->names != NULL,
                          g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)elf_file_close),
                          g_hash_table_new(NULL, NULL), g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    if (!symbols->packed)
+        add_cell_sources(symbols->names, run);
     return symbols;
 }
 
@@ -61,9 +63,9 @@ static GArray *locate(struct symbols *symbols, const struct frame *frame)
 {
     GArray *locations = g_array_new(false, false, sizeof(struct location));
     if (frame->python) {
-        enum code_kind kind = frame->is_users             ? CODE_USERS
-                              : is_python_plumbing(frame) ? CODE_PLUMBING
-                                                          : CODE_LIBRARY;
+        enum code_kind kind = frame->is_users                                                ? CODE_USERS
+                              : frame->owner == OWNER_GENERATED || is_python_plumbing(frame) ? CODE_PLUMBING
+                                                                                             : CODE_LIBRARY;
         struct location location = {frame,       frame->function, frame->file, frame->path,
                                     frame->line, false,           kind};
         return g_array_append_val(locations, location);

@@ -4,6 +4,7 @@
 #include "shim/base/notice.h"
 #include "shim/base/thread.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -36,10 +37,10 @@ static bool one_slip_apart(const char *typed, size_t length, const char *known)
 static void notice_misspelt_names(void)
 {
 #define X(field, name, ...) name,
-    static const char *const names[] = {OPTIONS(X) "MLEAK_DIR", "MLEAK_RUN"};
+    static const char *const names[] = {OPTIONS(X) MINE_VARIABLE, "MLEAK_DIR", "MLEAK_RUN"};
 #undef X
 #define X(field, name, ...) name ", "
-    static const char all_names[] = OPTIONS(X) "MLEAK_DIR and MLEAK_RUN";
+    static const char all_names[] = OPTIONS(X) MINE_VARIABLE ", MLEAK_DIR and MLEAK_RUN";
 #undef X
     for (char **entry = environ; entry && *entry; entry++) {
         size_t length = strcspn(*entry, "=");
@@ -57,6 +58,11 @@ void options_read(void)
     read_option(&options.field, name, parse, choices);
     OPTIONS(X)
 #undef X
+    const char *mine = variable(MINE_VARIABLE);
+    if (mine && is_package_list(mine))
+        snprintf(options.own.named, sizeof options.own.named, "%s", mine);
+    else if (mine)
+        notice(MINE_VARIABLE "=%s is not valid and is ignored; use " PACKAGES_CHOICES, mine);
     notice_misspelt_names();
     if (!options.max_capture)
         options.max_capture = options.exact ? EXACT_CAPTURE : SAMPLED_CAPTURE;

@@ -2,6 +2,7 @@
 #ifndef MLEAK_BASE_OPTIONS_H
 #define MLEAK_BASE_OPTIONS_H
 
+#include "common/ownership.h"
 #include "common/values.h"
 
 /* X(field, variable, parser, valid choices, default) */
@@ -19,6 +20,7 @@ struct options {
 #define X(field, ...) uint64_t field;
     OPTIONS(X)
 #undef X
+    struct own_packages own;
 };
 
 extern struct options options;

@@ -23,6 +23,11 @@ void settings_note(const char *name, const char *value)
     note(name, value, false);
 }
 
+void settings_note_variable(const char *name, const char *value)
+{
+    note(name, value, true);
+}
+
 void settings_note_variables(void)
 {
     static const char *const names[] = {DEVICE_VARIABLES, "MALLOC_ARENA_MAX", "MALLOC_CONF", "PYTHONMALLOC"};

@@ -3,6 +3,7 @@
 #define MLEAK_GAUGES_SETTINGS_H
 
 void settings_note(const char *name, const char *value);
+void settings_note_variable(const char *name, const char *value);
 
 /* From a fixed list: the rest of the environment may hold secrets. */
 void settings_note_variables(void);

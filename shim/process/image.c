@@ -7,6 +7,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/gauges/settings.h"
 #include "shim/process/children.h"
+#include "shim/process/package.h"
 #include "shim/process/reporter.h"
 #include "shim/process/tree.h"
 #include "shim/search/page_map.h"
@@ -56,6 +57,7 @@ bool image_begin(const char *executable, uint32_t flags)
     if (!tracker_prepare(tree_folder()))
         return false;
     describe_process(flags);
+    package_note();
     if (!(flags & MLEAK_IMAGE_FORKED))
         settings_note_environment();
     return has_own_capture = tracker_start();

@@ -2,6 +2,7 @@
 
 #include "common/folder.h"
 #include "shim/base/options.h"
+#include "shim/process/package.h"
 #include "shim/tracker/state.h"
 
 #include <dlfcn.h>
@@ -13,7 +14,7 @@
 #define SEPARATORS " :"
 
 #define X(field, name, ...) name "=",
-static const char *const names[] = {TREE_VARIABLE "=", OPTIONS(X)};
+static const char *const names[] = {TREE_VARIABLE "=", MINE_VARIABLE "=", PACKAGE_VARIABLE "=", OPTIONS(X)};
 #undef X
 
 static struct {

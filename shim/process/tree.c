@@ -38,10 +38,8 @@ bool tree_join(void)
 }
 
 /* Not setenv, which allocates, and which some programs replace. */
-static void export_token(void)
+void tree_export(char *entry)
 {
-    static char token[PATH_MAX + MLEAK_HOST_SIZE + 32];
-    format_tree_token(token, sizeof token, TREE_VARIABLE "=", folder);
     size_t count = 0;
     while (environ && environ[count])
         count++;
@@ -51,9 +49,9 @@ static void export_token(void)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (strncmp(environ[i], token, sizeof TREE_VARIABLE) != 0)
+        if (strncmp(environ[i], entry, strcspn(entry, "=") + 1) != 0)
             entries[kept++] = environ[i];
-    entries[kept] = token;
+    entries[kept] = entry;
     environ = entries;
 }
 
@@ -65,7 +63,9 @@ void tree_create(void)
                folder, error_text(errno));
         folder[0] = '\0';
     }
-    export_token();
+    static char token[PATH_MAX + MLEAK_HOST_SIZE + 32];
+    format_tree_token(token, sizeof token, TREE_VARIABLE "=", folder);
+    tree_export(token);
 }
 
 bool tree_is_root(void)

@@ -11,6 +11,9 @@ bool tree_join(void);
 /* Makes a new tree, which this process's descendants will join. On failure they record nothing. */
 void tree_create(void);
 
+/* Puts "NAME=VALUE", which must last, into the environment that this process's descendants get. */
+void tree_export(char *entry);
+
 bool tree_is_root(void);
 
 /* Empty if there is nowhere to record. */

@@ -1,6 +1,5 @@
 #include "shim/stack/python_frames.h"
 
-#include "common/system.h"
 #include "cpython/frames.h"
 #include "cpython/lines.h"
 #include "cpython/strings.h"
@@ -8,6 +7,7 @@
 #include "shim/base/pages.h"
 #include "shim/base/thread.h"
 #include "shim/stack/python.h"
+#include "shim/stack/python_files.h"
 #include "shim/writer/writer.h"
 
 #include <limits.h>
@@ -89,7 +89,7 @@ SLOW_PATH static enum python_frame_kind classify(uintptr_t code)
     if (strcmp(name, "_find_and_load") == 0)
         return IMPORT_MACHINERY;
     bool is_module = strcmp(name, "<module>") == 0 || strcmp(name, "_run_module_as_main") == 0;
-    if (is_library_file(read_string(CPYTHON_POINTER(&here, code, code.file))))
+    if (owner_of_file(read_string(CPYTHON_POINTER(&here, code, code.file)), &options.own) < OWNER_STARTED)
         return is_module ? LIBRARY_MODULE : LIBRARY_FUNCTION;
     return is_module ? USER_MODULE : USER_FUNCTION;
 }
@@ -140,7 +140,7 @@ mleak_ref python_frame_record(const struct python_frame *frame)
     struct mleak_python_frame record = {
         .function = code->function, .file = code->file, .line = line_of(frame, code)};
     if (record.function && record.file)
-        slot->record = capture_intern(MLEAK_RECORD_PYTHON_FRAME, &record, sizeof record);
+        slot->record = python_record_with_origin(frame->address, record);
     return slot->record;
 }
 

@@ -79,7 +79,11 @@ void add_wait(int epoch, int seconds)
 
 static const struct stack *add_line(const struct stack *caller, bool is_users, unsigned shows)
 {
-    struct frame frame = {.python = true, .function = "main", .is_users = is_users, .shows = shows};
+    struct frame frame = {.python = true,
+                          .function = "main",
+                          .owner = is_users ? OWNER_USER : OWNER_LIBRARY,
+                          .is_users = is_users,
+                          .shows = shows};
     frame.file = frame.path = "/nonexistent/job.py";
     frame.line = g_hash_table_size(run->frames) + 1;
     struct stack stack = {run_frame(run, frame), caller, shows | (caller ? caller->shows : 0)};
