@@ -1,5 +1,6 @@
 #include "reports/pack/pack.h"
 
+#include "reports/load/cells.h"
 #include "reports/load/keepers.h"
 #include "reports/load/modules.h"
 #include "reports/load/pack_layout.h"
@@ -20,12 +21,15 @@ static GVariant *shared_bytes(GBytes *bytes)
     return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, true);
 }
 
-static GVariant *captures_of(const struct run *run)
+static GVariant *captures_of(const struct run *run, bool with_source)
 {
     g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE(PACK_CAPTURES));
-    FOR_EACH (const struct image, image, run->images)
+    FOR_EACH (const struct image, image, run->images) {
+        g_autoptr(GBytes) capture =
+            with_source ? g_bytes_ref(image->capture) : capture_without_cells(image->capture);
         g_variant_builder_add(&list, "(^ayb@ay)", last_part(image->path), (gboolean)image->running,
-                              shared_bytes(image->capture));
+                              shared_bytes(capture));
+    }
     return g_variant_builder_end(&list);
 }
 
@@ -60,8 +64,10 @@ static GPtrArray *frames_in_use(const struct run *run)
 {
     g_autoptr(GPtrArray) stacks = g_ptr_array_new();
     FOR_EACH (const struct image, image, run->images) {
-        FOR_EACH (const struct site, site, image->sites)
+        FOR_EACH (const struct site, site, image->sites) {
             g_ptr_array_add(stacks, (void *)site->stack);
+            g_ptr_array_add(stacks, (void *)site->requester);
+        }
         FOR_EACH (const struct loop, loop, image->loops)
             g_ptr_array_add(stacks, (void *)loop->stack);
         FOR_EACH (const struct snapshot, snapshot, image->snapshots)
@@ -190,7 +196,7 @@ GString *pack_run(const struct run *run, struct symbols *symbols, bool with_sour
 {
     g_autoptr(GPtrArray) frames = frames_in_use(run), locations = g_ptr_array_new();
     GVariant *parts[PART_COUNT];
-    parts[PART_CAPTURES] = captures_of(run);
+    parts[PART_CAPTURES] = captures_of(run, with_source);
     parts[PART_KEEPERS] = keepers_of(run, with_source);
     parts[PART_DEATHS] = borrowed_bytes(run->death_files->data, run->death_files->len);
     parts[PART_CHILD_NOTES] = borrowed_bytes(run->child_note_files->data, run->child_note_files->len);
