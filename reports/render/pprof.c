@@ -1,5 +1,6 @@
 /* A gzipped perftools.profiles.Profile. It needs only varints and nesting, which is less than generated
  * protobuf code would take to call. */
+#include "reports/model/native_names.h"
 #include "reports/render/render.h"
 #include "reports/render/sentences.h"
 
@@ -79,7 +80,7 @@ static uint64_t location_id(struct profile *profile, const struct location *loca
     g_hash_table_insert(profile->locations, (void *)location, GUINT_TO_POINTER(id));
     g_autoptr(GString) part = g_string_new(NULL), line = g_string_new(NULL);
     g_autofree char *name =
-        location->function ? g_strdup(location->function) : SENTENCE(put_location, location);
+        location->function ? readable_function(location) : SENTENCE(put_location, location);
     const struct module *module = location->frame->module;
     put_integer(part, FUNCTION_ID, id);
     put_integer(part, FUNCTION_NAME, string_index(profile, name));

@@ -1,4 +1,5 @@
 /* SARIF 2.1.0, which code scanning shows beside the line. */
+#include "reports/model/native_names.h"
 #include "reports/render/accumulations.h"
 #include "reports/render/json.h"
 #include "reports/render/keepers.h"
@@ -51,19 +52,18 @@ static json_t *place_json(const struct sarif *sarif, const struct location *loca
                           const struct process *process)
 {
     const struct module *module = location ? location->frame->module : NULL;
-    const char *path = location && location->path ? location->path
-                       : module                   ? module->path
-                                                  : process->image->executable;
+    bool has_file = location && location->path && !location->frame->cell;
+    const char *path = has_file ? location->path : module ? module->path : process->image->executable;
     json_t *physical = json_pack("{so}", "artifactLocation", artifact_json(sarif, path, process));
     json_t *object = json_pack("{so}", "physicalLocation", physical);
     if (!location)
         return object;
-    if (location->path && location->line)
+    if (has_file && location->line)
         put_field(physical, "region", json_pack("{sI}", "startLine", (json_int_t)location->line));
     if (location->function)
-        put_field(
-            object, "logicalLocations",
-            json_pack("[{soss}]", "fullyQualifiedName", text_json(location->function), "kind", "function"));
+        put_field(object, "logicalLocations",
+                  json_pack("[{soss}]", "fullyQualifiedName", taken_json(readable_function(location)), "kind",
+                            "function"));
     put_field(object, "message", message_json(SENTENCE(put_location, location)));
     return object;
 }

@@ -1,5 +1,7 @@
 #include "reports/render/words.h"
 
+#include "reports/model/native_names.h"
+
 #include <math.h>
 #include <signal.h>
 
@@ -146,20 +148,50 @@ void put_native_name(GString *out, const char *name)
 
 void put_function(GString *out, const struct location *location)
 {
-    if (location->frame->python)
-        put_shortened(out, location->function, LONGEST_FUNCTION);
-    else
-        put_native_name(out, location->function);
+    const char *function = location->function;
+    if (location->frame->python) {
+        put_shortened(out, function, LONGEST_FUNCTION);
+        return;
+    }
+    g_autofree char *brief = brief_rust_name(function);
+    brief = brief ? brief : start_of_cxx_symbol(function);
+    put_native_name(out, brief ? brief : function);
+}
+
+/* What follows the last folder whose name begins with `mark`, or NULL. */
+static const char *beneath_folder(const char *path, const char *mark)
+{
+    const char *folder = g_strrstr(path, mark), *end = folder ? strchr(folder + strlen(mark) - 1, '/') : NULL;
+    return end && end[1] ? end + 1 : NULL;
+}
+
+const char *shown_file(const struct location *location)
+{
+    static const char *const roots[] = {"/site-packages/", "/dist-packages/", "/lib/python3",
+                                        "/lib64/python3"};
+    bool is_installed = location->frame->python && !location->frame->is_users;
+    for (size_t i = 0; is_installed && i < G_N_ELEMENTS(roots); i++) {
+        const char *from_package = beneath_folder(location->file, roots[i]);
+        if (from_package)
+            return from_package;
+    }
+    return last_part(location->file);
 }
 
 void put_location(GString *out, const struct location *location)
 {
     const struct frame *frame = location->frame;
+    bool is_named = location->function && *location->function; /* an assembler's label may leave no name */
     if (location->file) {
-        put_untrusted(out, last_part(location->file));
-        g_string_append_printf(out, ":%u%s", location->line, location->function ? " in " : "");
+        if (frame->cell) {
+            g_string_append_printf(out, "cell %u, line ", frame->cell);
+        } else {
+            put_untrusted(out, shown_file(location));
+            g_string_append_c(out, ':');
+        }
+        g_string_append_printf(out, "%u%s", location->line, is_named ? " in " : "");
     }
-    if (location->function) {
+    if (is_named) {
         put_function(out, location);
     } else if (!location->file) {
         put_untrusted(out, frame->module ? frame->module->name : "generated code");

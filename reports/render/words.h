@@ -26,7 +26,10 @@ void put_native_name(GString *out, const char *name);
 /* Likewise. The location must have a function. */
 void put_function(GString *out, const struct location *location);
 
-/* "train.py:12 in main", "Cache::Read", "libfoo.so+0x1a2b" */
+/* The user's "train.py", a library's "torch/nn/functional.py". The location must have a file. */
+const char *shown_file(const struct location *location);
+
+/* "train.py:12 in main", "cell 3, line 4 in features", "Cache::Read", "libfoo.so+0x1a2b" */
 void put_location(GString *out, const struct location *location);
 
 /* The same, without the function where the line is known. */
