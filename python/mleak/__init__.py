@@ -6,6 +6,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
 __all__ = ["step"]
 
@@ -28,6 +29,13 @@ def step() -> None:
     global _mark
     _mark = _mark or _find_mark()
     _mark()
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Adds %mleak. IPython calls this on `%load_ext mleak`."""
+    from mleak.notebook._magic import show_report
+
+    shell.register_magic_function(show_report, "line", "mleak")
 
 
 def __getattr__(name: str) -> object:

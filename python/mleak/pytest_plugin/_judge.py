@@ -48,12 +48,6 @@ class Settings:
         return {self.repeats * interval // INTERVALS for interval in range(INTERVALS + 1)}
 
 
-def own_capture() -> Path | None:
-    folder = os.environ.get("MLEAK_TREE", "").partition(":")[2]
-    # An exec begins another capture, with a later time in its name.
-    return max(Path(folder).glob(f"{os.getpid()}-*.mleak"), default=None) if folder else None
-
-
 def record_exactly(on: bool) -> None:
     """A few repeats leak too little to sample, and a whole session allocates too much to record."""
     if switch := getattr(ctypes.PyDLL(None), "mleak_record_exactly", None):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
 import signal
@@ -14,13 +13,10 @@ import threading
 import pytest
 
 from mleak import _installation
+from mleak._recording import shim_is_loaded
 
 # Holds what the variables were before the restart, and so also says that there has been one.
 ORIGINALS = "MLEAK_PYTEST_ORIGINALS"
-
-
-def shim_is_loaded() -> bool:
-    return hasattr(ctypes.CDLL(None), "mleak_mark_step")
 
 
 def _is_xdist_worker() -> bool:

@@ -11,6 +11,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 import mleak
+from mleak import _recording
 
 from . import _judge, _preload
 
@@ -28,7 +29,7 @@ class LeakFinder:
     def __init__(self, config: pytest.Config) -> None:
         self.every_test: bool = config.option.mleak_all
         self.suppressions = [config.rootpath / name for name in config.getini("mleak_suppressions")]
-        self.capture = _judge.own_capture() if _preload.shim_is_loaded() else None
+        self.capture = _recording.own_capture() if _recording.shim_is_loaded() else None
         _judge.pause_search_for_keepers()
         self.failures: dict[str, str] = {}
         self.judged: set[str] = set()
