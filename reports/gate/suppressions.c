@@ -1,5 +1,6 @@
 #include "reports/gate/suppressions.h"
 
+#include "reports/model/native_names.h"
 #include "reports/support/files.h"
 
 enum { LARGEST_FILE_MIB = 1, MOST_ENTRIES = 10000, LONGEST_PATTERN = 4096 };
@@ -174,17 +175,28 @@ static bool is_the_file(const struct entry *entry, const char *path)
     return glob_matches(entry->file, path) || glob_matches(entry->in_folder, path);
 }
 
+/* Rust's match as they are stored, as JSON gives them, and as the text does. */
+static bool function_matches(const char *glob, const struct location *location)
+{
+    if (glob_matches(glob, location->function))
+        return true;
+    g_autofree char *brief =
+        location->function && !location->frame->python ? brief_rust_name(location->function) : NULL;
+    g_autofree char *full = brief ? readable_function(location) : NULL;
+    return glob_matches(glob, brief) || glob_matches(glob, full);
+}
+
 static bool entry_matches(const struct entry *entry, const struct location *location, bool is_caller)
 {
     const char *module = location->frame->module ? location->frame->module->path : NULL;
-    if (glob_matches(entry->anywhere, location->function) || glob_matches(entry->anywhere, location->path) ||
+    if (function_matches(entry->anywhere, location) || glob_matches(entry->anywhere, location->path) ||
         glob_matches(entry->anywhere, module))
         return true;
     if (!entry->file || is_caller || !(is_the_file(entry, location->path) || is_the_file(entry, module)))
         return false;
     char line[16];
     g_snprintf(line, sizeof line, "%u", location->line);
-    return glob_matches(entry->place, location->function) || glob_matches(entry->place, line);
+    return function_matches(entry->place, location) || glob_matches(entry->place, line);
 }
 
 static GPtrArray *entries_for(struct suppressions *suppressions, const struct location *location,

@@ -1,4 +1,5 @@
 /* What the page's script reads: the JSON report with more to draw from, and the call tree. */
+#include "reports/model/native_names.h"
 #include "reports/render/accumulations.h"
 #include "reports/render/json.h"
 #include "reports/render/keepers.h"
@@ -34,9 +35,9 @@ static json_t *frame_json(const void *item)
     const struct location *location = item;
     const struct module *module = location->frame->module;
     const char *where = location->path ? location->path : module ? module->path : "";
-    return json_pack("[oiboo]", taken_json(SENTENCE(put_location, location)), (int)location->kind,
-                     location->frame->python, text_json(location->function ? location->function : ""),
-                     text_json(where));
+    return json_pack(
+        "[oiboo]", taken_json(SENTENCE(put_location, location)), (int)location->kind, location->frame->python,
+        location->function ? taken_json(readable_function(location)) : json_string(""), text_json(where));
 }
 
 /* [name, type] for each step */

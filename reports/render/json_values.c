@@ -1,5 +1,7 @@
 #include "reports/render/json.h"
 
+#include "reports/model/native_names.h"
+
 #include <math.h>
 
 json_t *text_json(const void *bytes)
@@ -44,7 +46,7 @@ json_t *location_json(const void *item)
     const struct location *location = item;
     const struct frame *frame = location->frame;
     json_t *object = json_pack("{ss}", "language", frame->python ? "python" : "native");
-    put_field(object, "function", text_json(location->function));
+    put_field(object, "function", taken_json(readable_function(location)));
     put_field(object, "file", text_json(location->file));
     put_field(object, "line", location->file ? json_integer(location->line) : NULL);
     put_field(object, "cell", frame->cell ? json_integer(frame->cell) : NULL);

@@ -31,6 +31,13 @@ def test_other_formats_have_the_full_name(mleak, scheme):
     mleak.command("report", "--write=pprof=profile", "--write=sarif=results")
     assert full.encode() in gzip.decompress((mleak.folder / "profile").read_bytes())
     assert json.dumps(full) in (mleak.folder / "results").read_text()
+    assert full in [frame.get("function") for frame in mleak.report()["findings"][0]["stack"]]
+
+
+def test_a_suppression_may_use_the_name_that_is_shown(mleak, scheme):
+    for name, status in (("leak::Store::keep$", 0), ("as leak::Keep>::keep", 0), ("leak::Store::other", 1)):
+        (mleak.folder / "known").write_text(f"leak:{name}")
+        mleak.command("check", "--suppressions", "known", status=status)
 
 
 def test_stored_ids_and_suppressions_still_match(mleak, scheme):
