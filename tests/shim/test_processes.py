@@ -29,7 +29,7 @@ def test_one_leak_in_eight_workers_is_one_finding(mleak):
     assert {(worker["parent"], worker["end"]) for worker in workers} == {(main["pid"], "exited")}
     assert text.count("mleak:") == 1
     assert "In 8 processes" in text
-    assert text.count(" worker ") == 8
+    assert "   8 alike  worker " in text
 
 
 def test_helpers_are_listed_and_judged_only_on_request(mleak, build):
