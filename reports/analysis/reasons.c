@@ -51,13 +51,28 @@ unsigned count_rises(const struct episode *episode)
     return rises;
 }
 
+/* A notebook's cells and a pool's tasks are the user's code in a library's loop. */
+static bool spans_turns(const struct judge *judge, const struct episode *episode, const struct site *site)
+{
+    for (const struct loop *loop = site->loop; loop; loop = loop->outer) {
+        struct mleak_level turns[MOST_POINTS];
+        mleak_resample(loop->history, loop->history_length, judge->image->epoch_shift, turns,
+                       episode->last + 1);
+        if (!(loop->stack->shows & SHOWS_RESULT) && !is_users_loop(loop) &&
+            turns[episode->last].count - turns[episode->first].count >= MANY_RISES)
+            return true;
+    }
+    return false;
+}
+
 /* A quick loop may fit into one epoch, but it leaves many blocks. */
 bool came_at_once(const struct judge *judge, const struct episode *episode, const struct site *tallest)
 {
     if (tallest->was_filled && !tallest->was_enlarged && tallest->peak_count < FEWEST_RISES)
         return true; /* its size was settled when it was mapped */
     if (count_rises(episode) >= FEWEST_RISES &&
-        !(judge->image->has_phases && tallest->stack && tallest->stack->shows & SHOWS_RESULT))
+        !(judge->image->has_phases && tallest->stack && tallest->stack->shows & SHOWS_RESULT &&
+          !spans_turns(judge, episode, tallest)))
         return false;
     return !is_in_users_loop(tallest) || episode->curves->count.value[episode->last] < FEWEST_RISES;
 }

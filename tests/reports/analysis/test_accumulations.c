@@ -214,9 +214,22 @@ TEST(a_full_keeper_leaks_unless_what_followed_is_within_the_error_of_sampling)
     assert_string_equal(with_full_deque(95, 1.1), "leak per mark");
 }
 
+TEST(results_that_many_of_a_library_s_turns_keep_did_not_come_at_once)
+{
+    start_job();
+    struct loop *cells = add_loop(0, 30, 30);
+    cells->stack = librarys_line(NULL, 0);
+    struct site *site = add_growth(cells, 0, 30, 100);
+    site->stack = librarys_line(site->stack, SHOWS_RESULT);
+    EXPECT("stopped");
+    HOLD(site, 100 * ramp(e, 10, 14)); /* within a few */
+    EXPECT("loaded");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(results_that_many_of_a_library_s_turns_keep_did_not_come_at_once),
         cmocka_unit_test(growth_is_named_from_sixteen_floors),
         cmocka_unit_test(handles_accumulate_by_their_count),
         cmocka_unit_test(the_lines_of_one_loop_may_be_large_only_together),
