@@ -33,13 +33,13 @@ struct module {
 enum { SHOWS_TRAINING = 1, SHOWS_TEARDOWN = 2, SHOWS_RESULT = 4, SHOWS_EVENT_LOOP = 8 };
 
 struct frame {
-    bool python;
     const struct module *module; /* native; NULL for generated code */
     uint64_t address;
     const char *function, *file; /* Python */
     const char *path;            /* `file`, made absolute */
     unsigned line;
     enum owner owner;
+    bool python;
     bool is_users;       /* from OWNER_STARTED up */
     const char *sent_as; /* what cloudpickle called its file, or NULL */
     const char *source;  /* the text of its line, if that is in a cell; or NULL */
