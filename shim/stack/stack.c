@@ -123,12 +123,25 @@ const struct stack *stack_of_python(void)
     return &merged;
 }
 
+static const struct python_frame *users_line(void)
+{
+    for (size_t i = 0; i < python_count; i++)
+        if (pythons[i].kind == USER_MODULE || pythons[i].kind == USER_FUNCTION)
+            return &pythons[i];
+    return NULL;
+}
+
+bool stack_has_users_line(void)
+{
+    return users_line() != NULL;
+}
+
 const struct stack *stack_brief(void)
 {
+    const struct python_frame *line = users_line();
     merged.depth = merged.loading = merged.in_loader = 0;
-    for (size_t i = 0; i < python_count && !merged.depth; i++)
-        if (pythons[i].kind == USER_MODULE || pythons[i].kind == USER_FUNCTION)
-            merged.frames[merged.depth++] = record_of(&pythons[i]);
+    if (line)
+        merged.frames[merged.depth++] = record_of(line);
     return &merged;
 }
 

@@ -37,6 +37,9 @@ const struct stack *stack_whole(void);
 
 const struct stack *stack_of_python(void);
 
+/* Whether any of the Python frames is the user's. */
+bool stack_has_users_line(void);
+
 /* Only the user's innermost line: enough to say which import took the memory. */
 const struct stack *stack_brief(void);
 

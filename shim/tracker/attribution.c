@@ -1,12 +1,13 @@
 #include "shim/tracker/attribution.h"
 
 #include "shim/base/options.h"
+#include "shim/stack/python.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/state.h"
 
 #include <assert.h>
 
-static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool, bool is_object)
+static struct mleak_site *find_site(enum mleak_resource resource, mleak_ref pool, bool is_object)
 {
     assert(this_thread.busy);
     enum activity activity = stack_begin(tracker.clock.paused);
@@ -28,6 +29,15 @@ static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool
     if (!site->loop && !(site->flags & MLEAK_SITE_OVERFLOW))
         site->loop = loop;
     site_cache_put(&tracker.sites, key, site);
+    return site;
+}
+
+static struct mleak_site *site_here(enum mleak_resource resource, mleak_ref pool, bool is_object)
+{
+    struct mleak_site *site = find_site(resource, pool, is_object);
+    if (!this_thread.is_main && python.readable &&
+        !(site->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_OVERFLOW)) && !stack_has_users_line())
+        tracker.requesters.latest = site;
     return site;
 }
 

@@ -114,6 +114,8 @@ void tracker_leave(void)
 
 void tracker_leave_quietly(void)
 {
+    if (UNLIKELY(tracker.requesters.latest))
+        requesters_follow(&tracker.requesters);
     lock_release(&own->lock);
     set_busy(false);
 }

@@ -6,6 +6,7 @@
 #include "shim/clock/work_clock.h"
 #include "shim/gauges/gauges.h"
 #include "shim/sites/loops.h"
+#include "shim/sites/requesters.h"
 #include "shim/sites/sites.h"
 #include "shim/snapshot/snapshots.h"
 #include "shim/tables/failures.h"
@@ -25,6 +26,7 @@ struct tracker {
     struct live_table live;
     struct site_index sites;
     struct loop_table loops;
+    struct requesters requesters;
     struct gauges gauges;
     struct sampler sampler;
     struct range_table ranges;
