@@ -30,6 +30,17 @@ enum mleak_resource {
         MLEAK_RESOURCE_COUNT
 };
 
+/* Where memory runs out. Shared memory is left out, as what a process uses of it is among its mappings. */
+enum mleak_place { MLEAK_ON_HOST, MLEAK_ON_GPU, MLEAK_PLACE_COUNT };
+
+/* MLEAK_PLACE_COUNT for a resource that counts for neither. */
+static inline enum mleak_place mleak_place_of(unsigned resource)
+{
+    return resource == MLEAK_HEAP || resource == MLEAK_MAPPING || resource == MLEAK_PINNED ? MLEAK_ON_HOST
+           : resource == MLEAK_GPU                                                         ? MLEAK_ON_GPU
+                                   : MLEAK_PLACE_COUNT;
+}
+
 /* X(id, explanation). Each is a bit of mleak_header.losses: append only. */
 #define MLEAK_LOSSES(X)                                                                                    \
     X(NO_SPACE, "its capture could not grow (full disk, file size limit or lost access)")                  \
@@ -86,8 +97,9 @@ enum {
     MLEAK_SITE_FILLED = 64,    /* pages of one of its mappings were seen to come into use */
     MLEAK_SITE_SEGMENTS = 128, /* holds what lies beneath its pool's blocks, and is never added to them */
     /* What Python was doing when the site last lost most of what it held: */
-    MLEAK_SITE_DROPPED = 256, /* an assignment, a `del`, or a call such as `clear` */
-    MLEAK_SITE_RETURNED = 512 /* anything else, such as returning from a function */
+    MLEAK_SITE_DROPPED = 256,  /* an assignment, a `del`, or a call such as `clear` */
+    MLEAK_SITE_RETURNED = 512, /* anything else, such as returning from a function */
+    MLEAK_SITE_ADDED = 1024    /* it has gained bytes since it saved `bytes_at_mark` */
 };
 
 enum {
@@ -147,7 +159,10 @@ enum mleak_obstacle {
     X(heap_read_ns)    /* the same for the allocator's totals */                                         \
     X(waited_ns)       /* asleep, beyond what `work_ns` counts of that */                                \
     X(backward_passes) /* of PyTorch's autograd engine */                                                \
-    X(requests)        /* that came over connections which the process had accepted */
+    X(requests)        /* that came over connections which the process had accepted */                   \
+    X(most_on_host)    /* seen within the epoch that the sample begins, as a mark counts it; or 0 */     \
+    X(most_on_gpu)     /* likewise */                                                                    \
+    X(most_recorded)   /* the same for the sum of the host's sites */
 
 enum {
     MLEAK_IMAGE_ROOT = 1,

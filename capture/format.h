@@ -36,6 +36,7 @@ enum mleak_record_type {
     MLEAK_RECORD_START,
     MLEAK_RECORD_OUTCOME,
     MLEAK_RECORD_LOOP,
+    MLEAK_RECORD_HOST_REFUSAL,
     MLEAK_RECORD_TYPE_END
 };
 
@@ -133,6 +134,9 @@ struct mleak_site {
     uint32_t halvings;    /* of what it holds, since its peak */
     mleak_ref dropped_at; /* with MLEAK_SITE_DROPPED, the statement's Python frames; may lie after the site */
     mleak_ref requester;  /* on a library's own thread, the user's line that it mostly worked for */
+    uint32_t mark_serial; /* `bytes_at_mark` is set if this is the serial of its place's mark; if not, see
+                             `bytes` */
+    float bytes_at_mark;  /* less the pages of large blocks that were found untouched */
 };
 
 /* A Python loop, as reached through one stack. It is looked at whenever something is recorded within it. */
@@ -153,6 +157,16 @@ struct mleak_total {
     int64_t bytes, peak;
     uint32_t peak_serial; /* goes up with each new peak */
     uint32_t unused;
+};
+
+/* The moment at which the process had most memory in one place, to within about a thirty-second. */
+struct mleak_mark {
+    uint32_t serial;       /* goes up whenever it moves; 0 if there is none */
+    mleak_ref latest_site; /* to acquire memory by then */
+    uint64_t tick, wall_ns, steps, backward_passes, requests;
+    int64_t bytes;    /* on the host, those that were resident and no file's; on GPUs, those of live blocks */
+    int64_t file;     /* the resident pages of files besides */
+    int64_t recorded; /* the sum of the sites */
 };
 
 struct mleak_pool {
@@ -181,6 +195,14 @@ struct mleak_refusal {
         uint32_t count;
         int64_t bytes;
     } holders[MLEAK_REFUSAL_HOLDERS];
+};
+
+/* The same for a request that malloc or the kernel refused. It has no pool. */
+struct mleak_host_refusal {
+    struct mleak_refusal refusal;
+    uint64_t wall_ns;
+    uint64_t progress;                     /* marks, backward passes and requests together */
+    uint64_t address_space, address_limit; /* in use, and allowed; or 0 */
 };
 
 /* A driver call that failed. */
@@ -286,6 +308,9 @@ struct mleak_header {
     uint32_t sample_count;
     /* From version 3. New fields go after these two, which say where `now` and `samples` then lie. */
     uint32_t samples_offset, sample_size;
+    struct mleak_mark marks[MLEAK_PLACE_COUNT];
+    mleak_ref latest_site; /* to acquire memory */
+    uint32_t unused;
 
     struct mleak_sample now;
     struct mleak_sample samples[MLEAK_EPOCHS];

@@ -165,6 +165,24 @@ static void decode_samples(const struct mleak_header *header, struct image *imag
     image->now = decode_sample(&header->now);
 }
 
+static void decode_marks(const struct mleak_header *header, struct image *image, struct contents *contents)
+{
+    contents->latest_site = header->latest_site;
+    for (int place = 0; place < MLEAK_PLACE_COUNT; place++) {
+        const struct mleak_mark *mark = &header->marks[place];
+        contents->mark_serials[place] = mark->serial;
+        contents->latest_at_mark[place] = mark->latest_site;
+        image->marks[place] = (struct mark){.is_set = mark->serial != 0,
+                                            .tick = mark->tick,
+                                            .wall_ns = mark->wall_ns,
+                                            .steps = mark->steps,
+                                            .backward_passes = mark->backward_passes,
+                                            .requests = mark->requests,
+                                            .bytes = MAX(mark->bytes, 0),
+                                            .file = MAX(mark->file, 0)};
+    }
+}
+
 char *decode_header(const void *bytes, size_t length, struct image *image, struct contents *contents)
 {
     struct mleak_header header = {0};
@@ -184,6 +202,7 @@ char *decode_header(const void *bytes, size_t length, struct image *image, struc
                                   .directory = header.directory};
     for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
         contents->peak_serials[resource] = header.totals[resource].peak_serial;
+    decode_marks(&header, image, contents);
     return NULL;
 }
 

@@ -13,6 +13,8 @@ struct contents {
     bool may_be_extended;     /* by a newer mleak, so what is unknown is no sign of damage */
     mleak_ref command, executable, directory;
     uint32_t peak_serials[MLEAK_RESOURCE_COUNT];
+    uint32_t mark_serials[MLEAK_PLACE_COUNT];
+    mleak_ref latest_at_mark[MLEAK_PLACE_COUNT], latest_site;
 };
 
 /* How much of a file decode_header needs, going by its first `length` bytes. 0 if they do not say. */

@@ -33,10 +33,15 @@ const void *read_failure(struct reader *reader, const struct mleak_failure *reco
     return run_keep(reader->run, reader->image->failures, &call, sizeof call);
 }
 
+static bool is_by_host(const struct mleak_refusal *record)
+{
+    return MLEAK_TAG_TYPE(record->tag) == MLEAK_RECORD_HOST_REFUSAL;
+}
+
 bool refusal_is_valid(const struct reader *reader, const struct mleak_refusal *record)
 {
     const int64_t amounts[] = {record->requested, record->live, record->cached};
-    return object_at(reader, record->pool, MLEAK_RECORD_POOL) &&
+    return (is_by_host(record) || object_at(reader, record->pool, MLEAK_RECORD_POOL)) &&
            record->holder_count <= MLEAK_REFUSAL_HOLDERS && amounts_are_valid(amounts, G_N_ELEMENTS(amounts));
 }
 
@@ -48,6 +53,19 @@ static bool find_stack(const struct reader *reader, mleak_ref ref, const struct 
     return site != NULL;
 }
 
+static void decode_hosts_part(struct reader *reader, const struct mleak_host_refusal *record,
+                              struct refusal *refusal)
+{
+    struct pool host = {
+        .name = "", .image = reader->image, .resource = MLEAK_HEAP, .is_driver = true, .device = -1};
+    refusal->pool = run_keep(reader->run, NULL, &host, sizeof host);
+    refusal->by_host = true;
+    refusal->wall_ns = record->wall_ns;
+    refusal->progress = record->progress;
+    refusal->address_space = record->address_space;
+    refusal->address_limit = record->address_limit;
+}
+
 void add_refusal(struct reader *reader, const struct mleak_refusal *record)
 {
     struct refusal refusal = {.pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
@@ -56,6 +74,8 @@ void add_refusal(struct reader *reader, const struct mleak_refusal *record)
                               .requested = record->requested,
                               .live = record->live,
                               .cached = record->cached};
+    if (is_by_host(record))
+        decode_hosts_part(reader, (const struct mleak_host_refusal *)record, &refusal);
     find_stack(reader, record->site, &refusal.stack);
     refusal.holders = run_allocate(reader->run, record->holder_count * sizeof *refusal.holders);
     for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;

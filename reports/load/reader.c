@@ -19,6 +19,7 @@ static const size_t least_length[MLEAK_RECORD_TYPE_END] = {
     [MLEAK_RECORD_START] = offsetof(struct mleak_start, program) + 1,
     [MLEAK_RECORD_OUTCOME] = sizeof(struct mleak_outcome),
     [MLEAK_RECORD_LOOP] = sizeof(struct mleak_loop),
+    [MLEAK_RECORD_HOST_REFUSAL] = sizeof(struct mleak_host_refusal),
 };
 
 uint32_t tag_at(const struct reader *reader, size_t ref)

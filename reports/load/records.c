@@ -65,6 +65,7 @@ static const void *read_record(struct reader *reader, mleak_ref ref, enum mleak_
     case MLEAK_RECORD_POOL:
         return read_pool(reader, record);
     case MLEAK_RECORD_REFUSAL:
+    case MLEAK_RECORD_HOST_REFUSAL:
         return refusal_is_valid(reader, record) ? record : NULL;
     case MLEAK_RECORD_FAILURE:
         return read_failure(reader, record);
@@ -154,12 +155,13 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
             continue;
         if (!tag || !(objects[ref / 8] = read_record(&reader, ref, type)))
             return g_strdup_printf("corrupt: the record at byte %u makes no sense", ref);
-        if (type == MLEAK_RECORD_REFUSAL)
+        if (type == MLEAK_RECORD_REFUSAL || type == MLEAK_RECORD_HOST_REFUSAL)
             g_ptr_array_add(refusals, (void *)objects[ref / 8]);
     }
     FOR_EACH (const struct mleak_refusal, refusal, refusals)
         add_refusal(&reader, refusal);
     add_drops(&reader);
+    find_latest_sites(&reader);
     if (keepers)
         decode_keepers(&reader, keepers);
     return NULL;

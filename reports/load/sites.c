@@ -32,7 +32,23 @@ static bool counters_are_valid(const struct mleak_site *site)
                                site->held_bytes, site->held_count,    site->lost_bytes,
                                site->lost_count, site->bytes_at_peak, site->peak_bytes};
     return amounts_are_valid(amounts, G_N_ELEMENTS(amounts)) && site->resource < MLEAK_RESOURCE_COUNT &&
+           site->bytes_at_mark >= 0 && site->bytes_at_mark <= (float)LARGEST_AMOUNT &&
            isfinite(site->variance) && isfinite(site->held_variance) && point_is_valid(&site->open);
+}
+
+static float bytes_at_mark(const struct contents *contents, const struct mleak_site *record)
+{
+    enum mleak_place place = mleak_place_of(record->resource);
+    if (place == MLEAK_PLACE_COUNT || !contents->mark_serials[place])
+        return 0;
+    return record->mark_serial == contents->mark_serials[place] ? record->bytes_at_mark
+                                                                : (float)record->bytes;
+}
+
+static bool is_latest(const struct contents *contents, uint32_t id)
+{
+    return id == contents->latest_site || id == contents->latest_at_mark[MLEAK_ON_HOST] ||
+           id == contents->latest_at_mark[MLEAK_ON_GPU];
 }
 
 static struct site decode_site(const struct reader *reader, const struct mleak_site *record, uint32_t id)
@@ -60,6 +76,7 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
                          .reserved = record->reserved,
                          .bytes_at_peak = changed_since_peak ? record->bytes_at_peak : record->bytes,
                          .bytes_at_old_peak = record->bytes_at_peak,
+                         .bytes_at_mark = bytes_at_mark(reader->contents, record),
                          .peak_count = record->peak_count,
                          .lost_samples = record->lost_samples,
                          .lost_bytes = record->lost_bytes,
@@ -145,12 +162,25 @@ const void *read_site(struct reader *reader, const struct mleak_site *stored)
         loop->shows |= site.stack->shows;
     /* Most sites only ever held temporaries, and have nothing to say. */
     if (record->history || record->bytes || record->count || record->reserved || record->held_count ||
-        record->held_bytes || record->open.low.count || site.bytes_at_peak) {
+        record->held_bytes || record->open.low.count || site.bytes_at_peak || site.bytes_at_mark ||
+        is_latest(reader->contents, site.id)) {
         site.names = names ? decode_names(reader->run, names) : NULL;
         run_keep(reader->run, of_segments ? reader->image->segments : reader->image->sites, &site,
                  sizeof site);
     }
     return stored;
+}
+
+void find_latest_sites(struct reader *reader)
+{
+    struct image *image = reader->image;
+    FOR_EACH (const struct site, site, image->sites) {
+        if (site->id == reader->contents->latest_site)
+            image->latest_site = site;
+        for (int place = 0; place < MLEAK_PLACE_COUNT; place++)
+            if (site->id == reader->contents->latest_at_mark[place])
+                image->marks[place].latest_site = site;
+    }
 }
 
 void add_drops(struct reader *reader)

@@ -12,4 +12,7 @@ void add_drops(struct reader *reader);
 /* Returns the loop, or NULL likewise. */
 const void *read_loop(struct reader *reader, const struct mleak_loop *record);
 
+/* Once all sites have been read: those that the header refers to. */
+void find_latest_sites(struct reader *reader);
+
 #endif

@@ -32,15 +32,28 @@ struct holder {
     uint32_t count;
 };
 
-/* The latest allocation that a pool refused, and the stacks that held most at the time. */
+/* The latest allocation that a pool or the host refused, and the stacks that held most at the time. */
 struct refusal {
-    const struct pool *pool;
+    const struct pool *pool;   /* the host counts as the driver of the heap */
     const struct stack *stack; /* that asked, or NULL */
     uint32_t times;
     bool recovered;                  /* the pool's next allocation was about as large, and succeeded */
     int64_t requested, live, cached; /* the last two of all pools on the device */
     struct holder *holders;
     uint32_t holder_count;
+    bool by_host; /* only then is the rest known */
+    uint64_t wall_ns;
+    uint64_t progress;                     /* marks, backward passes and requests together */
+    uint64_t address_space, address_limit; /* in use, and allowed; or 0 */
+};
+
+/* The moment at which a process had most memory in one place. */
+struct mark {
+    bool is_set;
+    const struct site *latest_site; /* to acquire memory by then, or NULL */
+    uint64_t tick, wall_ns, steps, backward_passes, requests;
+    int64_t bytes; /* on the host, those that were resident and no file's; on GPUs, those of live blocks */
+    int64_t file;  /* the resident pages of files besides */
 };
 
 /* A call of the CUDA driver. */
@@ -123,6 +136,8 @@ struct image {
     int64_t oom_kills;                     /* the cgroup's counter while the process lived, or -1 */
     double sampled_bytes, sampled_squares; /* sums over the sampled blocks, which give their typical weight */
     int64_t live_bytes[MLEAK_RESOURCE_COUNT];
+    struct mark marks[MLEAK_PLACE_COUNT];
+    const struct site *latest_site; /* to acquire memory, or NULL */
 
     unsigned epoch_shift; /* an epoch is 2^epoch_shift ticks */
     unsigned sample_count;

@@ -61,6 +61,7 @@ struct site {
     int64_t reserved;          /* address space that is not memory */
     int64_t bytes_at_peak;     /* when its resource's total was highest */
     int64_t bytes_at_old_peak; /* at the last such peak that it has changed since, or 0 */
+    float bytes_at_mark;       /* see struct mark */
     int64_t peak_bytes;        /* these two are 0 in a capture without phases */
     uint64_t first_tick;
     uint32_t peak_count;

@@ -19,6 +19,7 @@
 struct thread_state {
     int64_t countdown;               /* bytes until the sampler next looks at a small block */
     size_t small_below;              /* blocks of this size or more are always looked at */
+    size_t size_of_new;              /* that an allocator's own operator is serving; see new_delete.c */
     uintptr_t stack_low, stack_high; /* the part of this stack that is known to be readable */
     uint32_t interval;               /* the mean from which `countdown` was drawn */
     int saved_errno;

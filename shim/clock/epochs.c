@@ -18,9 +18,16 @@ static void lengthen_epochs(void)
 {
     unsigned shift = ++capture->epoch_shift;
     uint32_t kept = 1;
-    for (uint32_t i = 1; i < capture->sample_count; i++)
-        if (capture->samples[i].tick >> shift != capture->samples[kept - 1].tick >> shift)
-            capture->samples[kept++] = capture->samples[i];
+    for (uint32_t i = 1; i < capture->sample_count; i++) {
+        struct mleak_sample *sample = &capture->samples[i], *first = &capture->samples[kept - 1];
+        if (sample->tick >> shift != first->tick >> shift) {
+            capture->samples[kept++] = *sample;
+        } else {
+            first->most_on_host = MAX(first->most_on_host, sample->most_on_host);
+            first->most_recorded = MAX(first->most_recorded, sample->most_recorded);
+            first->most_on_gpu = MAX(first->most_on_gpu, sample->most_on_gpu);
+        }
+    }
     capture->sample_count = kept;
 }
 

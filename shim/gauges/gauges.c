@@ -6,6 +6,7 @@
 #include "shim/base/side_stack.h"
 #include "shim/base/stopwatch.h"
 #include "shim/base/thread.h"
+#include "shim/sites/peaks.h"
 #include "shim/writer/writer.h"
 
 #include <stdlib.h>
@@ -14,8 +15,10 @@
 
 enum {
     TIME_PER_COST = 100,
+    STATUS_SIZE = 8192,
     FIRST_ALLOWANCE_NS = 15000000,
-    MEASURING_NS = 2000000, /* for mappings, and again for shared memory, in one reading */
+    MEASURING_NS = 2000000,          /* for mappings, and again for shared memory, in one reading */
+    BETWEEN_UNMAPPINGS_NS = 1000000, /* too short to fill much */
     /* Counting copied pages walks the page tables, and so has a budget of its own. */
     FIRST_COPY_ALLOWANCE_NS = 60000000,
     FAULTS_PER_COPY_READING = 1024
@@ -77,10 +80,10 @@ static bool add_file_pages(const struct mapping *mapping, void *sum)
     return true;
 }
 
-static void read_status(struct gauges *gauges, bool with_mappings)
+static void read_status(struct gauges *gauges, bool with_mappings, char text[static STATUS_SIZE])
 {
-    char text[8192];
-    if (read_small_file("/proc/self/status", text, sizeof text) <= 0 || field_after(text, "VmRSS:") < 0)
+    text[0] = '\0';
+    if (read_small_file("/proc/self/status", text, STATUS_SIZE) <= 0 || field_after(text, "VmRSS:") < 0)
         return;
     struct mleak_memory *memory = &capture->now.memory;
     int64_t resident_kib = field_after(text, "VmRSS:"), peak_kib = field_after(text, "VmHWM:");
@@ -104,7 +107,8 @@ static void read_status(struct gauges *gauges, bool with_mappings)
 
 static void read_status_quickly(void *gauges)
 {
-    read_status(gauges, false);
+    char status[STATUS_SIZE];
+    read_status(gauges, false, status);
 }
 
 void gauges_note_import(struct gauges *gauges, bool beginning)
@@ -145,13 +149,15 @@ static void read_limits(struct gauges *gauges)
     char text[32];
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         capture->descriptor_limit = descriptors.rlim_cur;
+    /* It takes several files, which a brief and small process is spared. */
+    if (!capture->memory_limit && (gauges->last_read - gauges->started >= LONGEST_GAP_NS ||
+                                   capture->totals[MLEAK_HEAP].peak > (int64_t)capture->floor_bytes))
+        capture->memory_limit = memory_limit();
     if (gauges->last_limits_read && gauges->last_read - gauges->last_limits_read < LONGEST_GAP_NS)
         return;
     gauges->last_limits_read = gauges->last_read;
     if (read_small_file("/proc/sys/vm/max_map_count", text, sizeof text) > 0)
         capture->mapping_limit = strtoull(text, NULL, 10);
-    if (!capture->memory_limit && gauges->last_read - gauges->started >= LONGEST_GAP_NS)
-        capture->memory_limit = memory_limit();
     int64_t kills = cgroup_oom_kills();
     /* The process may be running on for a moment after the kill that is meant for it. */
     static int64_t previous = -1;
@@ -197,10 +203,12 @@ static void read_all(void *request)
         memory->heap_retained = (float)heap->retained;
         capture->flags |= MLEAK_IMAGE_HEAP_STATISTICS;
     }
-    read_status(gauges, true);
+    char status[STATUS_SIZE];
+    read_status(gauges, true, status);
     raise_level(&gauges->earns_read);
     ranges_measure(gauges->ranges, gauges->last_read + MEASURING_NS);
     shm_table_measure(gauges->shm, time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
+    peaks_offer_status(status);
     memory->mapped = (float)gauges->ranges->private_bytes;
     memory->object_arenas = (float)MAX(__atomic_load_n(&object_arenas, __ATOMIC_RELAXED), 0);
     memory->tracker = (float)vectors_total_size();
@@ -225,6 +233,32 @@ void gauges_read_last(struct gauges *gauges)
 {
     gauges->last = true;
     gauges_read(gauges, NULL);
+}
+
+struct unmapping {
+    struct gauges *gauges;
+    uintptr_t start;
+    size_t length;
+};
+
+static void measure_unmapping(void *argument)
+{
+    const struct unmapping *unmapping = argument;
+    struct stopwatch start = stopwatch_start();
+    ranges_measure_one(unmapping->gauges->ranges, unmapping->start, unmapping->length);
+    peaks_look();
+    work_clock_discount(unmapping->gauges->clock, stopwatch_ns(start));
+}
+
+void gauges_before_unmapping(struct gauges *gauges, uintptr_t start, size_t length)
+{
+    uint64_t now = gauges->clock->last_event;
+    if (peaks_would_notice(length) && now >= gauges->last_unmapping + BETWEEN_UNMAPPINGS_NS) {
+        gauges->last_unmapping = now;
+        run_on_side_stack(measure_unmapping, &(struct unmapping){gauges, start, length});
+    }
+    if (gauges_are_due(gauges, false))
+        gauges_read(gauges, NULL);
 }
 
 static void measure_ranges(void *argument)

@@ -17,7 +17,7 @@ struct gauges {
     struct range_table *ranges;
     struct shm_table *shm;
     uint64_t epoch_of_read, epoch_of_heap_read; /* as `epochs.begun` counts them */
-    uint64_t started, last_read, last_heap_read, last_limits_read;
+    uint64_t started, last_read, last_heap_read, last_limits_read, last_unmapping;
     uint64_t spent, spent_on_copies;
     uint64_t stored_tick;
     int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
@@ -51,6 +51,9 @@ void gauges_read(struct gauges *gauges, const struct heap_statistics *heap);
 
 /* The reading with which the work ends, taken whatever it costs. */
 void gauges_read_last(struct gauges *gauges);
+
+/* The last chance to see how much of a mapping was used. */
+void gauges_before_unmapping(struct gauges *gauges, uintptr_t start, size_t length);
 
 /* Measures the mappings alone, outside the budget. */
 void gauges_measure_ranges(struct gauges *gauges);

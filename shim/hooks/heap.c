@@ -136,10 +136,12 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
 
 EXPORT void *calloc(size_t count, size_t size)
 {
-    /* A product that overflows makes the real call fail, and so is never recorded. */
+    /* A product that overflows makes the real call fail. */
     size_t total = count * size;
     if (sampler_skips(total))
         return next.calloc(count, size);
+    if (__builtin_mul_overflow(count, size, &total))
+        total = SIZE_MAX;
     void *early = allocate_early(total);
     return early || !next.malloc ? early : block_allocated(next.calloc(count, size), total, CALLER, 0);
 }
@@ -161,7 +163,7 @@ static void *reallocate(void *block, size_t size, const void *caller)
     if (moved || !size)
         resize_end(&resize, moved, size, caller, 0);
     else
-        resize_failed(&resize);
+        resize_failed(&resize, size);
     return moved;
 }
 
@@ -184,6 +186,8 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     int error = NEXT(posix_memalign)(block, alignment, size);
     if (!error)
         block_offered(*block, size, CALLER);
+    else if (error == ENOMEM)
+        block_refused(size);
     return error;
 }
 

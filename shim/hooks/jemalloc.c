@@ -25,7 +25,13 @@ static void *imitate_mallocx(size_t size, int flags, const void *caller)
 EXPORT void *mallocx(size_t size, int flags)
 {
     __typeof__(&mallocx) real = NEXT(mallocx);
-    return real ? block_offered(real(size, flags), size, CALLER) : imitate_mallocx(size, flags, CALLER);
+    if (!real)
+        return imitate_mallocx(size, flags, CALLER);
+    void *block = real(size, flags);
+    if (LIKELY(block))
+        return block_offered(block, size, CALLER);
+    block_refused(size); /* it does not set errno */
+    return NULL;
 }
 
 EXPORT void *rallocx(void *block, size_t size, int flags)
@@ -43,7 +49,7 @@ EXPORT void *rallocx(void *block, size_t size, int flags)
     bool wanted = resize_begin(&resize, block, size);
     void *moved = real(block, size, flags);
     if (!moved)
-        resize_failed(&resize);
+        resize_failed(&resize, size);
     else if (wanted)
         resize_end(&resize, moved, size, CALLER, 0);
     return moved;

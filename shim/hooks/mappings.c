@@ -2,6 +2,7 @@
 #include "shim/gauges/allocator.h"
 #include "shim/hooks/next.h"
 #include "shim/tracker/attribution.h"
+#include "shim/tracker/blocks.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
@@ -25,10 +26,15 @@ static bool enter_for(const void *caller)
 
 static void *mapped(void *start, size_t length, int protection, int flags, const void *caller)
 {
-    if (start != MAP_FAILED && !this_thread.in_allocator && enter_for(caller)) {
-        if (ranges_add(&tracker.ranges, tracker_site_here(MLEAK_MAPPING), (uintptr_t)start, length,
-                       protection, flags))
+    if (start == MAP_FAILED) {
+        /* Huge pages come from a reserve that is usually empty, and whoever asks for them expects that. */
+        if (errno == ENOMEM && !(flags & MAP_HUGETLB) && !allocator_contains(caller))
+            block_refused(length);
+    } else if (!this_thread.in_allocator && enter_for(caller)) {
+        struct mleak_site *site = tracker_site_here(MLEAK_MAPPING);
+        if (ranges_add(&tracker.ranges, site, (uintptr_t)start, length, protection, flags))
             gauges_measure_ranges(&tracker.gauges);
+        failures_note_host_success(&tracker.failures, site, length);
         tracker_leave();
     }
     return start;
@@ -51,8 +57,7 @@ EXPORT int munmap(void *start, size_t length)
     bool valid = length && (uintptr_t)start % (uintptr_t)getpagesize() == 0 && length <= INTPTR_MAX;
     if (valid && enter_for(CALLER)) {
         tracker_tick();
-        if (gauges_are_due(&tracker.gauges, false)) /* the last chance to see how much of it was used */
-            gauges_read(&tracker.gauges, NULL);
+        gauges_before_unmapping(&tracker.gauges, (uintptr_t)start, length);
         ranges_remove(&tracker.ranges, (uintptr_t)start, length);
         tracker_leave();
     }
@@ -72,6 +77,9 @@ EXPORT void *mremap(void *old, size_t old_length, size_t length, int flags, ...)
                                   flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? target : NULL);
     if (start == MAP_FAILED) {
         this_thread.saved_errno = errno;
+        /* One that may not move is refused whenever it has a neighbour. */
+        if (errno == ENOMEM && flags & MREMAP_MAYMOVE)
+            failures_note_host_refusal(&tracker.failures, tracker_site_here(MLEAK_HEAP), length);
     } else {
         tracker_tick();
         ranges_move(&tracker.ranges, (uintptr_t)old, flags & MREMAP_DONTUNMAP ? 0 : old_length,

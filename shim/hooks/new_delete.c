@@ -71,6 +71,20 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
         (__typeof__(&(function)))(found ? found : find_operator(#symbol, CALLER)); \
     })
 
+/* An allocator's own operator never returns from a refusal: it throws. But it allocates only to do that, so
+ * during a large request the next call of malloc takes the slow path, and tells of the refusal there. */
+#define WATCHING_FOR_REFUSAL(size, call)              \
+    __extension__({                                   \
+        size_t small_below = this_thread.small_below; \
+        this_thread.small_below = 0;                  \
+        this_thread.size_of_new = (size);             \
+        void *result = (call);                        \
+        if (this_thread.size_of_new)                  \
+            this_thread.small_below = small_below;    \
+        this_thread.size_of_new = 0;                  \
+        result;                                       \
+    })
+
 #define DEFINE_NEW(function, symbol, parameters, arguments, alignment)                               \
     EXPORT void *function parameters __asm__(#symbol);                                               \
     void *function parameters                                                                        \
@@ -82,7 +96,11 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
         __typeof__(&(function)) real = REAL(function, symbol);                                       \
         if (!real)                                                                                   \
             return heap_allocate(size, alignment, CALLER);                                           \
-        return route == BY_ALLOCATOR ? block_offered(real arguments, size, CALLER) : real arguments; \
+        if (route != BY_ALLOCATOR)                                                                   \
+            return real arguments;                                                                   \
+        if (LIKELY(size < NEVER_SAMPLED_SIZE))                                                       \
+            return block_offered(real arguments, size, CALLER);                                      \
+        return block_allocated(WATCHING_FOR_REFUSAL(size, real arguments), size, CALLER, 0);         \
     }
 
 #define DEFINE_DELETE(function, symbol, parameters, arguments)                                       \

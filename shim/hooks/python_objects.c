@@ -76,7 +76,7 @@ SLOW_PATH static void *realloc_slowly(const struct allocator *pool, void *contex
     bool wanted = resize_begin(&resize, object, size);
     void *moved = WITHIN_ALLOCATOR(pool->realloc(context, object, size));
     if (!moved)
-        resize_failed(&resize);
+        resize_failed(&resize, size);
     else if (wanted)
         resize_end(&resize, moved, size, NULL, ENTRY_OBJECT);
     return moved;

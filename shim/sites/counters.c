@@ -3,6 +3,7 @@
 #include "shim/base/thread.h"
 #include "shim/clock/work_clock.h"
 #include "shim/sites/history.h"
+#include "shim/sites/peaks.h"
 #include "shim/stack/python_state.h"
 #include "shim/stack/stack.h"
 
@@ -52,8 +53,9 @@ static void note_fall(struct mleak_site *site)
     site->flags |= how == PYTHON_DROPS ? MLEAK_SITE_DROPPED : how == PYTHON_RETURNS ? MLEAK_SITE_RETURNED : 0;
 }
 
-void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
+static void exchange(struct mleak_site *site, struct amount before, struct amount after)
 {
+    peaks_before_change(site, after.bytes - before.bytes, after.count - before.count);
     if (!(site->flags & MLEAK_SITE_FROZEN) &&
         (!(site->flags & MLEAK_SITE_STARTUP) || site_outlasts_startup(site->resource)))
         history_catch_up(site);
@@ -83,10 +85,17 @@ void site_exchange(struct mleak_site *site, struct amount before, struct amount 
         note_fall(site);
 }
 
+void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
+{
+    if (after.bytes < before.bytes)
+        peaks_before_fall(site, before.bytes - after.bytes);
+    exchange(site, before, after);
+}
+
 void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount)
 {
-    site_exchange(from, amount, (struct amount){0});
-    site_exchange(to, (struct amount){0}, amount);
+    exchange(from, amount, (struct amount){0});
+    exchange(to, (struct amount){0}, amount);
 }
 
 bool totals_are_sound(void)

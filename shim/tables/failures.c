@@ -1,11 +1,20 @@
 #include "shim/tables/failures.h"
 
+#include "common/system.h"
 #include "shim/base/thread.h"
+#include "shim/sites/peaks.h"
 #include "shim/stack/stack.h"
 #include "shim/writer/writer.h"
 
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 /* So that a program that polls a failing call from many places cannot fill its capture. */
 enum { MOST_FAILURES = 256 };
+
+/* Listing the holders visits every site, so it waits until memory has changed by this part of itself. */
+enum { CHANGE_TO_LIST_AGAIN = 64 };
 
 void failures_note_call(struct failure_table *table, const char *call, unsigned result)
 {
@@ -55,10 +64,29 @@ static void add_holder(struct mleak_refusal *refusal, const struct mleak_site *s
         *smallest = holder;
 }
 
+/* `pool` is NULL for the host's memory as a whole. */
 static bool competes_with(const struct mleak_site *site, const struct mleak_pool *pool)
 {
-    return site->bytes && site->resource == pool->resource && !(site->flags & MLEAK_SITE_SEGMENTS) &&
-           site->pool && RECORD(pool, site->pool)->device == pool->device;
+    if (!site->bytes || site->flags & MLEAK_SITE_SEGMENTS)
+        return false;
+    if (!pool)
+        return mleak_place_of(site->resource) == MLEAK_ON_HOST;
+    return site->resource == pool->resource && site->pool && RECORD(pool, site->pool)->device == pool->device;
+}
+
+static void list_holders(struct mleak_refusal *refusal, const struct mleak_pool *pool)
+{
+    refusal->live = refusal->holder_count = 0;
+    for (const struct mleak_site *holder = NULL; (holder = capture_next(MLEAK_RECORD_SITE, holder));)
+        if (competes_with(holder, pool))
+            add_holder(refusal, holder);
+}
+
+static void note_request(struct mleak_refusal *refusal, const struct mleak_site *site, uint64_t requested)
+{
+    refusal->site = REF_OF(site);
+    refusal->recovered = 0;
+    refusal->requested = (int64_t)MIN(requested, (uint64_t)1 << 60);
 }
 
 void failures_note_refusal(struct failure_table *table, const struct mleak_pool *pool,
@@ -67,15 +95,10 @@ void failures_note_refusal(struct failure_table *table, const struct mleak_pool 
     struct mleak_refusal *refusal = table->undecided = refusal_of(table, pool, REF_OF(site));
     if (!refusal)
         return;
-    refusal->site = REF_OF(site);
+    note_request(refusal, site, requested);
     refusal->times++;
-    refusal->recovered = refusal->holder_count = 0;
-    refusal->requested = (int64_t)MIN(requested, (uint64_t)1 << 60);
     refusal->cached = cached;
-    refusal->live = 0;
-    for (const struct mleak_site *holder = NULL; (holder = capture_next(MLEAK_RECORD_SITE, holder));)
-        if (competes_with(holder, pool))
-            add_holder(refusal, holder);
+    list_holders(refusal, pool);
 }
 
 void failures_note_success(struct failure_table *table, const struct mleak_pool *pool, uint64_t size)
@@ -85,4 +108,50 @@ void failures_note_success(struct failure_table *table, const struct mleak_pool 
         refusal->recovered = size >= (uint64_t)refusal->requested / 2;
         table->undecided = NULL;
     }
+}
+
+static void note_address_space(struct mleak_host_refusal *record)
+{
+    struct rlimit limit;
+    char pages[32];
+    bool is_limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+    record->address_limit = is_limited ? limit.rlim_cur : 0;
+    if (is_limited && read_small_file("/proc/self/statm", pages, sizeof pages) > 0)
+        record->address_space = strtoull(pages, NULL, 10) * (uint64_t)getpagesize();
+}
+
+void failures_note_host_refusal(struct failure_table *table, const struct mleak_site *site,
+                                uint64_t requested)
+{
+    if (!table->on_host) {
+        uint32_t start[] = {0, 0, REF_OF(site)};
+        mleak_ref ref =
+            capture_append(MLEAK_RECORD_HOST_REFUSAL, start, sizeof start, sizeof *table->on_host);
+        if (!ref)
+            return;
+        table->on_host = RECORD(host_refusal, ref);
+    }
+    struct mleak_host_refusal *record = table->on_host;
+    struct mleak_refusal *refusal = &record->refusal;
+    /* One request may be refused in several layers, as operator new's is. */
+    refusal->times += !table->host_awaits_retry || requested != (uint64_t)refusal->requested;
+    table->host_awaits_retry = true;
+    note_request(refusal, site, requested);
+    record->wall_ns = capture->now.wall_ns;
+    record->progress = capture->now.steps + capture->now.backward_passes + capture->now.requests;
+    note_address_space(record);
+    if (llabs(host_total() - refusal->live) > refusal->live / CHANGE_TO_LIST_AGAIN)
+        list_holders(refusal, NULL);
+}
+
+void failures_note_host_success(struct failure_table *table, const struct mleak_site *site, uint64_t size)
+{
+    if (LIKELY(!table->on_host))
+        return;
+    struct mleak_refusal *refusal = &table->on_host->refusal;
+    bool is_retry =
+        table->host_awaits_retry || (site->stack && site->stack == RECORD(site, refusal->site)->stack);
+    if (is_retry && size >= (uint64_t)refusal->requested / 2)
+        refusal->recovered = 1;
+    table->host_awaits_retry = false;
 }

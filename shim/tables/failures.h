@@ -1,4 +1,4 @@
-/* Calls that failed, and what held the memory when a pool refused an allocation. Callers hold the tracker's
+/* Calls that failed, and what held the memory when an allocation was refused. Callers hold the tracker's
  * lock. */
 #ifndef MLEAK_TABLES_FAILURES_H
 #define MLEAK_TABLES_FAILURES_H
@@ -10,6 +10,8 @@
 struct failure_table {
     struct map calls, refusals;
     struct mleak_refusal *undecided; /* the latest refusal, until its pool next allocates */
+    struct mleak_host_refusal *on_host;
+    bool host_awaits_retry; /* nothing has been allocated since that */
 };
 
 /* Recorded with the calling thread's stack. */
@@ -21,5 +23,10 @@ void failures_note_refusal(struct failure_table *table, const struct mleak_pool 
 
 /* Frameworks empty their caches or ask for less after a refusal, and go on. */
 void failures_note_success(struct failure_table *table, const struct mleak_pool *pool, uint64_t size);
+
+/* The same two for malloc and the kernel. */
+void failures_note_host_refusal(struct failure_table *table, const struct mleak_site *site,
+                                uint64_t requested);
+void failures_note_host_success(struct failure_table *table, const struct mleak_site *site, uint64_t size);
 
 #endif

@@ -1,12 +1,14 @@
 #include "shim/tables/live.h"
 
 #include "shim/base/thread.h"
+#include "shim/sites/peaks.h"
+#include "shim/tables/residence.h"
 #include "shim/writer/writer.h"
 
 #include <assert.h>
 #include <sys/mman.h>
 
-enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256 };
+enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256, LARGE_BLOCK = 4 << 20 };
 
 uint8_t live_filter[FILTER_BITS / 8] __attribute__((aligned(LARGEST_PAGE)));
 
@@ -157,11 +159,22 @@ bool live_take(struct live_table *table, enum mleak_resource resource, uintptr_t
     return true;
 }
 
+/* This is the last chance to see how much of a block that was held at the peak was ever memory. */
+SLOW_PATH static void discount_untouched(const struct entry *entry, uintptr_t block)
+{
+    struct mleak_site *site = RECORD(site, entry->site);
+    if (site_has_only_fallen(site))
+        peaks_discount(site, count_absent(block, entry->size));
+}
+
 void live_release(struct live_table *table, enum mleak_resource resource, uintptr_t handle)
 {
     for (struct entry entry; (resource != MLEAK_HEAP || live_may_have_block((void *)handle)) &&
-                             live_take(table, resource, handle, &entry);)
+                             live_take(table, resource, handle, &entry);) {
         credit(&entry);
+        if (UNLIKELY(entry.size >= LARGE_BLOCK) && resource == MLEAK_HEAP)
+            discount_untouched(&entry, handle);
+    }
 }
 
 void live_prefetch(const struct live_table *table, uintptr_t block)

@@ -4,6 +4,7 @@
 #include "shim/base/maps.h"
 #include "shim/base/thread.h"
 #include "shim/sites/counters.h"
+#include "shim/tables/residence.h"
 #include "shim/writer/writer.h"
 
 #include <assert.h>
@@ -199,21 +200,6 @@ void ranges_transfer(struct range_table *table, uintptr_t address, struct mleak_
     range->site = site;
 }
 
-static bool count_resident(const struct range *range, uint64_t *bytes)
-{
-    unsigned char resident[16384];
-    size_t page = (size_t)getpagesize(), pages = 0;
-    for (uintptr_t at = range->start; at < range->end; at += sizeof resident * page) {
-        size_t count = MIN(sizeof resident, (range->end - at) / page);
-        if (mincore((void *)at, count * page, resident) != 0)
-            return false;
-        for (size_t i = 0; i < count; i++)
-            pages += resident[i] & 1;
-    }
-    *bytes = pages * page;
-    return true;
-}
-
 static void set_resident(struct range_table *table, struct range *range, uint64_t bytes)
 {
     struct range before = *range;
@@ -222,19 +208,6 @@ static void set_resident(struct range_table *table, struct range *range, uint64_
         range->site->flags |= MLEAK_SITE_FILLED;
         account(table, &before, range);
     }
-}
-
-/* gVisor's calls every mapped page resident. */
-static bool mincore_is_true(void)
-{
-    static enum { UNASKED, TRUE, FALSE } answer;
-    void *page = answer ? NULL : raw_map(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
-    if (page) {
-        unsigned char resident;
-        answer = mincore(page, 1, &resident) == 0 && !(resident & 1) ? TRUE : FALSE;
-        raw_unmap(page, 1);
-    }
-    return answer != FALSE;
 }
 
 /* The kernel joins like neighbours into one mapping, so each range gets a share of it. */
@@ -276,11 +249,22 @@ void ranges_measure(struct range_table *table, uint64_t deadline)
         uint64_t bytes;
         if (range->charge != MEASURED || range->end - range->start > LARGEST_MEASURED)
             continue;
-        if (count_resident(range, &bytes))
+        if (count_resident(range->start, range->end, &bytes))
             set_resident(table, range, bytes);
         if (time_ns(CLOCK_MONOTONIC) > deadline)
             return;
     }
+}
+
+void ranges_measure_one(struct range_table *table, uintptr_t start, size_t length)
+{
+    if (!ranges_site_at(table, start) || !mincore_is_true())
+        return;
+    struct range *range = range_at(table, first_below(table, start + 1));
+    uint64_t bytes;
+    if (range->charge == MEASURED && range->end - range->start <= MIN(2 * length, LARGEST_MEASURED) &&
+        count_resident(range->start, range->end, &bytes))
+        set_resident(table, range, bytes);
 }
 
 bool ranges_are_sound(const struct range_table *table)

@@ -44,6 +44,9 @@ void ranges_transfer(struct range_table *table, uintptr_t address, struct mleak_
  * the next call goes on from there. Runs on the side stack. */
 void ranges_measure(struct range_table *table, uint64_t deadline);
 
+/* The same for the range that these addresses are most of, if there is one. */
+void ranges_measure_one(struct range_table *table, uintptr_t start, size_t length);
+
 /* For assertions: whether the ranges are in order, apart, and add up. */
 bool ranges_are_sound(const struct range_table *table);
 

@@ -8,6 +8,8 @@
 #include "shim/tracker/state.h"
 #include "shim/writer/writer.h"
 
+#include <errno.h>
+
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
 {
     uint32_t weight = sampler_weigh(&tracker.sampler, size, caller);
@@ -19,6 +21,7 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(&tracker.live, site, (uintptr_t)block, size, weight, flags);
     sampler_note_site(&tracker.sampler, site);
+    failures_note_host_success(&tracker.failures, site, size);
     if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
         ranges_remove_around(&tracker.ranges, (uintptr_t)block);
     if (!(site->flags & MLEAK_SITE_STARTUP) && size < NEVER_SAMPLED_SIZE && !this_thread.in_store) {
@@ -28,8 +31,23 @@ static void record(void *block, size_t size, const void *caller, uint8_t flags)
     }
 }
 
+SLOW_PATH void block_refused(size_t size)
+{
+    if (size && tracker_enter()) {
+        failures_note_host_refusal(&tracker.failures, tracker_site_here(MLEAK_HEAP), size);
+        tracker_leave();
+    }
+}
+
 void *block_allocated(void *block, size_t size, const void *caller, uint8_t flags)
 {
+    if (UNLIKELY(this_thread.size_of_new)) {
+        size_t refused = this_thread.size_of_new;
+        this_thread.size_of_new = 0;
+        block_refused(refused);
+    }
+    if (UNLIKELY(!block) && errno == ENOMEM && !this_thread.in_allocator)
+        block_refused(size);
     if (block && !this_thread.in_allocator && tracker_enter()) {
         if (!this_thread.in_store) /* which may have been moved, and its container not yet told */
             snapshots_offer(&tracker.snapshots);
@@ -83,12 +101,14 @@ static void put_back(const struct resize *resize, uintptr_t block)
         live_put(&tracker.live, resize->entries[i], block);
 }
 
-void resize_failed(struct resize *resize)
+void resize_failed(struct resize *resize, size_t size)
 {
     if (resize->count && tracker_enter()) {
         put_back(resize, ~resize->entries[0].hidden_handle);
         tracker_leave();
     }
+    if (!resize->skipped)
+        block_refused(size);
 }
 
 static void change_size(struct entry *entry, uint64_t size)
@@ -102,6 +122,7 @@ static void enlarge(struct resize *resize, uint64_t added)
 {
     struct mleak_site *site = tracker_site_here(MLEAK_HEAP);
     mleak_ref here = REF_OF(site);
+    failures_note_host_success(&tracker.failures, site, added);
     struct entry *share = NULL, *smallest = &resize->entries[0];
     for (struct entry *entry = resize->entries; entry < resize->entries + resize->count; entry++) {
         share = entry->site == here ? entry : share;

@@ -8,6 +8,9 @@
 /* For a block that the sampler did not skip, or NULL. Returns the block. `flags` is 0 or ENTRY_OBJECT. */
 void *block_allocated(void *block, size_t size, const void *caller, uint8_t flags);
 
+/* For a request that failed for want of memory. block_allocated calls it, when errno says so. */
+void block_refused(size_t size);
+
 static inline void *block_offered(void *block, size_t size, const void *caller)
 {
     return sampler_skips(size) ? block : block_allocated(block, size, caller, 0);
@@ -46,7 +49,7 @@ static inline bool resize_begin(struct resize *resize, const void *block, size_t
     return resize->count || !resize->skipped;
 }
 
-void resize_failed(struct resize *resize);
+void resize_failed(struct resize *resize, size_t size);
 
 /* `block` is NULL if the old one was freed. */
 void resize_end(struct resize *resize, void *block, size_t size, const void *caller, uint8_t flags);

@@ -2,6 +2,7 @@
 
 #include "shim/base/options.h"
 #include "shim/search/search.h"
+#include "shim/sites/peaks.h"
 #include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
 #include "shim/tracker/state.h"
@@ -19,6 +20,7 @@ bool tracker_prepare(const char *folder)
     vectors_forget();
     memset(&tracker, 0, sizeof tracker);
     stacks_start();
+    peaks_start();
     work_clock_start(&tracker.clock);
     sampler_start(&tracker.sampler, &tracker.clock, &tracker.live);
     gauges_start(&tracker.gauges, &tracker.clock, &tracker.ranges, &tracker.shm);

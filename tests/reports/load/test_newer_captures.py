@@ -10,7 +10,8 @@ CAPTURES = ROOT / "tests/captures"
 ESSENTIAL = 256
 UNKNOWN_TYPE = 200
 MODULE, NATIVE_FRAME, SITE, POOL, REFUSAL, START = 2, 3, 6, 9, 10, 14
-SAMPLE_SIZE, SITE_SIZE = 184, 152  # with the fields that were added after the samples were recorded
+# With the fields that were added after the samples were recorded.
+FIELDS_SIZE, SAMPLE_SIZE, SITE_SIZE = 1120, 208, 168
 FD, GPU, UNKNOWN_RESOURCE = 2, 5, 23
 
 HEADER = {
@@ -79,13 +80,14 @@ class Capture:
     def resize_header(self, more_fields, sample_size):
         start, size, end = self["samples_offset"], self["sample_size"], self["header_length"]
         samples = [self.data[at : at + size] for at in range(start, end, size)]
-        tail = b"\xff" * more_fields + b"".join(
+        fields = bytes(FIELDS_SIZE - start) + b"\xff" * more_fields
+        tail = fields + b"".join(
             each.ljust(SAMPLE_SIZE, b"\0").ljust(sample_size, b"\xff")[:sample_size] for each in samples
         )
         self.insert(end, bytes(max(len(tail) - (end - start), 0)))
         self.data[start : start + len(tail)] = tail
         self["header_length"] = max(end, start + len(tail))
-        self["samples_offset"], self["sample_size"] = start + more_fields, sample_size
+        self["samples_offset"], self["sample_size"] = start + len(fields), sample_size
 
     def change_resource(self, old, new):
         for kind, field in ((SITE, 4), (POOL, 8)):
@@ -163,7 +165,7 @@ def test_a_known_record_may_be_longer_and_essential(mleak):
     assert mleak.report("--all") == before
 
 
-@pytest.mark.parametrize(("more_fields", "sample_size"), [(40, 160), (0, 200), (4096, 4096), (0, 80)])
+@pytest.mark.parametrize(("more_fields", "sample_size"), [(40, 160), (0, 224), (4096, 4096), (0, 80)])
 def test_the_header_and_its_samples_may_have_other_sizes(mleak, more_fields, sample_size):
     capture = main_capture_of(mleak, 3)
     before = mleak.report("--all")

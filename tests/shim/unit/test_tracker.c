@@ -54,7 +54,7 @@ TEST(a_block_follows_a_resize_and_survives_one_that_fails)
     block_allocated(BLOCK, MIB, NULL, 0);
     struct resize resize;
     assert_true(resize_begin(&resize, BLOCK, 3 * MIB));
-    resize_failed(&resize);
+    resize_failed(&resize, 0);
     assert_true(resize_begin(&resize, BLOCK, 2 * MIB));
     resize_end(&resize, MOVED, 2 * MIB, NULL, 0);
     block_release(BLOCK);
