@@ -7,6 +7,7 @@
 #include "reports/analysis/holdings.h"
 #include "reports/analysis/merge.h"
 #include "reports/analysis/one_bug.h"
+#include "reports/analysis/peaks.h"
 #include "reports/analysis/roles.h"
 #include "reports/analysis/untraced.h"
 #include "reports/gate/budgets.h"
@@ -31,6 +32,7 @@ static void add_extras(const struct judge *judge, const struct analysis *analysi
     unsigned extras = analysis->settings->extras;
     struct report *report = analysis->report;
     list_failures(judge->image, judge->symbols, !(extras & WITH_FAILURES), report);
+    add_peaks(judge, analysis->settings->budgets, !(extras & WITH_PEAKS), report);
     FOR_EACH (struct pool, pool, judge->image->pools)
         if (pool->allocations)
             g_ptr_array_add(report->pools, pool);
@@ -128,6 +130,7 @@ struct report *analyse(struct run *run, struct symbols *symbols, const struct an
     merge_by_keepers(report->findings);
     merge_by_keepers(report->excused);
     merge_by_keepers(report->accumulations);
+    sort_peaks(report);
     finish_forecast(report);
     if (settings->suppressions)
         suppressions_add_unused(settings->suppressions, report->unused_suppressions);

@@ -3,18 +3,19 @@
 #include "reports/gate/identity.h"
 #include "reports/model/environment.h"
 
-static void add_finding_pair(struct comparison *comparison, const struct finding *first,
-                             const struct finding *second)
+#include <math.h>
+
+static void add_finding_pair(GPtrArray *pairs, const struct finding *first, const struct finding *second)
 {
     struct finding_pair *pair = g_new(struct finding_pair, 1);
     *pair = (struct finding_pair){{first, second}};
-    g_ptr_array_add(comparison->findings, pair);
+    g_ptr_array_add(pairs, pair);
 }
 
 /* Lists every id of every finding, and beside it whose it is. */
-static void list_ids(const struct report *report, GPtrArray *ids, GPtrArray *owners)
+static void list_ids(GPtrArray *findings, GPtrArray *ids, GPtrArray *owners)
 {
-    FOR_EACH (struct finding, finding, report->findings) {
+    FOR_EACH (struct finding, finding, findings) {
         FOR_EACH (char, id, finding->ids) {
             g_ptr_array_add(ids, id);
             g_ptr_array_add(owners, finding);
@@ -22,12 +23,13 @@ static void list_ids(const struct report *report, GPtrArray *ids, GPtrArray *own
     }
 }
 
-static void pair_findings(struct comparison *comparison)
+static GPtrArray *pair_findings(GPtrArray *of_first, GPtrArray *of_second)
 {
+    GPtrArray *pairs = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) ids = g_ptr_array_new(), owners = g_ptr_array_new();
     g_autoptr(GPtrArray) other_ids = g_ptr_array_new(), other_owners = g_ptr_array_new();
-    list_ids(comparison->reports[0], ids, owners);
-    list_ids(comparison->reports[1], other_ids, other_owners);
+    list_ids(of_first, ids, owners);
+    list_ids(of_second, other_ids, other_owners);
     g_autofree int *partners = pair_ids(ids, other_ids);
     g_autoptr(GHashTable) paired = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < ids->len; i++) {
@@ -35,12 +37,13 @@ static void pair_findings(struct comparison *comparison)
             continue;
         struct finding *first = owners->pdata[i], *second = other_owners->pdata[partners[i]];
         if (g_hash_table_add(paired, first) + g_hash_table_add(paired, second))
-            add_finding_pair(comparison, first, second);
+            add_finding_pair(pairs, first, second);
     }
     for (int side = 0; side < 2; side++)
-        FOR_EACH (const struct finding, finding, comparison->reports[side]->findings)
+        FOR_EACH (const struct finding, finding, side ? of_second : of_first)
             if (!g_hash_table_contains(paired, finding))
-                add_finding_pair(comparison, side ? NULL : finding, side ? finding : NULL);
+                add_finding_pair(pairs, side ? NULL : finding, side ? finding : NULL);
+    return pairs;
 }
 
 static void setting_pair_free(struct setting_pair *pair)
@@ -157,12 +160,27 @@ static void compare_libraries(struct comparison *comparison, const struct image 
     g_ptr_array_sort(comparison->libraries, order_libraries);
 }
 
+static double gap_between(const struct finding_pair *pair)
+{
+    return fabs((pair->in[0] ? pair->in[0]->bytes : 0) - (pair->in[1] ? pair->in[1]->bytes : 0));
+}
+
+static int by_gap(gconstpointer first, gconstpointer second)
+{
+    double one = gap_between(*(struct finding_pair *const *)first),
+           other = gap_between(*(struct finding_pair *const *)second);
+    return (one < other) - (one > other);
+}
+
 void compare_reports(struct comparison *comparison)
 {
-    comparison->findings = g_ptr_array_new_with_free_func(g_free);
+    const struct report *first = comparison->reports[0], *second = comparison->reports[1];
+    comparison->findings = pair_findings(first->findings, second->findings);
+    comparison->accumulations = pair_findings(first->accumulations, second->accumulations);
+    g_ptr_array_sort(comparison->accumulations, by_gap);
+    comparison->peaks = pair_peaks(first, second);
     comparison->settings = g_ptr_array_new_with_free_func((GDestroyNotify)setting_pair_free);
     comparison->libraries = g_ptr_array_new_with_free_func((GDestroyNotify)library_pair_free);
-    pair_findings(comparison);
     const struct image *images[] = {typical_image(comparison->reports[0]->run),
                                     typical_image(comparison->reports[1]->run)};
     if (images[0] && images[1]) {
@@ -174,6 +192,8 @@ void compare_reports(struct comparison *comparison)
 void comparison_clear(struct comparison *comparison)
 {
     g_ptr_array_unref(comparison->findings);
+    g_ptr_array_unref(comparison->accumulations);
+    g_ptr_array_unref(comparison->peaks);
     g_ptr_array_unref(comparison->settings);
     g_ptr_array_unref(comparison->libraries);
 }

@@ -7,4 +7,7 @@
 void compare_reports(struct comparison *comparison);
 void comparison_clear(struct comparison *comparison);
 
+/* Of struct peak_pair. The caller frees the array. */
+GPtrArray *pair_peaks(const struct report *first, const struct report *second);
+
 #endif

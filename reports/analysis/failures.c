@@ -4,7 +4,9 @@
 #include "reports/analysis/groups.h"
 #include "reports/analysis/holdings.h"
 
-enum { HOLDERS_SHOWN = 5 };
+#include <signal.h>
+
+enum { HOLDERS_SHOWN = 5, MINOR_HOLDER = 100 };
 
 static bool ended_badly(const struct image *image)
 {
@@ -22,6 +24,22 @@ static bool is_repeated_by_a_pool(const struct image *image, const struct refusa
             return true;
     }
     return false;
+}
+
+/* A worker hands its error to its parent, which then stops it with SIGTERM as it does after good work. */
+static bool job_failed(const struct process *process)
+{
+    for (; process; process = process->parent)
+        if (ended_badly(process->image) && !(process->parent && process->signal == SIGTERM))
+            return true;
+    return false;
+}
+
+/* Programs probe the host for far more than they need, and may never ask again. */
+static bool got_over_host(const struct image *image, const struct refusal *refusal)
+{
+    uint64_t progress = image->now.steps + image->now.backward_passes + image->now.requests;
+    return !job_failed(image->process) || progress >= refusal->progress + MLEAK_FEWEST_STEPS;
 }
 
 static void list_holders(const struct refusal *refusal, struct symbols *symbols,
@@ -42,6 +60,11 @@ static void list_holders(const struct refusal *refusal, struct symbols *symbols,
         holding->count += refusal->holders[i].count;
     }
     keep_largest(failed->holders, HOLDERS_SHOWN);
+    /* On the host, every import holds a little. */
+    double least = MAX((double)refusal->live / MINOR_HOLDER, (double)refusal->pool->image->floor_bytes);
+    for (guint i = failed->holders->len; refusal->by_host && i--;)
+        if (((struct holding *)failed->holders->pdata[i])->bytes < least)
+            g_ptr_array_remove_index(failed->holders, i);
 }
 
 static void add_failed_allocation(const struct image *image, const struct refusal *refusal, bool notable,
@@ -57,7 +80,8 @@ void list_failures(const struct image *image, struct symbols *symbols, bool only
                    struct report *report)
 {
     FOR_EACH (const struct refusal, refusal, image->refusals) {
-        bool notable = !refusal->recovered && !is_repeated_by_a_pool(image, refusal);
+        bool notable = !refusal->recovered && !(refusal->by_host ? got_over_host(image, refusal)
+                                                                 : is_repeated_by_a_pool(image, refusal));
         if (notable || !only_notable)
             add_failed_allocation(image, refusal, notable, symbols, report);
     }

@@ -83,6 +83,20 @@ static struct finding *add_unobserved(struct judge *judge, double bytes)
     return finding;
 }
 
+/* If the last thing that it asked for has room for the growth, it most likely died filling that. */
+static void explain_death(struct judge *judge, struct finding *finding)
+{
+    const struct site *latest = judge->image->latest_site;
+    if (!judge->image->process->out_of_memory || !latest || finding->trace.stack->len ||
+        (double)(latest->live.bytes + latest->reserved) < finding->bytes ||
+        g_hash_table_contains(judge->blamed, latest))
+        return;
+    g_autoptr(GPtrArray) sites = g_ptr_array_new();
+    g_ptr_array_add(sites, (void *)latest);
+    blame(judge, finding, sites, weigh_resident, NULL);
+    finding->cause = CAUSE_NONE;
+}
+
 /* A process that is killed in a silence leaves no later reading, but its parent hears of its peak. */
 static void find_growth_after_last_reading(struct judge *judge)
 {
@@ -98,6 +112,7 @@ static void find_growth_after_last_reading(struct judge *judge)
     if (gain <= FLOORS_FOR_A_TOTAL * judge->floor_bytes)
         return;
     struct finding *finding = add_unobserved(judge, gain);
+    explain_death(judge, finding);
     finding->per_second = gain / silence;
     for (size_t i = 0; i < CURVE_POINTS; i++)
         finding->curve[i] =

@@ -34,13 +34,14 @@ static bool compare_runs(char **paths, struct analysis_settings *settings, compa
 
 int command_diff(char **arguments)
 {
-    struct analysis_settings settings = {0};
+    struct analysis_settings settings = {.extras = WITH_PEAKS};
     g_autofree char *format = NULL, *file = NULL;
     gboolean all = false;
     const GOptionEntry options[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &format, "One of text, json (default text)", "F"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &file, "Write the comparison to FILE", "FILE"},
-        {"all", 0, 0, G_OPTION_ARG_NONE, &all, "Describe every library that differs", NULL},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &all,
+         "List every accumulation, and describe every library that differs", NULL},
         {0}};
     struct usage usage = {"diff", "A B", "mleak diff cluster.mleak.zst captures", options, false};
     g_auto(GStrv) paths = parse_arguments(&usage, arguments, &settings);

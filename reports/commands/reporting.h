@@ -31,7 +31,7 @@ bool emit(const GString *bytes, const char *file, FILE *stream);
 struct format {
     const char *name;
     renderer *render;
-    unsigned extras;
+    unsigned extras, heeds;
 };
 
 struct output {

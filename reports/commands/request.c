@@ -9,12 +9,12 @@
 #include <unistd.h>
 
 static const struct format formats[] = {
-#define X(name, extras) {#name, render_##name, extras},
+#define X(name, extras, heeds) {#name, render_##name, extras, heeds},
     FORMATS(X)
 #undef X
 };
 
-#define X(name, extras) ", " #name
+#define X(name, ...) ", " #name
 static const char *const format_names = &(FORMATS(X))[sizeof ", " - 1];
 #undef X
 
@@ -66,6 +66,19 @@ static bool add_output(struct request *request, const char *option, const char *
            !print_error("a pprof profile is not text; add -o FILE");
 }
 
+/* No error, as earlier releases took such a command line. */
+static void note_if_unheeded(const GArray *outputs, const char *option, unsigned setting)
+{
+    for (guint i = 0; i < outputs->len; i++)
+        if (g_array_index(outputs, struct output, i).format->heeds & setting)
+            return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats); format++)
+        if (format->heeds & setting)
+            g_string_append_printf(names, "%s%s", names->len ? " and " : "", format->name);
+    print_error("note: --%s has no effect here; it is for the formats %s", option, names->str);
+}
+
 static bool read_outputs(const struct raw_options *raw, struct request *request)
 {
     if (!add_output(request, "format", raw->format ? raw->format : "text", raw->file))
@@ -84,8 +97,14 @@ static bool read_outputs(const struct raw_options *raw, struct request *request)
         return false;
     request->rendering = (struct render_settings){.workspace = g_get_current_dir(),
                                                   .measure = measure,
+                                                  .has_measure = raw->measure != NULL,
                                                   .resource = raw->resource ? &resources[resource] : NULL};
-    request->analysis.extras |= request->analysis.list_unreleased ? WITH_FAILURES : 0;
+    request->analysis.extras |= request->analysis.list_unreleased ? WITH_FAILURES | WITH_PEAKS : 0;
+    request->analysis.extras |= measure == MEASURE_PEAK ? WITH_PEAKS : 0;
+    if (raw->measure)
+        note_if_unheeded(request->outputs, "measure", HEEDS_MEASURE);
+    if (raw->resource)
+        note_if_unheeded(request->outputs, "resource", HEEDS_RESOURCE);
     return true;
 }
 
@@ -144,7 +163,7 @@ char **parse_request(const struct usage *usage, char **arguments, struct request
     struct raw_options raw = {0};
     g_autofree char *format_help = g_strconcat("One of ", format_names, " (default text)", NULL);
     g_autofree char *measure_help =
-        g_strconcat("What folded stacks weigh: ", measure_names, " (default held)", NULL);
+        g_strconcat("What the text explains, or folded stacks weigh: ", measure_names, NULL);
     const GOptionEntry shared[] = {
         {"format", 0, 0, G_OPTION_ARG_FILENAME, &raw.format, format_help, "F"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &raw.file, "Write the report to FILE", "FILE"},

@@ -63,14 +63,23 @@ double floor_for_budgets(double floor, const double *limits, GPtrArray *judged)
     return floor;
 }
 
+double budgeted_peak(const struct image *image, enum mleak_place place)
+{
+    if (place == MLEAK_ON_HOST)
+        return (double)(image->end ? image->peak_resident : image->process->peak_resident);
+    double most = 0;
+    FOR_EACH (const struct pool, pool, image->pools)
+        if (pool->resource == MLEAK_GPU)
+            most = fmax(most, pool_peak_reserved(pool));
+    return most;
+}
+
 static void measure_peaks(struct budget *budgets, GPtrArray *judged)
 {
     FOR_EACH (const struct image, image, judged) {
-        uint64_t peak = image->end ? image->peak_resident : image->process->peak_resident;
-        budgets[BUDGET_PEAK].used = fmax(budgets[BUDGET_PEAK].used, (double)peak);
-        FOR_EACH (const struct pool, pool, image->pools)
-            if (pool->resource == MLEAK_GPU)
-                budgets[BUDGET_GPU_PEAK].used = fmax(budgets[BUDGET_GPU_PEAK].used, pool_peak_reserved(pool));
+        budgets[BUDGET_PEAK].used = fmax(budgets[BUDGET_PEAK].used, budgeted_peak(image, MLEAK_ON_HOST));
+        budgets[BUDGET_GPU_PEAK].used =
+            fmax(budgets[BUDGET_GPU_PEAK].used, budgeted_peak(image, MLEAK_ON_GPU));
     }
 }
 

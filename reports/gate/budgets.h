@@ -14,4 +14,7 @@ double floor_for_budgets(double floor, const double *limits, GPtrArray *judged);
 /* Measures the run against the limits. If all its growth is within them, that growth is excused. */
 void apply_budgets(const double *limits, GPtrArray *judged, struct report *report);
 
+/* What --max-peak or --max-gpu-peak counts of an image. */
+double budgeted_peak(const struct image *image, enum mleak_place place);
+
 #endif

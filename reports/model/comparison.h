@@ -8,6 +8,17 @@ struct finding_pair {
     const struct finding *in[2]; /* one may be NULL */
 };
 
+struct line_pair {
+    const struct peak_line *in[2]; /* one may be NULL */
+};
+
+/* The highest of each run in one place. */
+struct peak_pair {
+    const struct peak *in[2]; /* one may be NULL */
+    bool differs;             /* by more than two runs of one job do */
+    GArray *lines;            /* of struct line_pair: those by which they do, most first */
+};
+
 struct setting_pair {
     char *name;
     bool is_variable;
@@ -23,8 +34,9 @@ struct library_pair {
 struct comparison {
     const struct report *reports[2];
     const char *paths[2];
-    GPtrArray *findings;             /* of struct finding_pair */
-    GPtrArray *settings, *libraries; /* only those that differ; suspects first */
+    GPtrArray *findings, *accumulations; /* of struct finding_pair */
+    GPtrArray *peaks;                    /* of struct peak_pair */
+    GPtrArray *settings, *libraries;     /* only those that differ; suspects first */
 };
 
 #endif

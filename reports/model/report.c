@@ -123,6 +123,7 @@ static void failure_free(struct failure *failure)
     X(findings, finding_free)                     \
     X(accumulations, finding_free)                \
     X(phases, g_free)                             \
+    X(peaks, peak_free)                           \
     X(excused, finding_free)                      \
     X(holders, holding_free)                      \
     X(pools, NULL)                                \

@@ -6,6 +6,7 @@
 #include "reports/model/call_tree.h"
 #include "reports/model/forecast.h"
 #include "reports/model/keeper.h"
+#include "reports/model/peak.h"
 #include "reports/model/phase.h"
 #include "reports/model/remark.h"
 #include "reports/model/resource.h"
@@ -117,7 +118,7 @@ struct failure {
 enum verdict { VERDICT_CLEAN, VERDICT_LEAK, VERDICT_INCONCLUSIVE };
 
 /* The costly parts of a report, which only some formats show. */
-enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_FORECAST = 8 };
+enum { WITH_FAILURES = 1, WITH_CALLS = 2, WITH_TIMELINES = 4, WITH_FORECAST = 8, WITH_PEAKS = 16 };
 
 struct report {
     const struct run *run;
@@ -125,6 +126,7 @@ struct report {
     GPtrArray *findings;      /* worst first */
     GPtrArray *accumulations; /* of struct finding, largest first; they never change the verdict */
     GPtrArray *phases;        /* of struct phase, in order for each process */
+    GPtrArray *peaks;         /* of struct peak, weightiest first; without WITH_PEAKS, some are left out */
     GPtrArray *excused;       /* findings that do not count */
     GPtrArray *holders; /* of struct holding: the lines that hold most without leaking; one location each */
     GPtrArray *unreleased; /* of struct holding, or NULL unless asked for */

@@ -1,9 +1,11 @@
 /* mleak diff, as text and as JSON. */
 #include "reports/model/environment.h"
+#include "reports/render/accumulations.h"
 #include "reports/render/json.h"
+#include "reports/render/peaks.h"
 #include "reports/render/text.h"
 
-enum { OTHER_LIBRARIES_SHOWN = 8, BUILD_ID_SHOWN = 12 };
+enum { PEAK_LINES_SHOWN = 5, OTHER_LIBRARIES_SHOWN = 8, BUILD_ID_SHOWN = 12 };
 
 static const char *const sides[] = {"A", "B"};
 
@@ -29,6 +31,17 @@ static void write_one_sided(const struct printer *printer, const struct comparis
     }
 }
 
+static bool differ_in_size(const struct comparison *comparison)
+{
+    FOR_EACH (const struct peak_pair, pair, comparison->peaks)
+        if (pair->differs)
+            return true;
+    FOR_EACH (const struct finding_pair, pair, comparison->accumulations)
+        if (!pair->in[0] || !pair->in[1])
+            return true;
+    return false;
+}
+
 static void write_shared(const struct printer *printer, const struct comparison *comparison)
 {
     guint count = 0;
@@ -44,7 +57,71 @@ static void write_shared(const struct printer *printer, const struct comparison 
         }
     }
     if (count == comparison->findings->len)
-        write_heading(printer, "Nothing grows in only one of them.");
+        write_heading(printer, differ_in_size(comparison) ? "Nothing leaks in only one of them."
+                                                          : "Nothing grows in only one of them.");
+}
+
+static void write_line_pair(GString *out, const struct line_pair *pair)
+{
+    const struct trace *trace = &pair->in[!pair->in[0]]->trace;
+    if (!trace->culprit)
+        return;
+    put_location(g_string_append(out, INDENT), trace->culprit);
+    for (int side = 0; side < 2; side++) {
+        g_string_append(out, side ? " and " : " held ");
+        if (pair->in[side])
+            put_bytes(out, pair->in[side]->bytes);
+        g_string_append_printf(out, "%s in %s", pair->in[side] ? "" : "little or nothing", sides[side]);
+    }
+    if (trace->source)
+        put_untrusted(g_string_append(out, "\n" INDENT "    "), trace->source);
+    g_string_append_c(out, '\n');
+}
+
+static void write_peak_pair(const struct printer *printer, const struct peak_pair *pair, bool all)
+{
+    GString *out = printer->out;
+    bool on_gpu = pair->in[!pair->in[0]]->place == MLEAK_ON_GPU;
+    g_autofree char *heading = g_strdup_printf("Their peaks of %s memory %s:", on_gpu ? "GPU" : "host",
+                                               pair->differs ? "differ" : "are alike");
+    write_heading(printer, heading);
+    for (int side = 0; side < 2; side++) {
+        const struct peak *peak = pair->in[side];
+        g_string_append_printf(out, INDENT "%s: %s", sides[side], peak ? "" : "(none)");
+        if (peak)
+            put_peak_title(out, &(struct told_peak){peak, 0});
+        if (peak && peak->timing)
+            put_peak_moment(g_string_append(out, ", "), peak);
+        g_string_append_c(out, '\n');
+    }
+    for (guint i = 0; i < pair->lines->len && (all || i < PEAK_LINES_SHOWN); i++)
+        write_line_pair(out, &g_array_index(pair->lines, struct line_pair, i));
+}
+
+static void write_accumulation_pairs(const struct printer *printer, const struct comparison *comparison,
+                                     bool all)
+{
+    GString *out = printer->out;
+    GPtrArray *pairs = comparison->accumulations;
+    guint shown = all ? pairs->len : MIN(pairs->len, REMARKS_SHOWN);
+    if (shown)
+        write_heading(printer, "Accumulated, and not judged a leak:");
+    for (guint i = 0; i < shown; i++) {
+        const struct finding_pair *pair = pairs->pdata[i];
+        for (int side = 0; side < 2; side++) {
+            if (!pair->in[side])
+                continue;
+            g_string_append_printf(out, INDENT "%s %s: ",
+                                   !pair->in[!side] ? "Only in"
+                                   : side           ? "and in"
+                                                    : "In",
+                                   sides[side]);
+            put_accumulation(out, comparison->reports[side], pair->in[side]);
+            g_string_append_c(out, '\n');
+        }
+    }
+    if (shown < pairs->len)
+        g_string_append_printf(out, INDENT "and %u more; mleak diff --all lists them\n", pairs->len - shown);
 }
 
 static void write_settings(const struct printer *printer, GPtrArray *settings)
@@ -139,6 +216,9 @@ void render_comparison_text(const struct comparison *comparison, const struct re
     write_one_sided(&printer, comparison, 0);
     write_one_sided(&printer, comparison, 1);
     write_shared(&printer, comparison);
+    FOR_EACH (const struct peak_pair, pair, comparison->peaks)
+        write_peak_pair(&printer, pair, settings->all);
+    write_accumulation_pairs(&printer, comparison, settings->all);
     write_settings(&printer, comparison->settings);
     write_libraries(&printer, comparison->libraries, settings->all);
     if (!comparison->settings->len && !comparison->libraries->len)
@@ -167,6 +247,22 @@ static json_t *finding_pair_json(const void *item)
                      pair->in[1] ? finding_json(pair->in[1]) : NULL);
 }
 
+static json_t *peak_pair_json(const void *item)
+{
+    const struct peak_pair *pair = item;
+    json_t *object =
+        pair_json(pair->in[0] ? peak_json(pair->in[0]) : NULL, pair->in[1] ? peak_json(pair->in[1]) : NULL);
+    json_t *lines = json_array();
+    for (guint i = 0; i < pair->lines->len; i++) {
+        const struct peak_line *const *in = g_array_index(pair->lines, struct line_pair, i).in;
+        json_array_append_new(
+            lines, pair_json(in[0] ? peak_line_json(in[0]) : NULL, in[1] ? peak_line_json(in[1]) : NULL));
+    }
+    put_field(object, "differs", json_boolean(pair->differs));
+    put_field(object, "lines", lines);
+    return object;
+}
+
 static json_t *setting_pair_json(const void *item)
 {
     const struct setting_pair *pair = item;
@@ -192,6 +288,8 @@ void render_comparison_json(const struct comparison *comparison,
     json_t *object = json_pack("{siso}", "schema", REPORT_SCHEMA, "runs",
                                pair_json(run_json(comparison, 0), run_json(comparison, 1)));
     put_field(object, "findings", array_json(comparison->findings, finding_pair_json));
+    put_field(object, "accumulations", array_json(comparison->accumulations, finding_pair_json));
+    put_field(object, "peaks", array_json(comparison->peaks, peak_pair_json));
     put_field(object, "settings", array_json(comparison->settings, setting_pair_json));
     put_field(object, "libraries", array_json(comparison->libraries, library_pair_json));
     put_json(out, object, true);

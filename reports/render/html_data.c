@@ -215,9 +215,11 @@ void put_page_data(GString *out, const struct report *report)
         json_integer(report->findings->len + report->excused->len - (json_int_t)json_array_size(cards)));
     add_processes(page, report);
     add_vocabulary(page);
-    g_autoptr(GString) data = g_string_new(NULL), failures = g_string_new(NULL);
-    write_failures(&(struct printer){failures, false}, report, true);
-    put_field(page, "failures", text_json(failures->str));
+    g_autoptr(GString) data = g_string_new(NULL), text = g_string_new(NULL);
+    write_failures(&(struct printer){text, false}, report, true);
+    put_field(page, "failures", text_json(text->str));
+    write_peaks(&(struct printer){g_string_truncate(text, 0), false}, report, PEAKS_HIGHEST);
+    put_field(page, "peaks", text_json(text->str));
     put_json(g_string_append_c(data, '['), page, false);
     put_calls(g_string_append_c(data, ','), report->calls);
     g_string_append_c(data, ']');

@@ -123,6 +123,16 @@ static json_t *budgets_json(const struct report *report)
     return array;
 }
 
+static json_t *refusal_json(const void *item)
+{
+    const struct refusal *refusal = ((const struct failed_allocation *)item)->refusal;
+    json_t *object = failed_allocation_json(item);
+    put_field(object, "seconds", refusal->by_host ? json_real((double)refusal->wall_ns / 1e9) : NULL);
+    put_field(object, "address_limit",
+              refusal->address_limit ? whole_json((double)refusal->address_limit) : NULL);
+    return object;
+}
+
 json_t *report_json(const struct report *report)
 {
     json_t *object = json_pack("{siss}", "schema", REPORT_SCHEMA, "verdict", verdict_name(report->verdict));
@@ -133,12 +143,13 @@ json_t *report_json(const struct report *report)
     put_field(object, "accumulations", array_json(report->accumulations, finding_json));
     put_field(object, "strict", json_boolean(report->strict));
     put_field(object, "phases", array_json(report->phases, phase_json));
+    put_field(object, "peaks", array_json(report->peaks, peak_json));
     put_field(object, "budgets", budgets_json(report));
     put_field(object, "unused_suppressions", array_json(report->unused_suppressions, suppression_json));
     put_field(object, "holders", array_json(report->holders, holding_json));
     put_field(object, "pools", pools_json(report, false));
     put_field(object, "devices", pools_json(report, true));
-    put_field(object, "failed_allocations", array_json(report->failed_allocations, failed_allocation_json));
+    put_field(object, "failed_allocations", array_json(report->failed_allocations, refusal_json));
     put_field(object, "failed_calls", array_json(report->failures, failure_json));
     put_field(object, "environment", environment_json(typical_image(report->run)));
     put_field(object, "losses", array_json(report->losses, remark_json));

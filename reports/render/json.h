@@ -30,6 +30,8 @@ json_t *suppression_json(const void *suppression);
 json_t *remark_json(const void *remark);
 json_t *pid_json(const void *process);
 json_t *phase_json(const void *phase);
+json_t *peak_json(const void *peak);
+json_t *peak_line_json(const void *line);
 
 /* NULL if there is no step. */
 json_t *step_json(const struct step *step);

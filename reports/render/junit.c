@@ -82,8 +82,12 @@ void render_junit(const struct report *report, G_GNUC_UNUSED const struct render
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {
         g_autofree char *name = g_strconcat("budget for ", budget_name(kind), NULL);
         g_autofree char *message = SENTENCE(put_budget, report, kind);
+        g_autoptr(GString) details = g_string_new(message);
+        bool exceeded = is_exceeded(&report->budgets[kind]);
+        if (exceeded && (kind == BUDGET_PEAK || kind == BUDGET_GPU_PEAK))
+            write_peaks(&(struct printer){g_string_append_c(details, '\n'), false}, report, PEAKS_NOTABLE);
         if (report->budgets[kind].limit)
-            add_case(&suite, name, is_exceeded(&report->budgets[kind]) ? "failure" : NULL, message, message);
+            add_case(&suite, name, exceeded ? "failure" : NULL, message, details->str);
     }
     if (report->losses->len) {
         g_autofree char *message = SENTENCE(put_remark, report->losses->pdata[0]);

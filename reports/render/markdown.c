@@ -118,8 +118,9 @@ void render_markdown(const struct report *report, G_GNUC_UNUSED const struct ren
     }
     put_rest(out, report->findings);
     put_accumulations(out, report);
-    g_autoptr(GString) failures = g_string_new(NULL);
-    write_failures(&(struct printer){failures, false}, report, false);
-    put_block(out, failures->str);
+    g_autoptr(GString) details = g_string_new(NULL);
+    write_failures(&(struct printer){details, false}, report, false);
+    write_peaks(&(struct printer){details, false}, report, PEAKS_NOTABLE);
+    put_block(out, details->str);
     put_excused(out, report->excused);
 }

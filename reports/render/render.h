@@ -8,26 +8,29 @@ struct render_settings {
     bool colour;
     bool all;                        /* leave out nothing of a comparison */
     const char *workspace;           /* the folder that paths are given from, where a format wants that */
-    enum measure measure;            /* of folded stacks */
+    enum measure measure;            /* what folded stacks weigh, and what the text adds */
+    bool has_measure;                /* it was asked for */
     const struct resource *resource; /* the only one in a profile, or NULL */
 };
 
 typedef void renderer(const struct report *report, const struct render_settings *settings, GString *out);
 
-/* X(name, the extras that it shows) */
-#define FORMATS(X)                                       \
-    X(text, 0)                                           \
-    X(json, WITH_FAILURES)                               \
-    X(html, WITH_FAILURES | WITH_CALLS | WITH_TIMELINES) \
-    X(junit, 0)                                          \
-    X(sarif, 0)                                          \
-    X(markdown, 0)                                       \
-    X(pprof, WITH_CALLS)                                 \
-    X(folded, WITH_CALLS)                                \
-    X(suppressions, 0)                                   \
-    X(baseline, 0)
+enum { HEEDS_MEASURE = 1, HEEDS_RESOURCE = 2 };
 
-#define X(name, extras) renderer render_##name;
+/* X(name, the extras that it shows, the settings that it heeds) */
+#define FORMATS(X)                                                       \
+    X(text, 0, HEEDS_MEASURE)                                            \
+    X(json, WITH_FAILURES | WITH_PEAKS, 0)                               \
+    X(html, WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_PEAKS, 0) \
+    X(junit, 0, 0)                                                       \
+    X(sarif, 0, 0)                                                       \
+    X(markdown, 0, 0)                                                    \
+    X(pprof, WITH_CALLS, HEEDS_RESOURCE)                                 \
+    X(folded, WITH_CALLS, HEEDS_MEASURE | HEEDS_RESOURCE)                \
+    X(suppressions, 0, 0)                                                \
+    X(baseline, 0, 0)
+
+#define X(name, ...) renderer render_##name;
 FORMATS(X)
 #undef X
 

@@ -1,7 +1,8 @@
-/* The text report. A clean run takes two lines, or up to five if memory accumulated. */
+/* The text report. A clean run takes two lines, or up to five if memory accumulated or peaked. */
 #include "reports/render/text.h"
 
 #include "reports/model/environment.h"
+#include "reports/render/peaks.h"
 #include "reports/render/sentences.h"
 
 enum { ACCUMULATIONS_IN_SUMMARY = 3 };
@@ -53,17 +54,52 @@ static void put_small_untraced(GString *out, GPtrArray *programs)
     g_string_append_c(out, '.');
 }
 
-/* Remarks take their lines from the accumulations, though never the largest one's. */
-static guint room_for_accumulations(const struct report *report)
+/* Remarks and peaks take their lines from the accumulations, though never the largest one's. */
+static guint room_for_accumulations(const struct report *report, guint peaks)
 {
-    guint remarks = report->notes->len + report->unused_suppressions->len;
+    guint remarks = report->notes->len + report->unused_suppressions->len + peaks;
     return remarks < ACCUMULATIONS_IN_SUMMARY ? ACCUMULATIONS_IN_SUMMARY - remarks : 1;
 }
 
-static void write_all_clear(GString *out, const struct report *report)
+/* A keeper, or a warning of --strict, is more than a peak's line says. */
+static bool repeats_a_peak(const struct finding *accumulation, GArray *peaks)
 {
-    guint left_out = write_first_accumulations(
-        out, report, report->unreleased ? G_MAXUINT : room_for_accumulations(report));
+    for (guint i = 0; i < peaks->len; i++) {
+        const struct peak *peak = g_array_index(peaks, struct told_peak, i).peak;
+        if (peak->place == mleak_place_of(accumulation->resource) &&
+            peak_names(peak, accumulation->trace.culprit))
+            return !accumulation->keepers->len && !accumulation->cause &&
+                   accumulation->reason != REASON_STOPPED;
+    }
+    return false;
+}
+
+/* Returns how many accumulations found no room. */
+static guint write_peaks_and_accumulations(GString *out, const struct report *report, bool with_peaks)
+{
+    g_autoptr(GArray) peaks = peaks_in_summary(report);
+    if (!with_peaks)
+        g_array_set_size(peaks, 0);
+    if (peaks->len > 1 && room_for_accumulations(report, 1) == 1)
+        g_array_set_size(peaks, 1);
+    for (guint i = 0; i < peaks->len; i++) {
+        put_peak(g_string_append(out, "mleak: "), &g_array_index(peaks, struct told_peak, i));
+        g_string_append(out, i + 1 == peaks->len ? " --measure peak says more.\n" : "\n");
+    }
+    if (report->unreleased)
+        return write_first_accumulations(out, report, G_MAXUINT);
+    g_autoptr(GPtrArray) news = g_ptr_array_new();
+    FOR_EACH (struct finding, accumulation, report->accumulations)
+        if (!repeats_a_peak(accumulation, peaks))
+            g_ptr_array_add(news, accumulation);
+    struct report rest = *report;
+    rest.accumulations = news;
+    return write_first_accumulations(out, &rest, room_for_accumulations(report, peaks->len));
+}
+
+static void write_all_clear(GString *out, const struct report *report, bool with_peaks)
+{
+    guint left_out = write_peaks_and_accumulations(out, report, with_peaks);
     g_string_append(out, "mleak: ");
     if (left_out)
         g_string_append_printf(out, "and %u more; --all lists them. It ", left_out);
@@ -82,12 +118,12 @@ void write_remarks(GString *out, const char *label, GPtrArray *remarks)
     }
 }
 
-void write_summary(const struct printer *printer, const struct report *report)
+static void write_opening(const struct printer *printer, const struct report *report, bool with_peaks)
 {
     GString *out = printer->out;
     write_headline(printer, report);
     if (is_all_clear(report))
-        write_all_clear(out, report);
+        write_all_clear(out, report, with_peaks);
     for (int kind = 0; kind < BUDGET_COUNT; kind++) {
         if (is_exceeded(&report->budgets[kind])) {
             g_string_append(out, "mleak: ");
@@ -102,6 +138,11 @@ void write_summary(const struct printer *printer, const struct report *report)
         put_unused(out, unused);
         g_string_append_c(out, '\n');
     }
+}
+
+void write_summary(const struct printer *printer, const struct report *report)
+{
+    write_opening(printer, report, true);
 }
 
 static void write_excused(GString *out, GPtrArray *excused, bool all)
@@ -120,7 +161,7 @@ static void write_excused(GString *out, GPtrArray *excused, bool all)
 
 static void write_holders(GString *out, const struct report *report)
 {
-    g_string_append(out, report->holders->len ? "\nHeld, and not growing:\n" : "");
+    g_string_append_printf(out, "\nHeld, and not growing:%s\n", report->holders->len ? "" : " nothing large");
     FOR_EACH (struct holding, holder, report->holders) {
         g_string_append(out, "   ");
         put_holder(out, holder);
@@ -175,10 +216,12 @@ static guint count_job(const struct run *run)
     return count;
 }
 
-static void write_report(const struct printer *printer, const struct report *report, bool all)
+static void write_report(const struct printer *printer, const struct report *report, bool all,
+                         enum measure measure)
 {
     GString *out = printer->out;
-    write_summary(printer, report);
+    enum peak_detail peaks = all ? PEAKS_ALL : measure == MEASURE_PEAK ? PEAKS_HIGHEST : PEAKS_IF_NEEDED;
+    write_opening(printer, report, peaks == PEAKS_IF_NEEDED);
     for (guint i = 0; i < report->findings->len; i++) {
         g_string_append_printf(out, "\n%u. ", i + 1);
         write_finding(printer, report->findings->pdata[i], report->run);
@@ -187,22 +230,26 @@ static void write_report(const struct printer *printer, const struct report *rep
         write_accumulations(printer, report, all);
     write_excused(out, report->excused, all);
     write_failures(printer, report, all);
+    write_peaks(printer, report, peaks);
     if (all || has_notable_death(report->run) || (report->findings->len && count_job(report->run) > 1))
         write_processes(printer, report->run, all);
     if (all) {
         write_environment(out, report->run);
         write_pools(out, report);
-        write_holders(out, report);
-        write_unreleased(printer, report->unreleased);
     }
+    if ((all && report->holders->len) || measure == MEASURE_HELD)
+        write_holders(out, report);
+    if (all)
+        write_unreleased(printer, report->unreleased);
 }
 
 void put_text_report(GString *out, const struct report *report)
 {
-    write_report(&(struct printer){out, false}, report, false);
+    write_report(&(struct printer){out, false}, report, false, MEASURE_GROWTH);
 }
 
 void render_text(const struct report *report, const struct render_settings *settings, GString *out)
 {
-    write_report(&(struct printer){out, settings->colour}, report, report->unreleased != NULL);
+    write_report(&(struct printer){out, settings->colour}, report, report->unreleased != NULL,
+                 settings->has_measure ? settings->measure : MEASURE_GROWTH);
 }

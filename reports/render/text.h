@@ -70,6 +70,18 @@ void write_allocating_lines(GString *out, const struct finding *finding);
 /* Innermost first, without plumbing. */
 void write_plain_stack(const struct printer *printer, GPtrArray *stack);
 
+/* Of struct told_peak: those that get a line in a clean job's summary. The caller frees the array. */
+GArray *peaks_in_summary(const struct report *report);
+
+enum peak_detail {
+    PEAKS_IF_NEEDED, /* the notable ones, unless the summary has them */
+    PEAKS_NOTABLE,
+    PEAKS_HIGHEST, /* notable or not */
+    PEAKS_ALL
+};
+
+void write_peaks(const struct printer *printer, const struct report *report, enum peak_detail detail);
+
 /* Whether a child ended in a way that the user should hear of. */
 bool has_notable_death(const struct run *run);
 

@@ -55,13 +55,16 @@ static void put_process(GString *out, const struct process *process, const struc
         g_string_append_printf(out, ", in process %d", process->image->pid);
 }
 
-static void write_failed_allocation(const struct printer *printer, const struct failed_allocation *failed,
-                                    const struct run *run)
+static void put_host_refusal(GString *out, const struct refusal *refusal)
 {
-    GString *out = printer->out;
-    const struct refusal *refusal = failed->refusal;
-    g_string_append_c(out, '\n');
-    set_style(printer, BOLD);
+    put_bytes(g_string_append(out, "Out of host memory: "), (double)refusal->requested);
+    put_duration(g_string_append(out, " was refused after "), (double)refusal->wall_ns / 1e9);
+    put_bytes(g_string_append(out, ", with "), (double)refusal->live);
+    g_string_append(out, " held");
+}
+
+static void put_pool_refusal(GString *out, const struct refusal *refusal)
+{
     const struct pool *pool = refusal->pool;
     g_string_append_printf(out, "Out of memory %s ", pool->is_driver && pool->device >= 0 ? "on" : "in");
     put_pool(out, refusal->pool);
@@ -72,6 +75,26 @@ static void write_failed_allocation(const struct printer *printer, const struct 
     g_string_append(out, " live and ");
     put_bytes(out, (double)refusal->cached);
     g_string_append(out, " cached but unusable");
+}
+
+static void write_address_limit(GString *out, const struct refusal *refusal)
+{
+    if (!refusal->address_limit)
+        return;
+    put_bytes(g_string_append(out, INDENT "The process's address space is limited to "),
+              (double)refusal->address_limit);
+    put_bytes(g_string_append(out, " (ulimit -v), of which it had taken "), (double)refusal->address_space);
+    g_string_append(out, ".\n");
+}
+
+static void write_failed_allocation(const struct printer *printer, const struct failed_allocation *failed,
+                                    const struct run *run)
+{
+    GString *out = printer->out;
+    const struct refusal *refusal = failed->refusal;
+    g_string_append_c(out, '\n');
+    set_style(printer, BOLD);
+    (refusal->by_host ? put_host_refusal : put_pool_refusal)(out, refusal);
     set_style(printer, PLAIN);
     if (refusal->times > 1)
         g_string_append_printf(out, " (the last of %u times)", refusal->times);
@@ -79,6 +102,7 @@ static void write_failed_allocation(const struct printer *printer, const struct 
     g_string_append(out, refusal->recovered ? "; a retry succeeded\n" : "\n");
     write_trace(printer, &failed->trace);
     write_holders(out, failed);
+    write_address_limit(out, refusal);
 }
 
 static void write_failure(const struct printer *printer, const struct failure *failure, const struct run *run)

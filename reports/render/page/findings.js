@@ -90,6 +90,8 @@ function showCards(section, findings, omitted) {
 function showFindings() {
   showCards(byId("findings"), report.findings, report.omitted);
   showCards(byId("accumulations"), report.accumulations, report.omittedAccumulations);
-  byId("failures").hidden = !report.failures;
-  fill(byId("failures").lastChild, {}, [report.failures.trim()]);
+  for (const name of ["failures", "peaks"]) {
+    byId(name).hidden = !report[name];
+    fill(byId(name).lastChild, {}, [report[name].trim()]);
+  }
 }

@@ -31,7 +31,7 @@ static void render_everything(const struct report *report)
 {
     const struct render_settings settings = {.all = true};
     g_autoptr(GString) out = g_string_new(NULL);
-#define X(name, extras) render_##name(report, &settings, out);
+#define X(name, ...) render_##name(report, &settings, out);
     FORMATS(X)
 #undef X
     render_forecast(report, &settings, out);
@@ -49,7 +49,7 @@ static void report_on(const char *path, struct analysis_settings settings)
     if (!run)
         return;
     fuzz_accepted += run->images->len > 0 && !((struct image *)run->images->pdata[0])->keepers_problem;
-    settings.extras = WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_FORECAST;
+    settings.extras = WITH_FAILURES | WITH_CALLS | WITH_TIMELINES | WITH_FORECAST | WITH_PEAKS;
     settings.list_unreleased = true;
     settings.budgets[BUDGET_PEAK] = 1;
     struct judged_run judged = judge_run(run, &settings);

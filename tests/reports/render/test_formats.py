@@ -72,7 +72,8 @@ def test_json_follows_its_schema(mleak, packed, gate, gpu_run, hostile):
 def test_the_schema_and_the_manual_name_every_field_that_can_be_written():
     source = "".join(path.read_text() for path in (ROOT / "reports/render").glob("json*.c"))
     fields = set(re.findall(r'put_field\(\w+,\s+"(\w+)"', source))
-    schema, manual = (ROOT / "docs/report.schema.json").read_text(), (ROOT / "docs/reports.md").read_text()
+    schema = (ROOT / "docs/report.schema.json").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("reports.md", "peaks.md"))
     assert len(fields) > 60
     assert {field for field in fields if f'"{field}":' not in schema or f"`{field}`" not in manual} == set()
 
