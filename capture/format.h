@@ -133,7 +133,7 @@ struct mleak_site {
     mleak_ref loop;       /* the innermost that its stack is in */
     uint32_t halvings;    /* of what it holds, since its peak */
     mleak_ref dropped_at; /* with MLEAK_SITE_DROPPED, the statement's Python frames; may lie after the site */
-    mleak_ref requester;  /* on a library's own thread, the user's line that it mostly worked for */
+    mleak_ref requester;  /* on a library's own thread, the user's line that it mostly worked for; likewise */
     uint32_t mark_serial; /* `bytes_at_mark` is set if this is the serial of its place's mark; if not, see
                              `bytes` */
     float bytes_at_mark;  /* less the pages of large blocks that were found untouched */

@@ -95,6 +95,24 @@ static void describe_names(struct finding *finding, const struct handle_names *n
     finding->pattern = g_strdup_printf("%.*s*%s", (int)prefix, first, first + length - suffix);
 }
 
+/* The line that more than half of the weight was allocated for, or NULL. */
+static const struct stack *
+main_requester(GPtrArray *sites, double (*weigh)(const struct site *, const void *), const void *context)
+{
+    const struct stack *leader = NULL;
+    double lead = 0;
+    FOR_EACH (struct site, site, sites) {
+        double weight = MAX(weigh(site, context), 0);
+        lead += site->requester == leader ? weight : -weight;
+        if (lead < 0)
+            leader = site->requester, lead = -lead;
+    }
+    lead = 0;
+    FOR_EACH (struct site, site, sites)
+        lead += MAX(weigh(site, context), 0) * (site->requester == leader ? 1 : -1);
+    return lead > 0 ? leader : NULL;
+}
+
 void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
            double (*weigh)(const struct site *, const void *), const void *context)
 {
@@ -108,6 +126,8 @@ void blame(struct judge *judge, struct finding *finding, GPtrArray *sites,
         g_hash_table_insert(judge->blamed, site, finding);
     }
     trace_stack(judge->symbols, judge->image, heaviest->stack, &finding->trace);
+    if (heaviest->requester)
+        trace_stack(judge->symbols, judge->image, main_requester(sites, weigh, context), &finding->request);
     finding->off_main = heaviest->off_main;
     finding->pool = heaviest->pool;
     if (heaviest->names)

@@ -33,7 +33,7 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
     double total = 0;
     FOR_EACH (struct site, site, judge->image->sites) {
         /* Naming a native thread's line would mean reading a framework's symbols for a job that is clean. */
-        bool cheap = !judge->image->python_version || key_python_line(NULL, site);
+        bool cheap = !judge->image->python_version || site->requester || key_python_line(NULL, site);
         const struct finding *finding = g_hash_table_lookup(judge->blamed, site);
         if (site->resource == resource && site->held.bytes && cheap &&
             (!finding || finding->kind == KIND_ACCUMULATION)) {
@@ -43,7 +43,7 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
     }
     if (total <= judge->floor_bytes)
         return;
-    g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_shown_line, judge->symbols);
     FOR_EACH (GPtrArray, line, lines) {
         struct holding sum = {.resource = resource, .process = judge->image->process};
         FOR_EACH (struct site, site, line) {
@@ -51,7 +51,7 @@ static void add_holders_of(enum mleak_resource resource, struct judge *judge, st
             sum.count += (double)site->held.count;
         }
         if (sum.bytes > judge->floor_bytes)
-            symbols_add_frame(judge->symbols, key_line(judge->symbols, line->pdata[0]),
+            symbols_add_frame(judge->symbols, key_shown_line(judge->symbols, line->pdata[0]),
                               add_holding(report->holders, sum)->stack);
     }
     keep_largest(report->holders, HOLDERS_SHOWN);

@@ -114,8 +114,9 @@ void merge_findings(GPtrArray *findings, struct suppressions *suppressions, GPtr
     g_ptr_array_sort(findings, compare_severity);
     merge_by(findings, by_culprit, 2);
     FOR_EACH (struct finding, finding, findings) {
-        struct allocating_line line = {finding->trace.culprit, finding->trace.source, finding->resource,
-                                       .bytes = finding->bytes, .count = finding->count};
+        struct allocating_line line = {finding->trace.culprit,   finding->trace.source,
+                                       finding->request.culprit, finding->resource,
+                                       .bytes = finding->bytes,  .count = finding->count};
         g_array_append_val(finding->lines, line);
         g_ptr_array_add(finding->ids, identify(finding));
         /* Not process by process, as some may have had no snapshot. */

@@ -18,19 +18,24 @@ static double bytes_at(const struct moment_held *held, const struct site *site)
     return held->bytes_of(site) + (site == held->filling ? held->filled : 0);
 }
 
+static bool has_python_line(const struct site *site)
+{
+    return site->requester || key_python_line(NULL, site);
+}
+
 /* Naming a native thread's line means reading a framework's symbols, which a little memory does not earn. */
 static GPtrArray *sites_to_name(const struct judge *judge, const struct moment_held *held,
                                 const struct peak *peak)
 {
     double native = 0;
     FOR_EACH (const struct site, site, judge->image->sites)
-        if (mleak_place_of(site->resource) == peak->place && !key_python_line(NULL, site))
+        if (mleak_place_of(site->resource) == peak->place && !has_python_line(site))
             native += bytes_at(held, site);
     bool with_native =
         native > fmax(judge->floor_bytes, judge->image->python_version ? MINOR_SHARE * peak->bytes : 0);
     GPtrArray *sites = g_ptr_array_new();
     FOR_EACH (struct site, site, judge->image->sites)
-        if (mleak_place_of(site->resource) == peak->place && (with_native || key_python_line(NULL, site)))
+        if (mleak_place_of(site->resource) == peak->place && (with_native || has_python_line(site)))
             g_ptr_array_add(sites, site);
     return sites;
 }
@@ -57,7 +62,7 @@ static struct candidate weigh_line(const struct judge *judge, const struct routi
     /* What an import keeps is usual however late it comes, and so is what outlasts the peak. */
     if (candidate.line.bytes > judge->floor_bytes)
         candidate.line.usual = fmax(usually_held_by(judge, routine, sites), lasting);
-    candidate.frame = key_line(judge->symbols, candidate.heaviest);
+    candidate.frame = key_shown_line(judge->symbols, candidate.heaviest);
     candidate.line.is_startup = candidate.heaviest->is_startup;
     candidate.line.leaks = is_leaking(judge, candidate.heaviest);
     return candidate;
@@ -81,7 +86,7 @@ static GArray *list_candidates(const struct judge *judge, const struct routine *
 {
     GArray *candidates = g_array_new(false, false, sizeof(struct candidate));
     g_autoptr(GPtrArray) sites = sites_to_name(judge, held, peak);
-    g_autoptr(GPtrArray) lines = group_sites(sites, key_line, judge->symbols);
+    g_autoptr(GPtrArray) lines = group_sites(sites, key_shown_line, judge->symbols);
     FOR_EACH (GPtrArray, line, lines) {
         struct candidate candidate = weigh_line(judge, routine, held, line);
         if (candidate.line.bytes > judge->floor_bytes)
@@ -132,7 +137,7 @@ static const struct module *pool_behind(const struct judge *judge, const struct 
                                         const struct candidate *candidate)
 {
     const struct site *site = candidate->heaviest;
-    bool is_latest = held->latest && key_line(judge->symbols, held->latest) == candidate->frame;
+    bool is_latest = held->latest && key_shown_line(judge->symbols, held->latest) == candidate->frame;
     const struct module *owner = site->stack ? site->stack->frame->module : NULL;
     return site->was_filled && site->reserved && judge->image->python_version && !is_latest && owner &&
                    !owner->is_interpreter
@@ -142,7 +147,7 @@ static const struct module *pool_behind(const struct judge *judge, const struct 
 
 static const struct location *locate_latest(const struct judge *judge, const struct moment_held *held)
 {
-    const struct frame *frame = held->latest ? key_line(judge->symbols, held->latest) : NULL;
+    const struct frame *frame = held->latest ? key_shown_line(judge->symbols, held->latest) : NULL;
     g_autoptr(GPtrArray) locations = g_ptr_array_new();
     if (frame && (frame->python || !judge->image->python_version))
         symbols_add_frame(judge->symbols, frame, locations);

@@ -160,7 +160,7 @@ char *read_records(struct run *run, struct image *image, const void *bytes, size
     }
     FOR_EACH (const struct mleak_refusal, refusal, refusals)
         add_refusal(&reader, refusal);
-    add_drops(&reader);
+    add_later_stacks(&reader);
     find_latest_sites(&reader);
     if (keepers)
         decode_keepers(&reader, keepers);

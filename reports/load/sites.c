@@ -59,7 +59,6 @@ static struct site decode_site(const struct reader *reader, const struct mleak_s
     return (struct site){.id = id,
                          .resource = record->resource,
                          .stack = object_at(reader, record->stack, MLEAK_RECORD_STACK),
-                         .requester = object_at(reader, record->requester, MLEAK_RECORD_STACK),
                          .pool = object_at(reader, record->pool, MLEAK_RECORD_POOL),
                          .is_startup = record->flags & MLEAK_SITE_STARTUP,
                          .is_loaders = record->flags & MLEAK_SITE_LOADER,
@@ -183,10 +182,11 @@ void find_latest_sites(struct reader *reader)
     }
 }
 
-void add_drops(struct reader *reader)
+void add_later_stacks(struct reader *reader)
 {
     FOR_EACH (struct site, site, reader->image->sites) {
-        mleak_ref statement = with_all_fields(record_at(reader, site->id, MLEAK_RECORD_SITE)).dropped_at;
-        site->dropped_at = object_at(reader, statement, MLEAK_RECORD_STACK);
+        struct mleak_site record = with_all_fields(record_at(reader, site->id, MLEAK_RECORD_SITE));
+        site->dropped_at = object_at(reader, record.dropped_at, MLEAK_RECORD_STACK);
+        site->requester = object_at(reader, record.requester, MLEAK_RECORD_STACK);
     }
 }

@@ -6,8 +6,9 @@
 /* Reads a site with its history and names. Returns its record, or NULL if they make no sense. */
 const void *read_site(struct reader *reader, const struct mleak_site *record);
 
-/* Call it when all records have been read, as a site is older than the statement that empties it. */
-void add_drops(struct reader *reader);
+/* Call it when all records have been read, as a site is older than the statement that empties it, and than
+ * its requester. */
+void add_later_stacks(struct reader *reader);
 
 /* Returns the loop, or NULL likewise. */
 const void *read_loop(struct reader *reader, const struct mleak_loop *record);

@@ -10,6 +10,7 @@ struct finding *finding_new(enum finding_kind kind, enum mleak_resource resource
                                 .resource = resource,
                                 .processes = g_ptr_array_new(),
                                 .trace.stack = g_ptr_array_new(),
+                                .request.stack = g_ptr_array_new(),
                                 .keepers = g_ptr_array_new_with_free_func((GDestroyNotify)keeper_free),
                                 .also = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free),
                                 .lines = g_array_new(false, false, sizeof(struct allocating_line)),
@@ -28,6 +29,7 @@ void finding_free(struct finding *finding)
 {
     g_ptr_array_unref(finding->processes);
     trace_clear(&finding->trace);
+    trace_clear(&finding->request);
     g_ptr_array_unref(finding->keepers);
     g_ptr_array_unref(finding->also);
     g_array_unref(finding->lines);
@@ -45,7 +47,9 @@ bool is_of_blocks(const struct finding *finding)
 const struct trace *main_trace(const struct finding *finding)
 {
     const struct keeper *first = finding->keepers->len ? finding->keepers->pdata[0] : NULL;
-    return first && first->line.culprit ? &first->line : &finding->trace;
+    return first && first->line.culprit ? &first->line
+           : finding->request.culprit   ? &finding->request
+                                        : &finding->trace;
 }
 
 double amount_of(const struct finding *finding, const struct finding *like)

@@ -41,8 +41,9 @@ struct suppression {
 
 /* One of the lines that were joined into a finding. */
 struct allocating_line {
-    const struct location *at; /* or NULL */
-    const char *source;        /* or NULL */
+    const struct location *at;           /* or NULL */
+    const char *source;                  /* or NULL */
+    const struct location *requested_at; /* or NULL; see `request` */
     enum mleak_resource resource;
     double bytes, count;
     double share; /* see allocating_lines */
@@ -72,8 +73,9 @@ struct finding {
         reason;        /* of an accumulation, whose `bytes` and `count` are the most that it held */
     double full_bytes; /* if it is bounded: what it will hold when its keepers are full */
 
-    struct trace trace;                /* that allocates */
-    unsigned stack_count;              /* how many stacks were rolled up into this one */
+    struct trace trace;   /* that allocates */
+    struct trace request; /* the user's line that a library's own thread did that for; may have no culprit */
+    unsigned stack_count; /* how many stacks were rolled up into this one */
     const struct pool *pool;           /* that the blocks come from, or NULL */
     const struct module *private_pool; /* the library whose unseen pool grows, or NULL */
     char *pattern;                     /* of the handles' names, or NULL */
@@ -155,7 +157,8 @@ void finding_free(struct finding *finding);
 /* Whether it is the sum of certain lines' blocks, as against growth in a total. */
 bool is_of_blocks(const struct finding *finding);
 
-/* The line to look at: its first keeper's if that is known, and otherwise the one that allocates. */
+/* The line to look at: its first keeper's if that is known, then its request's, then the one that allocates.
+ */
 const struct trace *main_trace(const struct finding *finding);
 
 /* The bytes or the count, whichever `like` is judged by. */

@@ -83,6 +83,12 @@ static void add_cards(json_t *cards, GPtrArray *findings, const struct report *r
             put_field(card, "fails", json_boolean(fails_strict(report, finding)));
         }
         g_autoptr(GString) facts = g_string_new(NULL);
+        if (finding->request.culprit) {
+            put_location(
+                g_string_append(facts, INDENT "Allocated on a library's own thread, while this line ran: "),
+                finding->request.culprit);
+            g_string_append_c(facts, '\n');
+        }
         write_facts(facts, finding, report->run);
         put_field(card, "facts", text_json(facts->str));
         json_array_append_new(cards, card);

@@ -95,6 +95,8 @@ json_t *finding_json(const void *item)
     put_field(object, "cause", text_json(cause_name(finding->cause)));
     put_field(object, "also", finding->also->len ? array_json(finding->also, other_resource_json) : NULL);
     put_keeper_fields(object, finding);
+    put_field(object, "requested_at",
+              finding->request.culprit ? location_json(finding->request.culprit) : NULL);
     struct trace shown = *main_trace(finding);
     shown.stack = finding->trace.stack;
     put_trace(object, &shown);

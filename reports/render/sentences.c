@@ -151,7 +151,7 @@ void put_keeper_and_line(GString *out, const struct finding *finding)
     if (finding->keepers->len)
         put_keeper(g_string_append(out, ", kept by "), finding->keepers->pdata[0]);
     if (trace->culprit) {
-        g_string_append(out, trace == &finding->trace ? ", from " : " at ");
+        g_string_append(out, trace == &finding->trace || trace == &finding->request ? ", from " : " at ");
         put_location(out, trace->culprit);
     }
 }

@@ -63,6 +63,9 @@ void write_trace(const struct printer *printer, const struct trace *trace);
 /* The same without the way down. */
 void write_line_and_callers(const struct printer *printer, const struct trace *trace);
 
+/* A finding's trace, after the user's line that it was for if a library's own thread allocated. */
+void write_allocation(const struct printer *printer, const struct finding *finding);
+
 /* For a finding that has keepers, these take the place of its trace. */
 void write_keepers(const struct printer *printer, const struct finding *finding);
 void write_allocating_lines(GString *out, const struct finding *finding);

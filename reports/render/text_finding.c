@@ -234,7 +234,7 @@ void write_finding(const struct printer *printer, const struct finding *finding,
     if (finding->keepers->len)
         write_keepers(printer, finding);
     else if (finding->cause != CAUSE_SMALL_LOSS)
-        write_trace(printer, &finding->trace);
+        write_allocation(printer, finding);
     write_facts(printer->out, finding, run);
 }
 

@@ -81,3 +81,11 @@ void write_line_and_callers(const struct printer *printer, const struct trace *t
 {
     write_around(printer, trace, false);
 }
+
+void write_allocation(const struct printer *printer, const struct finding *finding)
+{
+    write_trace(printer, &finding->request);
+    if (finding->request.culprit)
+        g_string_append(printer->out, INDENT "While that line ran, a library's own thread allocated at:\n");
+    write_trace(printer, &finding->trace);
+}

@@ -4,7 +4,9 @@
 #include "shim/stack/requester.h"
 #include "shim/writer/writer.h"
 
-enum { LOOKS_BELOW_FLOOR = 8, RISE_BETWEEN_LOOKS = 8 }; /* an eighth of each */
+#define LARGE_SITE 0.125 /* of a floor */
+#define RISE_BETWEEN_LOOKS 1.125
+enum { SMALL_LOOK_EVERY_NS = 10000000 }; /* which keeps those to a hundredth of the time */
 
 /* Boyer and Moore's majority vote, in which a look weighs as much as the site grew since the one before. */
 struct ballot {
@@ -37,9 +39,15 @@ void requesters_follow(struct requesters *requesters)
     struct mleak_site *site = requesters->latest;
     requesters->latest = NULL;
     double level = level_of(site);
-    struct ballot *ballot = level >= 1.0 / LOOKS_BELOW_FLOOR ? ballot_of(requesters, site) : NULL;
-    if (!ballot || level < ballot->level + ballot->level / RISE_BETWEEN_LOOKS)
+    /* A few small blocks that stay may be all that shows of a library's private pool. */
+    bool is_small = level < LARGE_SITE;
+    if (is_small &&
+        (!site->open.low.count || requesters->small_looks > capture->now.wall_ns / SMALL_LOOK_EVERY_NS))
         return;
+    struct ballot *ballot = ballot_of(requesters, site);
+    if (!ballot || level <= RISE_BETWEEN_LOOKS * ballot->level)
+        return;
+    requesters->small_looks += is_small;
     mleak_ref line = requester_record();
     ballot->lead += line == site->requester ? level - ballot->level : ballot->level - level;
     ballot->level = level;

@@ -10,6 +10,7 @@
 struct requesters {
     struct map by_site; /* to 1 + the number of its ballot */
     struct vector ballots;
+    uint64_t small_looks;
     struct mleak_site *latest; /* that this thread is adding to, if it has no line of the user's; or NULL */
 };
 

@@ -185,3 +185,40 @@ def test_a_notebooks_line_has_its_cell_and_source(mleak, python_of):
     report = mleak.report("run.mleak.zst")
     assert "secret" not in json.dumps(report)
     assert (report["findings"] + report["accumulations"])[0]["culprit"]["cell"] == 2
+
+
+@pytest.mark.parametrize("caller", ["main", "thread"])
+@pytest.mark.parametrize("version", ["3.9", "3.11", "3.12", "3.14", "3.14t"])
+def test_a_librarys_thread_leads_to_the_line_that_it_works_for(mleak, build, python_of, version, caller):
+    program = PROGRAMS / "explain/uses_a_pool.py"
+    library = build("explain/own_thread.c", "-shared", "-fPIC")
+    mleak.trace(python_of(f"python{version}"), program, library, caller, MLEAK_KEEPERS=0)
+    (finding,) = check_schema(mleak.report())["findings"]
+    assert finding["culprit"] == finding["requested_at"]
+    assert {finding["culprit"]["line"]} == marked_lines(program)
+    assert [frame for frame in finding["stack"] if frame["language"] == "python"] == []
+    text = mleak.command("report").stdout
+    assert "library.compute(256 << 10)  # culprit\n   While that line ran, a library's own thread" in text
+
+
+def test_no_line_is_claimed_when_several_threads_could_be_meant(mleak, build):
+    library = build("explain/own_thread.c", "-shared", "-fPIC")
+    program = PROGRAMS / "explain/uses_a_pool.py"
+    mleak.trace(sys.executable, program, library, "main", MLEAK_KEEPERS=0)
+    known = mleak.report()["findings"][0]["id"]
+    mleak.trace(sys.executable, program, library, "rival", MLEAK_KEEPERS=0)
+    (finding,) = mleak.report()["findings"]
+    assert "requested_at" not in finding
+    assert (finding["culprit"]["function"], finding["id"]) == ("serve", known)
+
+
+def test_a_pools_results_lead_to_the_line_that_waits_for_them(mleak):
+    source = (
+        "import multiprocessing\nkept = []\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "    for _ in range(200):\n        kept.append(pool.apply(bytes, [300_000]))\n"
+    )
+    (mleak.folder / "job.py").write_text(source)
+    mleak.trace(sys.executable, "job.py", MLEAK_KEEPERS=0)
+    report = mleak.report()
+    assert place((report["findings"] + report["accumulations"])[0]["culprit"]) == ("job.py", 5)
