@@ -98,6 +98,16 @@ static const void *key_outermost_loop(G_GNUC_UNUSED struct symbols *symbols, con
     return outermost;
 }
 
+/* The finding for a library's pool blames the objects that fill it, and so leaves its mappings unblamed. */
+static bool is_of_reported_pool(const struct judge *judge, const struct site *site)
+{
+    FOR_EACH (const struct finding, finding, judge->findings)
+        if (site->resource == MLEAK_MAPPING && site->was_filled && site->stack && finding->private_pool &&
+            finding->private_pool == site->stack->frame->module)
+            return true;
+    return false;
+}
+
 static void judge_resource(struct judge *judge, enum mleak_resource resource, bool by_count,
                            struct report *report)
 {
@@ -106,8 +116,9 @@ static void judge_resource(struct judge *judge, enum mleak_resource resource, bo
     group_key *const keys[] = {key_users_line, key_python_line, key_line, key_outermost_loop};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         g_autoptr(GPtrArray) sites = unblamed_sites(judge, resource);
-        for (guint j = sites->len; keys[i] == key_line && j--;)
-            if (key_python_line(NULL, sites->pdata[j]))
+        for (guint j = sites->len; j--;)
+            if (is_of_reported_pool(judge, sites->pdata[j]) ||
+                (keys[i] == key_line && key_python_line(NULL, sites->pdata[j])))
                 g_ptr_array_remove_index_fast(sites, j);
         if (floors_held(judge, sites, by_count) <=
             (keys[i] == key_line && judge->image->python_version ? FLOORS_FOR_A_TOTAL : 1))
