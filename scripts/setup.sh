@@ -109,7 +109,7 @@ tensorflow1() {
         locked_micromamba install -y -p "$1" "$url"
 }
 
-# Makes what a program's `Needs:` line names. The last two are for the real jobs, which CI does not run.
+# Makes what a program's `Needs:` line names. CI makes all but postgres.
 named_environment() {
     command -v micromamba >/dev/null || fail "The environment '$1' needs micromamba on PATH."
     case $1 in
@@ -126,6 +126,11 @@ named_environment() {
             transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6 torchmetrics==1.9.0 tqdm==4.70.2 \
             pandas==3.1.2 scikit-learn==1.10.0 jax==0.12.2 onnx==1.24.0 onnxruntime==1.32.0 \
             aiohttp==3.14.5 fastapi==0.169.1 uvicorn==0.58.0
+        ;;
+    notebook)
+        environment notebook from_conda_and_pypi python=3.12 -- \
+            ipython==9.19.1 ipykernel==7.4.0 nbclient==0.11.0 numpy==2.5.4 pandas==3.1.2 joblib==1.6.0 \
+            polars==2.2.0 tokenizers==0.23.3 matplotlib==3.11.2
         ;;
     *) fail "There is no environment named '$1'." ;;
     esac
