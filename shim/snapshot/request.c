@@ -20,10 +20,14 @@ static bool is_of_interest(const struct mleak_site *site)
     return site->count && !(site->flags & (MLEAK_SITE_STARTUP | MLEAK_SITE_SEGMENTS | MLEAK_SITE_OVERFLOW));
 }
 
-static void add_site(struct mleak_snapshot *request, const struct mleak_site *site, enum snapshot_cause cause)
+static void add_site(struct mleak_snapshot *request, const struct mleak_site *site,
+                     const struct spread *spread, enum snapshot_cause cause)
 {
     const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
     struct site_growth growth = growth_note_snapshot(site, cause);
+    /* Too few blocks to tell a keeper by themselves, so they are sought together with the small ones. */
+    if (!growth.is_growing && spread_includes(spread, site))
+        growth.is_growing = growth.is_urgent = true;
     ((struct mleak_snapshot_site *)request->sites)[request->site_count++] = (struct mleak_snapshot_site){
         .ref = REF_OF(site),
         .resource = site->resource,
@@ -95,7 +99,8 @@ static void describe_process(struct mleak_snapshot *request)
     snprintf(request->capture_path, sizeof request->capture_path, "%s", file_path());
 }
 
-struct mleak_snapshot *request_make(const struct tables *tables, enum snapshot_cause cause)
+struct mleak_snapshot *request_make(const struct tables *tables, const struct spread *spread,
+                                    enum snapshot_cause cause)
 {
     size_t most_entries = tables->live->count + tables->objects->count + tables->ranges->count,
            most_sites = capture->length / sizeof(struct mleak_site);
@@ -112,7 +117,7 @@ struct mleak_snapshot *request_make(const struct tables *tables, enum snapshot_c
     request->sites = request->entries + most_entries * sizeof(struct mleak_snapshot_entry);
     for (const struct mleak_site *site = NULL; (site = capture_next(MLEAK_RECORD_SITE, site));)
         if (is_of_interest(site))
-            add_site(request, site, cause);
+            add_site(request, site, spread, cause);
     add_live(request, tables->live);
     add_objects(request, tables->objects);
     add_ranges(request, tables->ranges);

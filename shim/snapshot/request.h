@@ -4,7 +4,7 @@
 #define MLEAK_SNAPSHOT_REQUEST_H
 
 #include "capture/snapshot.h"
-#include "shim/sites/growth.h"
+#include "shim/snapshot/spread.h"
 #include "shim/tables/live.h"
 #include "shim/tables/objects.h"
 #include "shim/tables/ranges.h"
@@ -16,7 +16,8 @@ struct tables {
 };
 
 /* All but the budgets and the stack pointer. NULL when out of memory. */
-struct mleak_snapshot *request_make(const struct tables *tables, enum snapshot_cause cause);
+struct mleak_snapshot *request_make(const struct tables *tables, const struct spread *spread,
+                                    enum snapshot_cause cause);
 void request_free(struct mleak_snapshot *request);
 
 #endif

@@ -119,10 +119,11 @@ static enum snapshot_result take(const struct occasion *occasion)
         snapshots->supervisors = raw_map(NULL, SUPERVISORS * sizeof(struct supervisor),
                                          PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1);
     struct mleak_snapshot *request =
-        snapshots->supervisors ? request_make(&snapshots->tables, occasion->cause) : NULL;
+        snapshots->supervisors ? request_make(&snapshots->tables, &snapshots->spread, occasion->cause) : NULL;
     if (!request)
         return SNAPSHOT_FAILED;
     growth_news = SITE_BEGINS_TO_GROW;
+    spread_note_snapshot(&snapshots->spread);
     request->stack_pointer = occasion->stack_pointer;
     request->most_bytes = reader_bytes;
     request->most_ns = READER_NS;
@@ -191,6 +192,13 @@ static enum snapshot_result look_from_here(struct snapshots *snapshots, enum sna
         getpid() == capture->pid)
         run_on_side_stack(look, &occasion);
     return occasion.result;
+}
+
+SLOW_PATH void snapshots_note_request(struct snapshots *snapshots)
+{
+    enum growth_news news = spread_note_request(&snapshots->spread);
+    if (capture->flags & MLEAK_IMAGE_SNAPSHOTS)
+        growth_news = MAX(growth_news, news);
 }
 
 SLOW_PATH void snapshots_look(struct snapshots *snapshots)

@@ -6,6 +6,7 @@
 #include "shim/gauges/gauges.h"
 #include "shim/snapshot/budget.h"
 #include "shim/snapshot/request.h"
+#include "shim/writer/writer.h"
 
 struct snapshots {
     struct work_clock *clock;
@@ -17,16 +18,20 @@ struct snapshots {
     bool paused;
     uint64_t next_look; /* on the monotonic clock */
     struct budget budget;
+    struct spread spread;
 };
 
 void snapshots_start(struct snapshots *snapshots, struct gauges *gauges, struct tables tables);
 
+void snapshots_note_request(struct snapshots *snapshots);
 void snapshots_look(struct snapshots *snapshots);
 
 /* Takes one if one is due. Call it where the program's pointers are in order: not between a realloc and the
  * storing of its result. */
 static inline void snapshots_offer(struct snapshots *snapshots)
 {
+    if (UNLIKELY(capture->now.requests != snapshots->spread.requests))
+        snapshots_note_request(snapshots);
     if (UNLIKELY(growth_news || snapshots->gauges->has_copy) &&
         snapshots->clock->last_event >= snapshots->next_look)
         snapshots_look(snapshots);
