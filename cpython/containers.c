@@ -16,7 +16,13 @@ struct numpy_array {
     int32_t flags;
 };
 
-enum { NUMPY_OWNS_DATA = 4, NUMPY_TYPE_NUMBER = 28, NUMPY_OBJECT = 17, NUMPY_HIGHEST_RANK = 64 };
+enum {
+    NUMPY_OWNS_DATA = 4,
+    NUMPY_TYPE_NUMBER = 28,
+    NUMPY_ITEM_SIZE = 32,
+    NUMPY_OBJECT = 17,
+    NUMPY_HIGHEST_RANK = 64
+};
 
 static void visit_array(struct cpython_visit *visit, uintptr_t address, size_t count)
 {
@@ -108,6 +114,26 @@ static int64_t count_numpy_objects(const struct cpython *python, const struct nu
                                    &count))
             return -1;
     return count;
+}
+
+/* NumPy 2 moved the size of an item, to make room for 64 bits of flags. */
+static double item_size(const struct cpython *python, uintptr_t dtype)
+{
+    struct {
+        int32_t size, alignment;
+        int64_t later_size;
+    } fields;
+    cpython_read(&python->memory, cpython_body(python, dtype) + NUMPY_ITEM_SIZE, &fields, sizeof fields);
+    return fields.alignment ? fields.size : (double)fields.later_size;
+}
+
+struct cpython_array cpython_read_array(const struct cpython *python, uintptr_t object)
+{
+    struct numpy_array array = read_numpy_array(python, object);
+    double bytes = item_size(python, array.dtype);
+    for (int32_t i = 0; i < array.rank && i < NUMPY_HIGHEST_RANK; i++)
+        bytes *= (double)cpython_word_at(python, array.dimensions + (size_t)i * CPYTHON_WORD);
+    return (struct cpython_array){bytes, array.flags & NUMPY_OWNS_DATA ? 0 : array.base};
 }
 
 /* A view keeps its buffer only through `base`. */

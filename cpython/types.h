@@ -74,6 +74,14 @@ int64_t cpython_item_bound(const struct cpython *python, uintptr_t object, const
 /* The `maxsize` of one of the standard library's queues, or -1. */
 int64_t cpython_queue_bound(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
 
+struct cpython_array {
+    double bytes;   /* its nbytes */
+    uintptr_t base; /* the object whose memory it shows, or 0 */
+};
+
+/* Of an object of the kind CPYTHON_NUMPY_ARRAY. */
+struct cpython_array cpython_read_array(const struct cpython *python, uintptr_t object);
+
 /* The descriptor that a file, socket, epoll or mmap object owns, or -1. */
 int cpython_descriptor(const struct cpython *python, uintptr_t object, const struct cpython_type *type);
 

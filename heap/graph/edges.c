@@ -112,10 +112,19 @@ static bool visit_reference(const struct cpython_reference *reference, void *con
     return graph_goes_on(visit->graph);
 }
 
+bool is_ipython_alias(const struct job *job, const struct cpython_reference *reference)
+{
+    char name[16] = "";
+    if (reference->via == CPYTHON_VIA_GLOBAL)
+        cpython_reference_name(&job->python, reference, name, sizeof name);
+    return name[0] == '_' && name[1] &&
+           (!name[1 + strspn(name + 1, "0123456789")] || strcmp(name, "_oh") == 0);
+}
+
 struct lookup {
     struct job *job;
     uintptr_t target;
-    struct cpython_reference found;
+    struct cpython_reference found, alias;
 };
 
 static bool match(const struct cpython_reference *reference, void *context)
@@ -127,7 +136,7 @@ static bool match(const struct cpython_reference *reference, void *context)
         (reference->target == lookup->target ||
          (reference->via == CPYTHON_VIA_TEMPORARY && edge_from_reference(lookup->job, reference, &edge) &&
           edge.target == lookup->target)))
-        lookup->found = *reference;
+        *(is_ipython_alias(lookup->job, reference) ? &lookup->alias : &lookup->found) = *reference;
     return lookup->found.via >= CPYTHON_VIA_INTERNAL;
 }
 
@@ -135,7 +144,8 @@ struct cpython_reference edge_reference(const struct graph *graph, uint32_t from
 {
     const struct cpython *python = &graph->job->python;
     const struct node *node = graph_node(graph, from);
-    struct lookup lookup = {graph->job, target, {.via = CPYTHON_VIA_FIELD}};
+    struct lookup lookup = {graph->job, target, .found.via = CPYTHON_VIA_FIELD,
+                            .alias.via = CPYTHON_VIA_FIELD};
     const struct cpython_type *type =
         node->kind == NODE_OBJECT ? job_type_of(graph->job, node->address) : NULL;
     if (type)
@@ -143,7 +153,7 @@ struct cpython_reference edge_reference(const struct graph *graph, uint32_t from
                                  stride_for(cpython_item_count(python, node->address, type)), match, &lookup);
     else if (node->kind == NODE_FRAME)
         cpython_visit_frame(python, node->address, match, &lookup);
-    return lookup.found;
+    return lookup.found.via <= lookup.alias.via ? lookup.found : lookup.alias;
 }
 
 static void scan(struct visit *visit, uintptr_t start, size_t words)

@@ -85,13 +85,21 @@ static bool repeats_a_link(struct graph *graph, struct edge edge)
     return shape == from->shape || shape == before->shape;
 }
 
+static bool has_no_telling_name(const struct walk *walk, struct edge edge,
+                                const struct cpython_reference *reference)
+{
+    if (reference->via == CPYTHON_VIA_TEMPORARY)
+        return graph_node(walk->graph, edge.from)->kind == NODE_FRAME;
+    bool is_in_main = walk->users->len && edge.from == g_array_index(walk->users, uint32_t, 0);
+    return is_in_main && is_ipython_alias(walk->graph->job, reference);
+}
+
 static void offer(struct edge edge, const struct cpython_reference *reference, void *context)
 {
     struct walk *walk = context;
     if (!is_new(walk, edge))
         return;
-    if (reference && reference->via == CPYTHON_VIA_TEMPORARY &&
-        graph_node(walk->graph, edge.from)->kind == NODE_FRAME) {
+    if (reference && has_no_telling_name(walk, edge, reference)) {
         g_array_append_val(walk->temporaries, edge);
     } else if (repeats_a_link(walk->graph, edge)) {
         uint32_t link = add(walk, edge);

@@ -29,6 +29,7 @@ struct heap_keeper {
     GArray *path;         /* of heap_step */
     guint named;          /* how many of those lead to it */
     GArray *holds;        /* of heap_share */
+    double unshown;       /* of those bytes, the ones behind views that do not show them */
     int64_t line;         /* the origin of its store or its links, or NO_ORIGIN */
     size_t link_size;     /* with no line: the size of the blocks that would have told */
 };

@@ -8,11 +8,9 @@ enum { FIRST_LINKS = 8 };
  */
 static const struct {
     const char *scope, *name, *type;
-} onlookers[] = {{"threading", "_active", "*"},
-                 {"*", "pybind11::*", "*"},
-                 {"*", "__pybind11_internals*", "*"},
-                 {"*", "nanobind::*", "*"},
-                 {"*", "*", "*::*BFCAllocator"}};
+} onlookers[] = {{"threading", "_active", "*"},       {"*", "pybind11::*", "*"},
+                 {"*", "__pybind11_internals*", "*"}, {"*", "nanobind::*", "*"},
+                 {"*", "*", "*::*BFCAllocator"},      {"*", "*", "onnxruntime::*Arena"}};
 
 static bool fits(const char *pattern, const char *text)
 {

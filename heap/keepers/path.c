@@ -5,7 +5,7 @@
 #include "heap/graph/edges.h"
 
 /* A key is the user's data, and only its beginning is saved. */
-enum { KEY_SIZE = 33, MOST_STEPS_BEYOND = 8, MOST_STEPS = 64 };
+enum { KEY_SIZE = 33, MOST_STEPS_BEYOND = 12, MOST_STEPS = 64 };
 
 struct tracer {
     const struct branches *branches;

@@ -1,6 +1,7 @@
 #include "heap/keepers/shares.h"
 
 #include "heap/graph/walk.h"
+#include "heap/keepers/unshown.h"
 
 static const double LEAST_RIVAL = 0.1, NEARLY_ALL = 0.9;
 
@@ -52,6 +53,7 @@ void share_out(struct branches *branches, GHashTable *keepers)
         ((struct heap_keeper *)keeper)->holds = holdings_from(job, amounts);
         g_free(amounts);
     }
+    measure_unshown(branches, owners, keepers);
     g_free(owners);
 }
 
