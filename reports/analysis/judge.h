@@ -39,7 +39,8 @@ void apply_suppressions(struct judge *judge, struct suppressions *suppressions);
 /* For the large growth that no finding accounts for. */
 void find_accumulations(struct judge *judge, struct report *report);
 
-/* Gives each leak and accumulation that grows its keepers, or the reason why it has none. */
+/* Gives each leak and accumulation that grows its keepers, or the reason why it has none, and each
+ * finding the cause that its keepers or its stacks show. */
 void add_keepers(const struct judge *judge);
 
 /* Turns those whose keepers have a bound into accumulations for that reason. */

@@ -1,6 +1,7 @@
-/* Turns what the snapshots say of a leak into its keepers, with their lines and mechanisms. */
+/* Turns what the snapshots say of a leak into its keepers, with their lines. */
 #include "cpython/types.h"
 #include "reports/analysis/evidence.h"
+#include "reports/analysis/recognise.h"
 
 #include <math.h>
 
@@ -92,34 +93,12 @@ static void find_line(const struct judge *judge, const struct finding *finding, 
         line->stack = stack;
         return;
     }
-    trace_stack(judge->symbols, judge->image, line_of(judge->image, keeper), line);
+    trace_stack(judge->symbols, judge->image, keeper->adding, line);
     find_assignment(judge, keeper);
     /* It is to stand in for the allocating line, so it must be the user's at least as much. */
     enum code_kind furthest = finding->trace.culprit ? finding->trace.culprit->kind : CODE_LIBRARY;
     if (line->culprit && (line->culprit->kind > MIN(furthest, CODE_LIBRARY) || only_starts_event_loop(line)))
         *line = (struct trace){.stack = line->stack};
-}
-
-static bool fits(const struct keeper_pattern *pattern, const struct seen_keeper *keeper, size_t index)
-{
-    const struct path_step *step = &keeper->path[index];
-    return step->type && g_pattern_match_simple(pattern->type, step->type) &&
-           (pattern->is_beyond ? index >= keeper->named : index < keeper->named) &&
-           (!pattern->is_native || step->via == MLEAK_VIA_POINTER) &&
-           (!pattern->is_unbounded || keeper->bound < 0);
-}
-
-static void recognise(struct keeper *keeper)
-{
-    const struct seen_keeper *seen = keeper->seen;
-    for (const struct keeper_pattern *pattern = keeper_patterns; pattern->type && !keeper->cause; pattern++) {
-        for (size_t i = (size_t)(name_root(seen) - seen->path); i < seen->length; i++) {
-            if (fits(pattern, seen, i)) {
-                keeper->cause = pattern->cause;
-                keeper->links = MAX(keeper->links, seen->path[i].repeats);
-            }
-        }
-    }
 }
 
 static enum no_keeper_reason why_no_snapshot(const struct image *image)
@@ -129,14 +108,6 @@ static enum no_keeper_reason why_no_snapshot(const struct image *image)
            : image->snapshot_failed                          ? NO_KEEPER_FAILED
            : image->takes_snapshots || image->snapshots->len ? NO_KEEPER_TOO_EARLY
                                                              : NO_KEEPER_NOT_SOUGHT;
-}
-
-static double all_held_by(const struct seen_keeper *keeper)
-{
-    double sum = 0;
-    for (size_t i = 0; i < keeper->holds.count; i++)
-        sum += keeper->holds.items[i].amount;
-    return sum;
 }
 
 /* A bound is on the number of items, and so is none if each of them grows: if a keeper leaks though it is
@@ -192,30 +163,36 @@ static void name_keepers(const struct judge *judge, struct finding *finding, GPt
             !items_grow(judge->image, finding, claim->keeper, &evidence))
             keeper->when_full = claim->amount / (double)claim->keeper->items * (double)claim->keeper->bound;
         keeper->seconds = (double)evidence.snapshot->wall_ns / 1e9;
+        keeper->adding = line_of(judge->image, keeper);
         find_line(judge, finding, keeper);
-        recognise(keeper);
         g_ptr_array_add(finding->keepers, keeper);
     }
     fold_items_into_containers(finding->keepers);
 }
 
+/* For each leak and accumulation that grows, the array of its sites. */
+static GHashTable *sites_of_growth(const struct judge *judge)
+{
+    GHashTable *sites_of = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FOR_EACH (struct site, site, judge->image->sites) {
+        struct finding *finding = g_hash_table_lookup(judge->blamed, site);
+        if (!finding ||
+            !((finding->kind == KIND_LEAK && finding->growing) || finding->kind == KIND_ACCUMULATION))
+            continue;
+        if (!g_hash_table_contains(sites_of, finding))
+            g_hash_table_insert(sites_of, finding, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(sites_of, finding), site);
+    }
+    return sites_of;
+}
+
 void add_keepers(const struct judge *judge)
 {
-    g_autoptr(GHashTable) sites_of =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    FOR_EACH (struct finding, finding, judge->findings)
-        if ((finding->kind == KIND_LEAK && finding->growing) || finding->kind == KIND_ACCUMULATION)
-            g_hash_table_insert(sites_of, finding, g_ptr_array_new());
-    if (!g_hash_table_size(sites_of))
-        return;
-    FOR_EACH (struct site, site, judge->image->sites) {
-        GPtrArray *sites = g_hash_table_lookup(sites_of, g_hash_table_lookup(judge->blamed, site));
-        if (sites)
-            g_ptr_array_add(sites, site);
-    }
+    g_autoptr(GHashTable) sites_of = sites_of_growth(judge);
     FOR_EACH (struct finding, finding, judge->findings) {
         GPtrArray *sites = g_hash_table_lookup(sites_of, finding);
-        if (sites && sites->len)
+        if (sites)
             name_keepers(judge, finding, sites);
+        recognise_cause(judge, finding, sites);
     }
 }

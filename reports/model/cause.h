@@ -1,7 +1,8 @@
 #ifndef MLEAK_MODEL_CAUSE_H
 #define MLEAK_MODEL_CAUSE_H
 
-/* X(id, JSON name): a known mechanism behind a finding. render/advice.c has the words for each. */
+/* X(id, JSON name): a known mechanism behind a finding. render/advice.c has the words for each.
+ * Those that differ only in their cure have one name. */
 #define CAUSES(X)                                                                                        \
     X(HEAP_HOLES, "heap_holes") /* long-lived blocks keep freed memory from being used again */          \
     X(ALLOCATOR_RETENTION, "allocator_retention") /* it is slow to give back what was freed */           \
@@ -16,6 +17,21 @@
     X(STORED_EXCEPTION, "stored_exception")                                                              \
     X(CACHED_FUNCTION, "cached_function")                                                                \
     X(LOGGING_HANDLERS, "logging_handlers")                                                              \
+    X(CACHED_METHOD, "cached_function")                                                                  \
+    X(ARROW_POOL, "private_pool")                                                                        \
+    X(OBJECTS_IN_ARROW_POOL, "objects_in_private_pool")                                                  \
+    X(ONNX_ARENA, "onnx_arena")                                                                          \
+    X(VIEW_OF_BASE, "view_of_base")                                                                      \
+    X(JAX_RECOMPILATION, "jax_recompilation")                                                            \
+    X(TF_RETRACING, "tf_retracing")                                                                      \
+    X(TORCH_RECOMPILATION, "torch_recompilation")                                                        \
+    X(METRIC_STATE, "metric_state")                                                                      \
+    X(OUTPUT_HISTORY, "output_history")                                                                  \
+    X(UNCLOSED_FIGURES, "unclosed_figures")                                                              \
+    X(UNCLOSED_POOLS, "unclosed_pools")                                                                  \
+    X(PENDING_TASKS, "pending_tasks")                                                                    \
+    X(LOADER_BATCHES, "loader_batches")                                                                  \
+    X(GFILE_CACHE, "gfile_cache")                                                                        \
     X(GC_CYCLE, "gc_cycle")                                                                              \
     X(NATIVE_CYCLE, "native_cycle")                                                                      \
     X(REFCOUNT, "refcount")                                                                              \

@@ -16,15 +16,6 @@ const struct hidden_pool hidden_pools[] = {
     {0},
 };
 
-const struct keeper_pattern keeper_patterns[] = {
-    {"traceback", CAUSE_STORED_EXCEPTION, .is_beyond = true},
-    {"*_lru_cache_wrapper", CAUSE_CACHED_FUNCTION, .is_unbounded = true},
-    {"*Backward*", CAUSE_AUTOGRAD_GRAPH, .is_beyond = true, .is_native = true},
-    {"*FileHandler", CAUSE_LOGGING_HANDLERS, .is_beyond = true},
-    {"*StreamHandler", CAUSE_LOGGING_HANDLERS, .is_beyond = true},
-    {0},
-};
-
 /* PyTorch needs no row for training, as the shim counts its backward passes. */
 static const struct telling_frame {
     unsigned shows;

@@ -8,13 +8,14 @@
 
 struct keeper {
     const struct seen_keeper *seen;
-    char *name, *identity; /* see keeper_name and keeper_identity */
-    double share;          /* of what the finding's sites held in the snapshot */
-    double when_full;      /* what it will have of those sites at its bound, or 0 if it has none */
-    double seconds;        /* when that was taken */
-    struct trace line;     /* that adds to it; without a culprit if that is not known */
-    enum cause cause;      /* that its path shows */
-    int64_t links;         /* of the chain that shows it, or 0 */
+    char *name, *identity;      /* see keeper_name and keeper_identity */
+    double share;               /* of what the finding's sites held in the snapshot */
+    double when_full;           /* what it will have of those sites at its bound, or 0 if it has none */
+    double seconds;             /* when that was taken */
+    struct trace line;          /* that adds to it; without a culprit if that is not known */
+    const struct stack *adding; /* that was seen to enlarge it, or NULL */
+    enum cause cause;           /* that its path shows */
+    int64_t links;              /* of the chain that shows it, or 0 */
 };
 
 /* X(id, JSON name): the reader's reasons, and then those for having no snapshot to go by. */

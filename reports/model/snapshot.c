@@ -78,3 +78,11 @@ char *keeper_identity(const struct seen_keeper *keeper)
     return g_strjoin("\n", via_name(root->via), root->scope ? root->scope : "", root->type ? root->type : "",
                      name ? name : "", keeper->type ? keeper->type : "", NULL);
 }
+
+double all_held_by(const struct seen_keeper *keeper)
+{
+    double sum = 0;
+    for (size_t i = 0; i < keeper->holds.count; i++)
+        sum += keeper->holds.items[i].amount;
+    return sum;
+}

@@ -30,6 +30,7 @@ struct seen_keeper {
     struct path_step *path;     /* from a root, through the keeper, to a typical block */
     size_t length, named;       /* the keeper is path[named - 1] */
     struct portions holds;
+    int64_t unshown;          /* of those bytes, the ones behind views that do not show them; or -1 */
     const struct stack *line; /* of the code that adds to it, or NULL */
 };
 
@@ -48,6 +49,8 @@ struct snapshot {
 };
 
 const char *via_name(enum mleak_via via);
+
+double all_held_by(const struct seen_keeper *keeper);
 
 /* The step at which the keeper's name begins: the last variable, temporary or stack on the way to it. */
 const struct path_step *name_root(const struct seen_keeper *keeper);

@@ -1,5 +1,6 @@
 #include "reports/render/accumulations.h"
 
+#include "reports/render/advice.h"
 #include "reports/render/sentences.h"
 
 static void put_bound(GString *out, const struct finding *accumulation)
@@ -52,6 +53,8 @@ void put_accumulation(GString *out, const struct report *report, const struct fi
         g_string_append_printf(out, " in process %d", first->image->pid);
     put_keeper_and_line(out, accumulation);
     put_reason(g_string_append(out, ". "), report, accumulation);
+    if (accumulation->cause && accumulation->cause != CAUSE_GC_CYCLE) /* which is the reason too */
+        g_string_append_printf(out, " %s", advice_for(accumulation->cause));
 }
 
 GPtrArray *accumulations_in_order(const struct report *report)

@@ -1,0 +1,26 @@
+"""Each learning rate is a static argument. Both the call and the lines that it traces grow.
+
+Needs: jobs
+Cause: jax_recompilation
+Cure: as arrays
+Snapshots: 0
+Usage: jax_arguments.py [fixed]
+"""
+
+import sys
+
+import jax
+import jax.numpy as jnp
+
+FIXED = "fixed" in sys.argv
+
+
+def update(weights, rate):
+    for _ in range(60):
+        weights = jax.lax.sin(weights)
+    return weights * rate
+
+
+step, weights = jax.jit(update, static_argnums=() if FIXED else 1), jnp.ones(8)
+for number in range(1, 25):
+    weights = step(weights, jnp.float32(1 / number) if FIXED else 1 / number)
