@@ -10,14 +10,13 @@ Usage: metric_calls.py [fixed]
 import sys
 
 import torch
-from torchmetrics.classification import BinaryAUROC
+from torchmetrics import CatMetric
 
 FIXED = "fixed" in sys.argv
 
 torch.set_num_threads(1)
-metric = BinaryAUROC()
-for _ in range(60):
-    for _ in range(4):
-        metric(torch.rand(8192), torch.randint(2, (8192,)))
-    if FIXED:
+metric, losses = CatMetric(), torch.ones(40000)  # large enough never to be left to sampling
+for step in range(250):
+    metric(losses * step)
+    if FIXED and step % 2:
         metric.reset()
