@@ -1,6 +1,7 @@
 #include "reports/analysis/one_bug.h"
 
 #include "reports/analysis/join.h"
+#include "reports/analysis/same_cause.h"
 
 /* Of two that keep the same blocks, one whose line is known comes first. */
 static int compare_keepers(gconstpointer first, gconstpointer second)
@@ -124,6 +125,9 @@ void merge_by_keepers(GPtrArray *findings)
         leaders[i] = i;
         drop_keepers_of_little(findings->pdata[i]);
         note_keepers(&sets, i, findings->pdata[i]);
+        g_autoptr(GPtrArray) signs = signs_of_cause(findings, i);
+        FOR_EACH (const char, sign, signs)
+            note_shared(&sets, i, findings->pdata[i], sign, 0);
     }
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < count; i++) {

@@ -125,6 +125,7 @@ static void decode_keeper(struct decoder *decoder, const json_t *object, struct 
     keeper->items = optional_number(decoder, object, "items");
     keeper->bound = optional_number(decoder, object, "bound");
     keeper->holds = decode_portions(decoder, json_object_get(object, "holds"));
+    keeper->unshown = optional_number(decoder, object, "unshown");
     keeper->line = stack_of_site(decoder->reader, optional_number(decoder, object, "line"));
     keeper->path = room_for(decoder, path, sizeof *keeper->path);
     keeper->length = json_array_size(path);

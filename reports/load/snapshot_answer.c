@@ -42,9 +42,10 @@ static json_t *keeper_json(const struct snapshot_request *request, const struct 
         json_array_append_new(holds,
                               holding_json(request, g_array_index(keeper->holds, struct heap_share, i)));
     g_autofree char *address = g_strdup_printf("%#" G_GINTPTR_MODIFIER "x", keeper->address);
-    return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:i,s:o,s:o}", "address", address, "type", keeper->type, "items",
-                     count_or_null(keeper->items), "bound", count_or_null(keeper->bound), "path", path,
-                     "named", (int)keeper->named, "holds", holds, "line",
+    return json_pack("{s:s,s:s?,s:o,s:o,s:o,s:i,s:o,s:I,s:o}", "address", address, "type", keeper->type,
+                     "items", count_or_null(keeper->items), "bound", count_or_null(keeper->bound), "path",
+                     path, "named", (int)keeper->named, "holds", holds, "unshown",
+                     (json_int_t)llround(keeper->unshown), "line",
                      count_or_null(keeper->line == NO_ORIGIN ? -1 : (int64_t)request->sites[keeper->line]));
 }
 
