@@ -1,5 +1,7 @@
 #include "cpython/lines.h"
 
+enum { LONGEST_TABLE = 1 << 26 }; /* another thread's code may be freed while it is read */
+
 struct table {
     struct cpython_memory memory;
     uintptr_t data;
@@ -69,7 +71,9 @@ struct line_cursor cpython_first_line(const struct cpython *python, uintptr_t co
 void cpython_seek_line(const struct cpython *python, uintptr_t code, long offset, struct line_cursor *cursor)
 {
     uintptr_t bytes = CPYTHON_POINTER(python, code, code.lines);
-    struct table table = {python->memory, cpython_bytes_data(python, bytes), cpython_size_of(python, bytes)};
+    size_t length = cpython_size_of(python, bytes);
+    struct table table = {python->memory, cpython_bytes_data(python, bytes),
+                          length <= LONGEST_TABLE ? length : 0};
     unsigned version = python->build->layout.version;
     if (version < 310)
         seek_by_increments(&table, offset, cursor);
