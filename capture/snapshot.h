@@ -43,7 +43,8 @@ struct mleak_snapshot {
     uint64_t python_code;                                      /* an address in the interpreter, or 0 */
     uint64_t python_build, python_build_size; /* a struct cpython_build, or 0 if it cannot be read */
     uint64_t python_uses_mimalloc;
-    uint64_t interpreter; /* the main PyInterpreterState */
+    uint64_t own_packages; /* a struct own_packages */
+    uint64_t interpreter;  /* the main PyInterpreterState */
     char capture_path[MLEAK_SNAPSHOT_PATH_SIZE];
 };
 

@@ -2,6 +2,7 @@
 #ifndef MLEAK_HEAP_GRAPH_JOB_H
 #define MLEAK_HEAP_GRAPH_JOB_H
 
+#include "common/ownership.h"
 #include "cpython/types.h"
 #include "heap/blocks/blocks.h"
 #include "heap/process/symbols.h"
@@ -36,6 +37,7 @@ struct job_facts {
     struct allocator_hints allocator;
     struct cpython_build python; /* read only if there is an `interpreter` */
     uintptr_t interpreter;
+    struct own_packages own;
     bool objects_are_in_blocks;      /* and not in pools that cannot be listed */
     uintptr_t python_code, own_code; /* an address in the interpreter, or 0, and one in whatever asks */
     uintptr_t stack_pointer;

@@ -1,6 +1,5 @@
 #include "heap/graph/roots.h"
 
-#include "common/ownership.h"
 #include "cpython/frames.h"
 #include "cpython/roots.h"
 #include "cpython/strings.h"
@@ -18,8 +17,8 @@ static void add_root(struct graph *graph, enum node_kind kind, uintptr_t address
 static bool is_users_file(const struct job *job, uintptr_t name)
 {
     char path[1024];
-    return owner_of_file(cpython_read_string(&job->python, name, path, sizeof path),
-                         &(struct own_packages){0}) >= OWNER_STARTED;
+    return owner_of_file(cpython_read_string(&job->python, name, path, sizeof path), &job->facts.own) >=
+           OWNER_STARTED;
 }
 
 struct module_search {

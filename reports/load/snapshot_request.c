@@ -90,6 +90,9 @@ bool snapshot_request_read(struct memory *memory, uintptr_t address, struct snap
         .seeds = g_array_new(FALSE, FALSE, sizeof(struct seed)),
         .most_bytes = raw->most_bytes,
         .most_ns = raw->most_ns};
+    if (!memory_read(memory, raw->own_packages, &facts->own, sizeof facts->own))
+        facts->own = (struct own_packages){0};
+    facts->own.named[sizeof facts->own.named - 1] = facts->own.started[sizeof facts->own.started - 1] = '\0';
     /* Where objects cannot be told from other blocks, the pools are best left unread. */
     if (raw->interpreter && memory_read(memory, raw->python_build, &facts->python, sizeof facts->python)) {
         if (facts->python.layout.string.state_shift >= 32) /* the rest are offsets, and any may be tried */

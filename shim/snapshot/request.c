@@ -1,5 +1,6 @@
 #include "shim/snapshot/request.h"
 
+#include "shim/base/options.h"
 #include "shim/base/thread.h"
 #include "shim/gauges/allocator.h"
 #include "shim/sites/growth.h"
@@ -94,6 +95,7 @@ static void describe_process(struct mleak_snapshot *request)
     request->python_code = python.build.code_type;
     request->interpreter = python_interpreter();
     request->python_build = request->interpreter ? (uintptr_t)&python.build : 0;
+    request->own_packages = (uintptr_t)&options.own;
     request->python_uses_mimalloc = python.uses_mimalloc;
     request->python_build_size = sizeof python.build;
     snprintf(request->capture_path, sizeof request->capture_path, "%s", file_path());
