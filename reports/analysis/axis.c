@@ -124,7 +124,7 @@ double time_between(const struct axis *work, size_t first, size_t end)
 
 static bool was_seen_enough(const struct loop *loop)
 {
-    return !loop->is_brief &&
+    return !loop->is_brief && !(loop->stack->frame->shows & SHOWS_BATCHES) &&
            (loop->has_counter ? loop->runs == 1 || loop->runs <= loop->looks / LOOKS_TO_COUNT
                               : loop->turns <= loop->advances / ADVANCES_TO_COUNT);
 }

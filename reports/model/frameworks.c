@@ -31,6 +31,8 @@ static const struct telling_frame {
     {SHOWS_EVENT_LOOP, LIST("/asyncio/runners.py", "/asyncio/base_events.py"), LIST("run", "run_forever")},
     {SHOWS_TEARDOWN, LIST("/asyncio/runners.py"), LIST("_cancel_all_tasks")},
     {SHOWS_TEARDOWN, LIST("/shutil.py"), LIST("rmtree")},
+    /* joblib changes the number of tasks in a batch as it goes, so a worker's turns are no steps. */
+    {SHOWS_BATCHES, LIST("/joblib/externals/loky/process_executor.py"), LIST("_process_worker")},
     /* A call to one of these builds what it returns, such as a forest's trees or a table's rows. */
     {SHOWS_RESULT,
      .paths = LIST("-packages/sklearn/", "-packages/xgboost/", "-packages/lightgbm/", "-packages/pandas/",

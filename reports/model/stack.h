@@ -30,7 +30,7 @@ struct module {
 };
 
 /* What a library's Python frame shows that the job is doing; see frameworks.c. */
-enum { SHOWS_TRAINING = 1, SHOWS_TEARDOWN = 2, SHOWS_RESULT = 4, SHOWS_EVENT_LOOP = 8 };
+enum { SHOWS_TRAINING = 1, SHOWS_TEARDOWN = 2, SHOWS_RESULT = 4, SHOWS_EVENT_LOOP = 8, SHOWS_BATCHES = 16 };
 
 struct frame {
     const struct module *module; /* native; NULL for generated code */

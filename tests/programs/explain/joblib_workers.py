@@ -11,4 +11,4 @@ def featurize(key):
     cache[key] = np.sort(np.random.default_rng(key).normal(size=30_000))  # culprit
 
 
-Parallel(n_jobs=2, batch_size=1)(delayed(featurize)(key) for key in range(600))
+Parallel(n_jobs=2)(delayed(featurize)(key) for key in range(600))

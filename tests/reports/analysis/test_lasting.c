@@ -176,6 +176,19 @@ TEST(a_cache_that_steps_show_to_be_filling_is_not_tried_by_the_clock)
     EXPECT("stopped");
 }
 
+TEST(a_worker_whose_batches_change_in_size_is_judged_by_the_clock)
+{
+    start_job();
+    struct loop *worker = add_loop(0, END, 40);
+    for (int e = 0; e < END; e++)
+        worker->history[e].low.count = floorf(40 * powf((float)e / END, 4));
+    add_growth(worker, 0, END, 100);
+    worker->stack = librarys_line(NULL, 0);
+    EXPECT("stopped");
+    worker->stack = librarys_line(NULL, SHOWS_BATCHES);
+    EXPECT("leak");
+}
+
 /* Each turn keeps what it makes `delay` epochs after it begins. */
 static void keep_each_turn(struct loop *loop, int length, int delay)
 {
@@ -345,6 +358,7 @@ int main(void)
         cmocka_unit_test(what_one_call_of_a_library_builds_is_its_result),
         cmocka_unit_test(results_that_a_loop_keeps_are_a_leak),
         cmocka_unit_test(a_cache_that_steps_show_to_be_filling_is_not_tried_by_the_clock),
+        cmocka_unit_test(a_worker_whose_batches_change_in_size_is_judged_by_the_clock),
         cmocka_unit_test(five_folds_that_each_keep_a_model_are_a_leak_whenever_they_make_it),
         cmocka_unit_test(what_is_made_as_turns_change_may_fall_on_either_side),
         cmocka_unit_test(three_turns_are_enough_in_training_and_four_elsewhere),
