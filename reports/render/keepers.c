@@ -145,8 +145,8 @@ static const char *const reasons[NO_KEEPER_COUNT] = {
     [NO_KEEPER_NATIVE_CYCLE] = "No variable keeps it: it is in a reference cycle through native code",
     [NO_KEEPER_REFCOUNT] = "No variable keeps it: its objects count more references than there are",
     [NO_KEEPER_UNREFERENCED] =
-        "No variable or object was seen to lead to it. Release it where it was acquired, "
-        "or give it an owner that does",
+        "No variable or object was seen to lead to it. If it is yours, release it where it was acquired. "
+        "If a library took it, suspect that library's cache, or follow where this line's results go",
     [NO_KEEPER_SCATTERED] = "No one keeper has much of it. Follow where this line's results go",
     [NO_KEEPER_WEAK_EVIDENCE] =
         "Its keeper is not known, as the evidence for each was too weak. Follow where "
