@@ -55,7 +55,7 @@ unsigned count_rises(const struct episode *episode)
 static bool spans_turns(const struct judge *judge, const struct episode *episode, const struct site *site)
 {
     for (const struct loop *loop = site->loop; loop; loop = loop->outer) {
-        struct mleak_level turns[MOST_POINTS];
+        struct mleak_level turns[MOST_POINTS] = {0};
         mleak_resample(loop->history, loop->history_length, judge->image->epoch_shift, turns,
                        episode->last + 1);
         if (!(loop->stack->shows & SHOWS_RESULT) && !is_users_loop(loop) &&

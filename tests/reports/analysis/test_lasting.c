@@ -181,7 +181,7 @@ TEST(a_worker_whose_batches_change_in_size_is_judged_by_the_clock)
     start_job();
     struct loop *worker = add_loop(0, END, 40);
     for (int e = 0; e < END; e++)
-        worker->history[e].low.count = floorf(40 * powf((float)e / END, 4));
+        worker->history[e].low.count = (float)(e < 90 ? e / 10 : 3 * (e - 87));
     add_growth(worker, 0, END, 100);
     worker->stack = librarys_line(NULL, 0);
     EXPECT("stopped");
