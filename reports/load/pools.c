@@ -1,5 +1,7 @@
 #include "reports/load/pools.h"
 
+#include "reports/load/sites.h"
+
 const void *read_pool(struct reader *reader, const struct mleak_pool *record)
 {
     const char *name = text_at(reader, record->name);
@@ -81,8 +83,11 @@ void add_refusal(struct reader *reader, const struct mleak_refusal *record)
     for (const struct mleak_holder *held = record->holders; held < record->holders + record->holder_count;
          held++) {
         struct holder holder = {.bytes = held->bytes, .count = held->count};
-        if (amounts_are_valid(&held->bytes, 1) && find_stack(reader, held->site, &holder.stack))
+        if (amounts_are_valid(&held->bytes, 1) && find_stack(reader, held->site, &holder.stack)) {
+            const struct stack *requester = requester_of(reader, held->site);
+            holder.stack = requester ? requester : holder.stack;
             refusal.holders[refusal.holder_count++] = holder;
+        }
     }
     run_keep(reader->run, reader->image->refusals, &refusal, sizeof refusal);
 }

@@ -182,11 +182,17 @@ void find_latest_sites(struct reader *reader)
     }
 }
 
+const struct stack *requester_of(const struct reader *reader, mleak_ref site)
+{
+    return object_at(reader, with_all_fields(record_at(reader, site, MLEAK_RECORD_SITE)).requester,
+                     MLEAK_RECORD_STACK);
+}
+
 void add_later_stacks(struct reader *reader)
 {
     FOR_EACH (struct site, site, reader->image->sites) {
-        struct mleak_site record = with_all_fields(record_at(reader, site->id, MLEAK_RECORD_SITE));
-        site->dropped_at = object_at(reader, record.dropped_at, MLEAK_RECORD_STACK);
-        site->requester = object_at(reader, record.requester, MLEAK_RECORD_STACK);
+        mleak_ref statement = with_all_fields(record_at(reader, site->id, MLEAK_RECORD_SITE)).dropped_at;
+        site->dropped_at = object_at(reader, statement, MLEAK_RECORD_STACK);
+        site->requester = requester_of(reader, site->id);
     }
 }

@@ -10,6 +10,9 @@ const void *read_site(struct reader *reader, const struct mleak_site *record);
  * its requester. */
 void add_later_stacks(struct reader *reader);
 
+/* Likewise, for a site that has been read. NULL if it has none. */
+const struct stack *requester_of(const struct reader *reader, mleak_ref site);
+
 /* Returns the loop, or NULL likewise. */
 const void *read_loop(struct reader *reader, const struct mleak_loop *record);
 

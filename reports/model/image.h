@@ -27,7 +27,7 @@ struct sample {
 };
 
 struct holder {
-    const struct stack *stack;
+    const struct stack *stack; /* its site's requester, or else its own */
     int64_t bytes;
     uint32_t count;
 };

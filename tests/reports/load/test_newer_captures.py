@@ -123,6 +123,20 @@ def test_a_version_3_run_opens_whole(mleak):
     ]
 
 
+def test_a_version_3_run_with_owners_and_peaks_opens_whole(mleak):
+    """A console script's package leaks on a pool's thread, in a cell, and in a function from cloudpickle."""
+    report = mleak.report(CAPTURES / "explain-3")
+    on_thread, in_cell, sent = report["findings"]
+    assert on_thread["requested_at"]["line"] == 23
+    assert (in_cell["culprit"]["cell"], in_cell["source"]) == (3, "kept.append(bytes(200_000))")
+    assert (sent["culprit"]["file"], sent["culprit"]["line"]) == ("/srv/job/lib/site-packages/job.py", 8)
+    assert (report["peaks"][0]["steps"], report["peaks"][0]["lines"][0]["at"]["line"]) == (30, 12)
+    (refused,) = report["failed_allocations"]
+    assert (refused["requested"] >> 40, refused["culprit"]["line"]) == (64, 28)
+    assert refused["holders"][0]["stack"][0]["line"] == 23
+    assert "train:3" not in mleak.command("report", CAPTURES / "explain-3").stdout
+
+
 def test_a_version_3_run_with_loops_opens_whole(mleak):
     report = mleak.report(CAPTURES / "phases-3")
     (leak,), (shards,) = report["findings"], report["accumulations"]
