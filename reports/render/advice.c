@@ -35,10 +35,10 @@ static const char *const advice[CAUSE_COUNT] = {
     [CAUSE_CACHED_FUNCTION] =
         "A cached function keeps every result and every argument, and on a method that includes self. Give "
         "lru_cache a maxsize, or keep the result in the object, as cached_property does.",
-    [CAUSE_CACHED_METHOD] = "lru_cache on a method belongs to the class and has self in its keys, so it "
-                            "keeps the objects that it "
-                            "was called on. Keep the result in the object, as cached_property does, or give "
-                            "lru_cache a small maxsize.",
+    [CAUSE_CACHED_METHOD] =
+        "lru_cache on a method belongs to the class and has self in its keys, so it keeps the objects that "
+        "it was called on. Keep the result in the object, as cached_property does, or give lru_cache a "
+        "small maxsize.",
     [CAUSE_ARROW_POOL] =
         "Arrow manages this memory itself, so its blocks cannot be seen. " SHOW_ARROWS_BLOCKS,
     [CAUSE_OBJECTS_IN_ARROW_POOL] =
@@ -46,42 +46,36 @@ static const char *const advice[CAUSE_COUNT] = {
         "pool, which cannot be seen. " SHOW_ARROWS_BLOCKS,
     [CAUSE_ONNX_ARENA] =
         "This is ONNX Runtime's arena, which grows when outputs are kept or inputs get larger, and whose "
-        "blocks "
-        "cannot be seen. Set enable_cpu_mem_arena = False in the session's SessionOptions, and run again to "
-        "see what keeps them.",
+        "blocks cannot be seen. Set enable_cpu_mem_arena = False in the session's SessionOptions, and run "
+        "again to see what keeps them.",
     [CAUSE_VIEW_OF_BASE] =
         "What is kept are slices, and a slice is a view that keeps all of the array it was cut from. Keep a "
-        "copy "
-        "instead: .copy() for NumPy and pandas, .clone() for PyTorch, .take(rows) for Arrow. Small copies "
-        "can fragment the heap, so if you can, write them into one array that is made beforehand.",
+        "copy instead: .copy() for NumPy and pandas, .clone() for PyTorch, .take(rows) for Arrow. Small "
+        "copies can fragment the heap, so if you can, write them into one array that is made beforehand.",
     [CAUSE_JAX_RECOMPILATION] =
         "JAX is compiling again and again, as it does for each new shape, static argument or function "
-        "object, "
-        "and it keeps what it compiles. Pad inputs to a few shapes, pass values that change as arrays, and "
-        "call "
-        "jax.jit once, outside the loop. JAX_EXPLAIN_CACHE_MISSES=1 tells what changed.",
+        "object, and it keeps what it compiles. Pad inputs to a few shapes, pass values that change as "
+        "arrays, and call jax.jit once, outside the loop. JAX_EXPLAIN_CACHE_MISSES=1 tells what changed.",
     [CAUSE_TF_RETRACING] =
-        "A tf.function is retracing: it compiles and keeps another graph for each new shape, Python argument "
-        "or function object. Pass tensors in place of Python values, give it an input_signature with None "
-        "for "
-        "the sizes that vary, and make it once, outside the loop.",
+        "A tf.function is retracing: it compiles and keeps another graph for each new shape, Python "
+        "argument or function object. Pass tensors in place of Python values, give it an input_signature "
+        "with None for the sizes that vary, and make it once, outside the loop.",
     [CAUSE_TORCH_RECOMPILATION] =
-        "torch.compile is recompiling, as it does for each new shape, Python argument or model, and it keeps "
-        "what it compiles. Give it dynamic=True or pad inputs to a few shapes, pass values that change as "
-        "tensors, and compile once, outside the loop. TORCH_LOGS=recompiles tells what changed.",
+        "torch.compile is recompiling, as it does for each new shape, Python argument or model, and it "
+        "keeps what it compiles. Give it dynamic=True or pad inputs to a few shapes, pass values that "
+        "change as tensors, and compile once, outside the loop. TORCH_LOGS=recompiles tells what changed.",
     [CAUSE_METRIC_STATE] =
-        "This metric keeps every batch that it is given until it is reset. Call its reset() "
-        "at the end of each epoch.",
+        "This metric keeps every batch that it is given until it is reset. Call its reset() at the end of "
+        "each epoch.",
     [CAUSE_OUTPUT_HISTORY] =
         "IPython's output history keeps the value of each cell's last expression, in Out and in _1, _2 and "
-        "so "
-        "on. End such cells with a semicolon or with display(value). %reset -f out frees what is there.",
+        "so on. End such cells with a semicolon or with display(value). %reset -f out frees what is there.",
     [CAUSE_UNCLOSED_FIGURES] =
-        "pyplot keeps every figure until it is closed. Call plt.close(figure) when you "
-        "have saved or shown it, and do not keep it yourself.",
-    [CAUSE_UNCLOSED_POOLS] = "Pools of workers are made again and again, and each has its threads and pipes "
-                             "until it is closed. Make "
-                             "one pool and reuse it, or make each in a `with` statement and do not keep it.",
+        "pyplot keeps every figure until it is closed. Call plt.close(figure) when you have saved or shown "
+        "it, and do not keep it yourself.",
+    [CAUSE_UNCLOSED_POOLS] =
+        "Pools of workers are made again and again, and each has its threads and pipes until it is closed. "
+        "Make one pool and reuse it, or make each in a `with` statement and do not keep it.",
     [CAUSE_PENDING_TASKS] =
         "These asyncio tasks are still waiting, and each keeps its variables. Call cancel() on a task whose "
         "result you no longer need; asyncio.wait() does not do that for those that it leaves pending.",
@@ -90,9 +84,8 @@ static const char *const advice[CAUSE_COUNT] = {
         "mapping and usually a descriptor for as long as it is kept. Keep its .clone() instead.",
     [CAUSE_GFILE_CACHE] =
         "This is the block cache beneath tf.gfile, which in TensorFlow 1.13 keeps a whole block for each "
-        "remote "
-        "file, however small. mleak's gfile has the same functions and no such cache: `from mleak import "
-        "gfile`, from Python 3.9 on. On an older one, set GCS_READ_CACHE_MAX_SIZE_MB=0.",
+        "remote file, however small. mleak's gfile has the same functions and no such cache: `from mleak "
+        "import gfile`, from Python 3.9 on. On an older one, set GCS_READ_CACHE_MAX_SIZE_MB=0.",
     [CAUSE_LOGGING_HANDLERS] = "A logger lives as long as the process, and so do its handlers. Add a handler "
                                "once, or call removeHandler() and close() when you are done with it.",
     [CAUSE_GC_CYCLE] =
