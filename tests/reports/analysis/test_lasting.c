@@ -180,8 +180,10 @@ TEST(a_worker_whose_batches_change_in_size_is_judged_by_the_clock)
 {
     start_job();
     struct loop *worker = add_loop(0, END, 40);
-    for (int e = 0; e < END; e++)
-        worker->history[e].low.count = (float)(e < 90 ? e / 10 : 3 * (e - 87));
+    for (int e = 0; e < END; e++) { /* small batches, then large ones, then small ones again */
+        int turns = e < 10 ? e : e < 95 ? 10 + (e - 10) / 7 : 23 + 3 * (e - 95);
+        worker->history[e].low.count = (float)turns;
+    }
     add_growth(worker, 0, END, 100);
     worker->stack = librarys_line(NULL, 0);
     EXPECT("stopped");

@@ -9,7 +9,7 @@ from harness import PROGRAMS, marked_lines
 from reports_support import check_schema
 
 PACKAGE = """\
-import json
+import ctypes, json
 import multiprocessing
 import sys
 
@@ -22,6 +22,7 @@ def train(leaks):
             HISTORY.append(json.loads('"%s"' % ("x" * 200_000)))
         if "log" in leaks:
             LOG.append(json.loads('"%s"' % ("y" * 200_000)))
+        ctypes.PyDLL(None).mleak_mark_step()
 
 
 def main():
@@ -33,7 +34,13 @@ def main():
         train(sys.argv[1:])
 """
 HISTORY_LINE, LOG_LINE = ("cli.py", 11), ("cli.py", 13)
-STUB = f"#!{sys.executable}\nimport sys\nfrom job.cli import main\nif __name__ == '__main__':\n    sys.exit(main())\n"
+STUB = f"""\
+#!{sys.executable}
+import sys
+from job.cli import main
+if __name__ == '__main__':
+    sys.exit(main())
+"""
 SCRIPT = "import job.cli\n\njob.cli.train(['history'])\n"
 
 
@@ -137,7 +144,10 @@ def test_a_script_on_a_pipe_is_left_for_python_to_read(mleak):
 
 
 def test_the_frame_beneath_a_constructor_is_passed_over(mleak, python_of):
-    source = "import queue\nkept = []\nfor _ in range(20000):\n    kept.append(queue.Queue())\n    sum(range(3000))\n"
+    source = (
+        "import ctypes, queue\nkept, step = [], ctypes.PyDLL(None).mleak_mark_step\n"
+        "for _ in range(200):\n    kept += [queue.Queue() for _ in range(100)]\n    step()\n"
+    )
     (mleak.folder / "job.py").write_text(source)
     mleak.trace(python_of("python3.14"), "job.py", MLEAK_KEEPERS=0)
     report = mleak.report()
