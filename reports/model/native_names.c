@@ -142,7 +142,7 @@ char *brief_rust_name(const char *function)
 
 char *start_of_cxx_symbol(const char *function)
 {
-    if (!g_str_has_prefix(function, "_Z"))
+    if (strncmp(function, "_Z", 2) != 0)
         return NULL;
     const char *at = function + 1 + strspn(function + 1, "ZNKL");
     GString *scopes = g_string_new(g_str_has_prefix(at, "St") ? "std" : "");

@@ -121,7 +121,7 @@ def test_the_allocating_line_is_shown_once_where_there_is_no_other(mleak, captur
         ("gc_cycle", "reference cycle (Node, list). gc.collect() would free it"),
         ("native_cycle", "gc.collect() would not free it"),
         ("refcount", "Py_DECREF"),
-        ("unreferenced", "Release it"),
+        ("unreferenced", "release it where it was acquired"),
         ("scattered", "No one keeper"),
         ("weak_evidence", "too weak"),
         ("too_large", "less data"),
