@@ -190,7 +190,9 @@ static void find_phase(const struct judge *judge, const struct summit *summit)
     peak->has_phase = stretch != NULL;
     if (stretch) {
         peak->phase = stretch->kind;
-        peak->loop = stretch->loop ? locate_loop(judge->symbols, stretch->loop) : NULL;
+        /* A library's plain loop may be that of a thread which had no part in it. */
+        bool tells = stretch->loop && (is_users_loop(stretch->loop) || is_training_or_serving(stretch));
+        peak->loop = tells ? locate_loop(judge->symbols, stretch->loop) : NULL;
     }
     for (const struct stretch *other = phases->stretches; other < phases->stretches + phases->count;
          other++) {
