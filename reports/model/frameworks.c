@@ -30,6 +30,7 @@ static const struct telling_frame {
     {SHOWS_TRAINING, LIST("/sklearn/"), LIST("partial_fit")},
     {SHOWS_EVENT_LOOP, LIST("/asyncio/runners.py", "/asyncio/base_events.py"), LIST("run", "run_forever")},
     {SHOWS_TEARDOWN, LIST("/asyncio/runners.py"), LIST("_cancel_all_tasks")},
+    {SHOWS_TEARDOWN, LIST("/IPython/core/interactiveshell.py"), LIST("_atexit_once", "atexit_operations")},
     {SHOWS_TEARDOWN, LIST("/shutil.py"), LIST("rmtree")},
     /* joblib changes the number of tasks in a batch as it goes, so a worker's turns are no steps. */
     {SHOWS_BATCHES, LIST("/joblib/externals/loky/process_executor.py"), LIST("_process_worker")},

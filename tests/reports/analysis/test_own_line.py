@@ -232,3 +232,15 @@ def test_a_pools_results_lead_to_the_line_that_waits_for_them(mleak):
     mleak.trace(sys.executable, "job.py", MLEAK_KEEPERS=0)
     report = mleak.report()
     assert place((report["findings"] + report["accumulations"])[0]["culprit"]) == ("job.py", 5)
+
+
+@pytest.mark.frameworks
+def test_ipython_clearing_its_variables_at_exit_is_no_release(mleak, python_of):
+    cells = (
+        "import ctypes; kept, step = [], ctypes.PyDLL(None).mleak_mark_step\n"
+        "for _ in range(200): kept.append(bytearray(300_000)); step()\n\n"
+    )
+    shell = mleak.start(python_of("notebook"), "-m", "IPython", "--simple-prompt", HOME=mleak.folder)
+    shell.communicate(cells)
+    (finding,) = mleak.report()["findings"]
+    assert finding["culprit"]["cell"] == 2
