@@ -107,6 +107,11 @@ static void settle(struct finding *finding)
     static const enum cause causes[NO_KEEPER_COUNT] = {[NO_KEEPER_GC_CYCLE] = CAUSE_GC_CYCLE,
                                                        [NO_KEEPER_NATIVE_CYCLE] = CAUSE_NATIVE_CYCLE,
                                                        [NO_KEEPER_REFCOUNT] = CAUSE_REFCOUNT};
+    /* A keeper that came with another resource may bring a line that is less the user's than the leader's. */
+    FOR_EACH (struct keeper, keeper, finding->keepers)
+        if (keeper->line.culprit && finding->trace.culprit &&
+            keeper->line.culprit->kind > finding->trace.culprit->kind)
+            keeper->line = (struct trace){.stack = keeper->line.stack};
     g_ptr_array_sort(finding->keepers, compare_keepers);
     if (finding->keepers->len)
         finding->no_keeper = (struct no_keeper){0};
