@@ -117,8 +117,7 @@ bool is_ipython_alias(const struct job *job, const struct cpython_reference *ref
     char name[16] = "";
     if (reference->via == CPYTHON_VIA_GLOBAL)
         cpython_reference_name(&job->python, reference, name, sizeof name);
-    return name[0] == '_' && name[1] &&
-           (!name[1 + strspn(name + 1, "0123456789")] || strcmp(name, "_oh") == 0);
+    return name[0] == '_' && (!name[strspn(name, "_0123456789")] || strcmp(name, "_oh") == 0);
 }
 
 struct lookup {

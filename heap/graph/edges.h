@@ -19,7 +19,7 @@ struct cpython_reference edge_reference(const struct graph *graph, uint32_t from
 /* Takes any word for a pointer. Returns false if it points at nothing that belongs in the graph. */
 bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge);
 
-/* IPython gives each item of `Out` a global of its own, such as `_7`, and calls the whole `_oh` too. */
+/* IPython gives the items of `Out` globals of their own, such as `_7` and `__`, and calls the whole `_oh`. */
 bool is_ipython_alias(const struct job *job, const struct cpython_reference *reference);
 
 #endif
