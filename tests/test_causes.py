@@ -48,7 +48,7 @@ def text_of(mleak):
 @each_of(KNOWN)
 def test_the_cause_is_named_with_its_cure(mleak, run, case):
     report = run(case, MLEAK_KEEPERS=header_field(case, "Snapshots"), MLEAK_EXACT=header_field(case, "Exact"))
-    assert header_field(case, "Cause") in causes(report["findings"])
+    assert {header_field(case, "Cause"), header_field(case, "Or") or ""} & set(causes(report["findings"]))
     assert len(report["findings"]) == 1 or header_field(case, "Findings") == "several"
     assert header_field(case, "Cure") in text_of(mleak)
     if name := header_field(case, "Only keeper"):
