@@ -89,11 +89,16 @@ bool heap_hooks_are_reached(void)
     return malloc_was_called;
 }
 
+SLOW_PATH static void *allocate_aligned(size_t size, size_t alignment, const void *caller)
+{
+    return block_offered(NEXT(aligned_alloc)(alignment, size), size, caller);
+}
+
 void *heap_allocate(size_t size, size_t alignment, const void *caller)
 {
-    if (LIKELY(!alignment))
-        return sampler_skips(size) ? next.malloc(size) : malloc_slowly(size, caller);
-    return block_offered(NEXT(aligned_alloc)(alignment, size), size, caller);
+    if (UNLIKELY(alignment))
+        return allocate_aligned(size, alignment, caller);
+    return sampler_skips(size) ? next.malloc(size) : malloc_slowly(size, caller);
 }
 
 SLOW_PATH static void free_slowly(void *block)

@@ -65,10 +65,10 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
     return NULL;
 }
 
-#define REAL(function, symbol)                                                     \
+#define REAL(function, symbol, caller)                                             \
     __extension__({                                                                \
         void *found = NEXT_ADDRESS(symbol);                                        \
-        (__typeof__(&(function)))(found ? found : find_operator(#symbol, CALLER)); \
+        (__typeof__(&(function)))(found ? found : find_operator(#symbol, caller)); \
     })
 
 /* An allocator's own operator never returns from a refusal: it throws. But it allocates only to do that, so
@@ -85,36 +85,52 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
         result;                                       \
     })
 
+#define EXPAND(...) __VA_ARGS__
+
+/* The usual route is kept apart, so that it saves no registers for the others. */
 #define DEFINE_NEW(function, symbol, parameters, arguments, alignment)                               \
     EXPORT void *function parameters __asm__(#symbol);                                               \
-    void *function parameters                                                                        \
+    SLOW_PATH static void *function##_slowly(const void *caller, EXPAND parameters)                  \
     {                                                                                                \
-        void *block =                                                                                \
-            current_route() == BY_MALLOC ? heap_allocate(size ? size : 1, alignment, CALLER) : NULL; \
-        if (LIKELY(block))                                                                           \
+        void *block = route == UNDECIDED && current_route() == BY_MALLOC                             \
+                          ? heap_allocate(size ? size : 1, alignment, caller)                        \
+                          : NULL;                                                                    \
+        if (block)                                                                                   \
             return block;                                                                            \
-        __typeof__(&(function)) real = REAL(function, symbol);                                       \
+        __typeof__(&(function)) real = REAL(function, symbol, caller);                               \
         if (!real)                                                                                   \
-            return heap_allocate(size, alignment, CALLER);                                           \
+            return heap_allocate(size, alignment, caller);                                           \
         if (route != BY_ALLOCATOR)                                                                   \
             return real arguments;                                                                   \
         if (LIKELY(size < NEVER_SAMPLED_SIZE))                                                       \
-            return block_offered(real arguments, size, CALLER);                                      \
-        return block_allocated(WATCHING_FOR_REFUSAL(size, real arguments), size, CALLER, 0);         \
+            return block_offered(real arguments, size, caller);                                      \
+        return block_allocated(WATCHING_FOR_REFUSAL(size, real arguments), size, caller, 0);         \
+    }                                                                                                \
+    __attribute__((flatten)) void *function parameters                                               \
+    {                                                                                                \
+        void *block = route == BY_MALLOC ? heap_allocate(size ? size : 1, alignment, CALLER) : NULL; \
+        return LIKELY(block) ? block : function##_slowly(CALLER, EXPAND arguments);                  \
     }
 
-#define DEFINE_DELETE(function, symbol, parameters, arguments)                                       \
-    EXPORT void function parameters __asm__(#symbol);                                                \
-    void function parameters                                                                         \
-    {                                                                                                \
-        __typeof__(&(function)) real = current_route() == BY_MALLOC ? NULL : REAL(function, symbol); \
-        if (!real) {                                                                                 \
-            heap_free(block);                                                                        \
-            return;                                                                                  \
-        }                                                                                            \
-        if (route == BY_ALLOCATOR)                                                                   \
-            block_freeing(block);                                                                    \
-        real arguments;                                                                              \
+#define DEFINE_DELETE(function, symbol, parameters, arguments)                                               \
+    EXPORT void function parameters __asm__(#symbol);                                                        \
+    SLOW_PATH static void function##_slowly(const void *caller, EXPAND parameters)                           \
+    {                                                                                                        \
+        __typeof__(&(function)) real = current_route() == BY_MALLOC ? NULL : REAL(function, symbol, caller); \
+        if (!real) {                                                                                         \
+            heap_free(block);                                                                                \
+            return;                                                                                          \
+        }                                                                                                    \
+        if (route == BY_ALLOCATOR)                                                                           \
+            block_freeing(block);                                                                            \
+        real arguments;                                                                                      \
+    }                                                                                                        \
+    __attribute__((flatten)) void function parameters                                                        \
+    {                                                                                                        \
+        if (LIKELY(route == BY_MALLOC))                                                                      \
+            heap_free(block);                                                                                \
+        else                                                                                                 \
+            function##_slowly(CALLER, EXPAND arguments);                                                     \
     }
 
 /* clang-format off */
