@@ -1,8 +1,7 @@
-"""What tracking costs, beside heaptrack, memray, LeakSanitizer and jemalloc's profiler.
+"""What tracking costs on jobs of about twenty seconds, beside other trackers.
 
-Every run with a tool is paired with a plain run next to it, in alternating order. Closing reports are left
-out, and timed apart. Noise hides a few percent that way, so the default mode is also run side by side with
-the plain one, and the plain one with itself to show what noise is left.
+Each run with a tool has a plain run beside it, and the two trade cores, so that whatever slows one slows the
+other. Two plain runs show what noise is left. mleak's time includes its snapshots and its closing report.
 """
 
 from __future__ import annotations
@@ -16,12 +15,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parents[2] / "tests/programs"
 PREFIX, CACHE = Path(os.environ["MLEAK_PREFIX"]), Path(os.environ["MLEAK_TEST_CACHE"])
-SHIM = {"LD_PRELOAD": str(PREFIX / "lib/libmleak.so"), "MLEAK_DIR": "captures", "MLEAK_REPORT": "0"}
+SHIM = {"LD_PRELOAD": str(PREFIX / "lib/libmleak.so"), "MLEAK_DIR": "captures"}
 JEMALLOC = {"LD_PRELOAD": "libjemalloc.so.2"}
 
 
@@ -39,7 +39,11 @@ class Tool:
     before: list[str] = field(default_factory=list)
     python_options: list[str] = field(default_factory=list)
     baseline: dict[str, str] = field(default_factory=dict)
-    slow: bool = True
+    is_close: bool = False  # to the plain run, so that it takes more pairs to tell them apart
+
+
+Side = tuple[list[str], dict[str, str]]
+Method = Callable[[list[Side], Path], list[Cost]]
 
 
 class Run:
@@ -66,30 +70,38 @@ def measure(command: list[str], variables: dict[str, str], folder: Path) -> Cost
     return Run(command, variables, folder).finish()
 
 
-def side_by_side(command: list[str], variables: dict[str, str]) -> float:
-    """Runs both sides at once, trading cores, so that whatever slows one slows the other."""
+def pin(pid: int, core: int) -> None:
+    """Some tools run the job as their child."""
+    with contextlib.suppress(ProcessLookupError, FileNotFoundError):
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), {core})
+            for child in (thread / "children").read_text().split():
+                pin(int(child), core)
+
+
+def side_by_side(sides: list[Side], folder: Path) -> list[Cost]:
     cores = sorted(os.sched_getaffinity(0))[:2]
-    with tempfile.TemporaryDirectory() as folder:
-        runs = [Run(command, side, Path(folder)) for side in ({}, variables)]
-        while running := [run for run in runs if not run.has_ended()]:
-            cores.reverse()
-            for run, core in zip(running, cores):
-                for thread in os.listdir(f"/proc/{run.child.pid}/task"):
-                    with contextlib.suppress(ProcessLookupError):
-                        os.sched_setaffinity(int(thread), {core})
-            time.sleep(0.02)
-        plain, traced = (run.finish() for run in runs)
-    return traced.cpu / plain.cpu
+    runs = [Run(*side, folder) for side in sides]
+    while running := [run for run in runs if not run.has_ended()]:
+        cores.reverse()
+        for run, core in zip(running, cores):
+            pin(run.child.pid, core)
+        time.sleep(0.02)
+    return [run.finish() for run in runs]
 
 
-def paired(command: list[str], tool: Tool, pairs: int) -> list[tuple[Cost, Cost]]:
+def in_turn(sides: list[Side], folder: Path) -> list[Cost]:
+    return [measure(*side, folder) for side in sides]
+
+
+def paired(command: list[str], tool: Tool, pairs: int, method: Method) -> list[tuple[Cost, Cost]]:
     wrapped = [*tool.before, command[0], *tool.python_options, *command[1:]]
+    sides = [(command, tool.baseline), (wrapped, tool.variables)]
     results = []
     for pair in range(pairs):
         with tempfile.TemporaryDirectory() as folder:
-            sides = [(command, tool.baseline), (wrapped, tool.variables)]
             order = -1 if pair % 2 else 1
-            plain, traced = [measure(*side, Path(folder)) for side in sides[::order]][::order]
+            plain, traced = method(sides[::order], Path(folder))[::order]
             results.append((plain, traced))
     return results
 
@@ -98,45 +110,70 @@ def spread(values: list[float], form: str) -> str:
     return f"{statistics.median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
-def find_tools(python: str, with_peers: bool) -> list[Tool]:
-    tools = [Tool("mleak", SHIM, slow=False), Tool("mleak exact", SHIM | {"MLEAK_EXACT": "1"})]
-    if not with_peers:
-        return tools
-    memray = CACHE / "memray"
-    if not memray.exists():
-        subprocess.run([python, "-m", "pip", "install", "-q", "--target", memray, "memray"], check=True)
-    options = ["-m", "memray", "run", "-q", "--native", "--trace-python-allocators", "-o", "out"]
-    tools.append(Tool("memray", {"PYTHONPATH": str(memray)}, python_options=options))
+def installed(python: str, package: str) -> dict[str, str]:
+    folder = CACHE / package
+    if not folder.exists():
+        subprocess.run([python, "-m", "pip", "install", "-q", "--target", folder, package], check=True)
+    return {"PYTHONPATH": str(folder)}
+
+
+def own_tools(other_shim: Path | None) -> list[Tool]:
+    tools = [
+        Tool("mleak", SHIM, is_close=True),
+        Tool("mleak, never resting", SHIM | {"MLEAK_REST": "0"}, is_close=True),
+        Tool("plain", is_close=True),
+        Tool("mleak, exact", SHIM | {"MLEAK_EXACT": "1"}),
+    ]
+    if other_shim:
+        tools.append(Tool("other shim", SHIM | {"LD_PRELOAD": str(other_shim.resolve())}, is_close=True))
+    return tools
+
+
+def peers(python: str) -> list[Tool]:
+    memray = [
+        "-m",
+        "memray",
+        "run",
+        "-q",
+        "--native",
+        "--trace-python-allocators",
+        "--aggregate",
+        "-o",
+        "out",
+    ]
+    sanitizer = subprocess.check_output(["cc", "-print-file-name=liblsan.so"], text=True).strip()
+    tools = [
+        Tool("memray", installed(python, "memray"), python_options=memray),
+        Tool(
+            "Scalene", installed(python, "scalene"), python_options=["-m", "scalene", "run", "-o", "out.json"]
+        ),
+        Tool("tracemalloc", python_options=["-X", "tracemalloc"]),
+        Tool("LeakSanitizer", {"LD_PRELOAD": sanitizer, "LSAN_OPTIONS": "leak_check_at_exit=0"}),
+        Tool("jemalloc's profiler", JEMALLOC | {"MALLOC_CONF": "prof:true"}, baseline=JEMALLOC),
+    ]
     if shutil.which("heaptrack"):
         tools.append(Tool("heaptrack", before=["heaptrack", "-o", "out"]))
     else:
         print("heaptrack is not installed, and is left out", file=sys.stderr)
-    sanitizer = subprocess.check_output(["cc", "-print-file-name=liblsan.so"], text=True).strip()
-    tools.append(Tool("LeakSanitizer", {"LD_PRELOAD": sanitizer, "LSAN_OPTIONS": "leak_check_at_exit=0"}))
-    tools.append(Tool("jemalloc's profiler", JEMALLOC | {"MALLOC_CONF": "prof:true"}, baseline=JEMALLOC))
     return tools
 
 
 def compare(name: str, command: list[str], tools: list[Tool], options: argparse.Namespace) -> None:
-    print(f"\n{name}: CPU time as a multiple of the plain run, and memory added")
+    print(f"\n{name}: CPU time as a multiple of the plain run, memory added, and the plain run's time")
+    method = in_turn if "threads" in name else side_by_side  # those need a core each
     for tool in tools:
         if tool.python_options and not command[1].endswith(".py"):
             continue
-        pairs = paired(command, tool, options.slow_pairs if tool.slow else options.pairs)
+        pairs = paired(command, tool, options.pairs if tool.is_close else options.slow_pairs, method)
         ratios = [traced.cpu / plain.cpu for plain, traced in pairs]
         added = statistics.median(traced.resident - plain.resident for plain, traced in pairs) / (1 << 20)
-        print(f"  {tool.name:22}{spread(ratios, '.2f'):28}{added:+7.1f} MiB   {len(pairs)} pairs", flush=True)
-
-
-def compare_closely(command: list[str], pairs: int, other_shim: Path | None) -> None:
-    other = [("other, side by side", SHIM | {"LD_PRELOAD": str(other_shim.resolve())})] if other_shim else []
-    for name, variables in [("mleak, side by side", SHIM), *other, ("plain, side by side", {})]:
-        ratios = [side_by_side(command, variables) for _ in range(pairs)]
-        print(f"  {name:22}{spread(ratios, '.3f'):42}{pairs} pairs", flush=True)
+        seconds = statistics.median(plain.cpu for plain, _ in pairs)
+        row = f"  {tool.name:22}{spread(ratios, '.3f'):28}{added:+7.1f} MiB{seconds:6.1f} s"
+        print(f"{row}   {len(pairs)} pairs", flush=True)
 
 
 def time_the_ends(python: str) -> None:
-    pairs = paired(["/bin/true"], Tool("mleak", SHIM), 300)
+    pairs = paired(["/bin/true"], Tool("mleak", SHIM | {"MLEAK_REPORT": "0"}), 300, in_turn)
     added = [(traced.cpu - plain.cpu) * 1000 for plain, traced in pairs]
     print(f"\nAdded to a process's start and exit: {spread(added, '.1f')} ms")
     for label, script in [("clean", "train_transformer.py"), ("leaking", "verdict/torch_loss_graph.py")]:
@@ -149,10 +186,11 @@ def time_the_ends(python: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=15, help="for mleak's default mode")
-    parser.add_argument("--slow-pairs", type=int, default=3, help="for the rest")
-    parser.add_argument("--close-pairs", type=int, default=7, help="for the default mode, side by side")
-    parser.add_argument("--other-shim", type=Path, help="also runs side by side: the wheel's, for one")
+    parser.add_argument("--pairs", type=int, default=5, help="for mleak, and for two plain runs")
+    parser.add_argument("--slow-pairs", type=int, default=1, help="for exact mode and the peers")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each job's length")
+    parser.add_argument("--tool", action="append", help="only the row of this name; may be repeated")
+    parser.add_argument("--other-shim", type=Path, help="adds a row: the wheel's, for one")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--python", default=str(CACHE / "torch/bin/python"), help="one that has PyTorch")
     parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or 'ends'")
@@ -161,21 +199,27 @@ def main() -> None:
         parser.error(f"there is no {options.python}; run scripts/test --frameworks once, or give --python")
     if options.other_shim and not options.other_shim.is_file():
         parser.error(f"there is no {options.other_shim}")
-    tools = find_tools(options.python, not options.no_peers)
+    tools = own_tools(options.other_shim) + ([] if options.no_peers else peers(options.python))
+    names = [tool.name for tool in tools]
+    if unknown := set(options.tool or ()) - set(names):
+        parser.error(f"there is no row {unknown.pop()!r}; use {', '.join(map(repr, names))}")
+    tools = [tool for tool in tools if tool.name in (options.tool or names)]
+
+    def scaled(length: int) -> str:
+        return str(round(length * options.scale))
+
     with tempfile.TemporaryDirectory() as folder:
         churn = f"{folder}/malloc_churn"
         subprocess.run(["cc", "-O2", "-pthread", PROGRAMS / "malloc_churn.c", "-o", churn], check=True)
         workloads = {
-            "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), "150"],
-            "preprocess_text.py": [options.python, str(PROGRAMS / "preprocess_text.py"), "100"],
-            "malloc_churn, 1 thread": [churn, "10000000", "1"],
-            "malloc_churn, 2 threads": [churn, "10000000", "2"],
+            "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), scaled(1000)],
+            "preprocess_text.py": [options.python, str(PROGRAMS / "preprocess_text.py"), scaled(1500)],
+            "malloc_churn, 1 thread": [churn, scaled(800_000_000), "1"],
+            "malloc_churn, 2 threads": [churn, scaled(400_000_000), "2"],
         }
         for name, command in workloads.items():
             if options.only in name:
                 compare(name, command, tools, options)
-                if "threads" not in name:
-                    compare_closely(command, options.close_pairs, options.other_shim)
     if options.only in ("", "ends"):
         time_the_ends(options.python)
 
