@@ -65,7 +65,8 @@ static inline enum mleak_place mleak_place_of(unsigned resource)
     X(FOREIGN_POOL, "it gave PyTorch or CuPy an allocator whose GPU pool mleak cannot see into; leave that " \
                     "allocator out for this run, or annotate it with mleak_pool()")                          \
     X(PINNED_CACHE, "this version of PyTorch caches pinned memory in a way that mleak does not know; turn "  \
-                    "pin_memory off for this run")
+                    "pin_memory off for this run")                                                           \
+    X(RESTED, "its Python objects grew while mleak was resting, and nothing woke it; set MLEAK_REST=0")
 
 enum mleak_loss {
 #define X(id, explanation) MLEAK_LOSS_##id,
@@ -170,7 +171,8 @@ enum mleak_obstacle {
     X(requests)        /* that came over connections which the process had accepted */                   \
     X(most_on_host)    /* seen within the epoch that the sample begins, as a mark counts it; or 0 */     \
     X(most_on_gpu)     /* likewise */                                                                    \
-    X(most_recorded)   /* the same for the sum of the host's sites */
+    X(most_recorded)   /* the same for the sum of the host's sites */                                    \
+    X(rested_ns)       /* the part of `work_ns` for which the shim rested */
 
 enum {
     MLEAK_IMAGE_ROOT = 1,

@@ -310,7 +310,7 @@ struct mleak_header {
     uint32_t samples_offset, sample_size;
     struct mleak_mark marks[MLEAK_PLACE_COUNT];
     mleak_ref latest_site; /* to acquire memory */
-    uint32_t unused;
+    float resting_margin;  /* the most bytes that could be added unnoticed while the shim rested; or 0 */
 
     struct mleak_sample now;
     struct mleak_sample samples[MLEAK_EPOCHS];

@@ -55,6 +55,18 @@ static void note_steps(const struct phases *phases, struct report *report)
         add_remark_once(report->notes, (struct remark){.kind = REMARK_CROWDED_STEPS});
 }
 
+/* Growth must first wake a shim that rests, and then be enough to be seen. */
+static void note_least_seen(const struct image *image, struct report *report)
+{
+    double sampled = image->sampled_bytes > report->floor_bytes
+                         ? SAMPLES_TO_BE_SEEN * image->sampled_squares / image->sampled_bytes
+                         : 0;
+    report->sampled_floor = fmax(report->sampled_floor, sampled);
+    if (image->resting_margin > 0)
+        report->resting_floor =
+            fmax(report->resting_floor, image->resting_margin + fmax(sampled, report->floor_bytes));
+}
+
 static void judge_image(const struct image *image, const struct analysis *analysis)
 {
     struct report *report = analysis->report;
@@ -89,9 +101,7 @@ static void judge_image(const struct image *image, const struct analysis *analys
     phases_free(phases);
     FOR_EACH (struct finding, finding, found)
         g_ptr_array_add(analysis->findings, finding);
-    if (image->sampled_bytes > report->floor_bytes)
-        report->sampled_floor =
-            fmax(report->sampled_floor, SAMPLES_TO_BE_SEEN * image->sampled_squares / image->sampled_bytes);
+    note_least_seen(image, report);
 }
 
 static void choose_floors(struct report *report, const struct analysis_settings *settings, GPtrArray *judged)

@@ -248,15 +248,38 @@ static double growth_per_step(const double *x, const double *level, const struct
     return fabs(median - growth->slope) * steps < 1.5 * median ? median : growth->slope;
 }
 
-void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
+static uint64_t rested_by(const struct axis *axis, size_t point)
+{
+    return start_of(axis, axis->epoch[point]).counts->rested_ns;
+}
+
+/* A line may have grown unseen while the shim rested. What follows the last rest has the true rate. */
+static struct growth since_last_rest(const struct axis *axis, const double *level, struct growth whole)
+{
+    struct growth awake = whole;
+    unsigned rises = 0;
+    for (awake.first = whole.last;
+         awake.first > whole.first && rested_by(axis, awake.first - 1) == rested_by(axis, whole.last);
+         awake.first--)
+        rises += level[awake.first] > level[awake.first - 1];
+    double span = axis->x[awake.last] - axis->x[awake.first];
+    if (awake.first == whole.first || rises < MANY_RISES || span <= 0)
+        return whole;
+    awake.slope = (level[awake.last] - level[awake.first]) / span;
+    return awake.slope > whole.slope ? awake : whole;
+}
+
+void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *whole,
                      struct finding *finding)
 {
+    struct growth awake = since_last_rest(axis, curve->value, *whole);
+    const struct growth *growth = &awake;
     /* The later half sets the pace of the clock, as the first point may lie before a long import. */
     size_t middle = (growth->first + growth->last) / 2;
     double span = axis->x[growth->last] - axis->x[middle];
     double seconds = axis->seconds[growth->last] - axis->seconds[middle];
     finding->growing = true;
-    finding->steady_from = axis->seconds[end_of_warm_up(curve, axis->x, growth)];
+    finding->steady_from = axis->seconds[end_of_warm_up(curve, axis->x, whole)];
     finding->per_step = axis->unit ? growth_per_step(axis->x, curve->value, growth) : 0;
     finding->step.kind = axis->unit;
     finding->per_second = seconds > 0 ? growth->slope * span / seconds : 0;

@@ -65,7 +65,7 @@ void project_midway(const struct curve *by_epoch, const struct axis *axis, struc
 int compare_numbers(const void *one, const void *other);
 
 /* Fills in the finding's rates and its curve. */
-void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *growth,
+void describe_growth(const struct axis *axis, const struct curve *curve, const struct growth *whole,
                      struct finding *finding);
 
 #endif

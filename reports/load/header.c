@@ -60,7 +60,8 @@ static bool fields_are_valid(const struct mleak_header *header)
         header->epoch_shift > LARGEST_SHIFT || header->now.tick >> header->epoch_shift >= MLEAK_EPOCHS ||
         header->sample_count - 1 >= MLEAK_EPOCHS || !header->floor_bytes || !header->floor_count ||
         !isfinite(header->sampled_bytes) || !isfinite(header->sampled_squares) ||
-        !memchr(header->host, 0, sizeof header->host) || !memchr(header->run, 0, sizeof header->run))
+        !isfinite(header->resting_margin) || !memchr(header->host, 0, sizeof header->host) ||
+        !memchr(header->run, 0, sizeof header->run))
         return false;
     for (uint32_t i = 0; i < header->sample_count; i++)
         if (!sample_is_valid(&header->samples[i]))
@@ -151,6 +152,7 @@ static void decode_figures(const struct mleak_header *header, struct image *imag
     image->oom_kills = header->oom_kills;
     image->sampled_bytes = header->sampled_bytes;
     image->sampled_squares = header->sampled_squares;
+    image->resting_margin = header->resting_margin;
     for (int resource = 0; resource < MLEAK_RESOURCE_COUNT; resource++)
         image->live_bytes[resource] = header->totals[resource].bytes;
 }

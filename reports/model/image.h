@@ -137,6 +137,7 @@ struct image {
     uint64_t peak_resident;
     int64_t oom_kills;                     /* the cgroup's counter while the process lived, or -1 */
     double sampled_bytes, sampled_squares; /* sums over the sampled blocks, which give their typical weight */
+    double resting_margin;                 /* the bytes that could be added unnoticed while the shim rested */
     int64_t live_bytes[MLEAK_RESOURCE_COUNT];
     struct mark marks[MLEAK_PLACE_COUNT];
     const struct site *latest_site; /* to acquire memory, or NULL */

@@ -152,6 +152,7 @@ struct report {
     double floor_bytes, floor_count;
     double accumulation_floor; /* the bytes from which growth that is no leak is named */
     double sampled_floor; /* the growth that it takes to be seen on the lines that were sampled most thinly */
+    double resting_floor; /* the same for growth that began while the shim rested; 0 if it never did */
     double huge_gpu_block;   /* the size of one that took half of a GPU or more, and so may be a pool; or 0 */
     bool has_unnamed_growth; /* some line grew by more than a floor, but too little to be an accumulation */
     bool strict;             /* accumulations that stopped fail the gate */

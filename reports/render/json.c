@@ -155,9 +155,10 @@ json_t *report_json(const struct report *report)
     put_field(object, "losses", array_json(report->losses, remark_json));
     put_field(object, "notes", array_json(report->notes, remark_json));
     put_field(object, "floors",
-              json_pack("{sososo}", "bytes", whole_json(report->floor_bytes), "count",
+              json_pack("{sosososo}", "bytes", whole_json(report->floor_bytes), "count",
                         whole_json(report->floor_count), "sampled_bytes",
-                        whole_json(fmax(report->sampled_floor, report->floor_bytes))));
+                        whole_json(fmax(report->sampled_floor, report->floor_bytes)), "resting_bytes",
+                        whole_json(report->resting_floor)));
     return object;
 }
 

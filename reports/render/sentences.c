@@ -57,10 +57,16 @@ void put_sensitivity(GString *out, const struct report *report)
     bool saw_growth = report->accumulations->len || report->has_unnamed_growth;
     g_string_append(out, saw_growth ? "looked for leaks of " : "would have seen growth of ");
     put_bytes(out, report->floor_bytes);
-    if (report->sampled_floor > report->floor_bytes * 1.5) {
+    bool is_sampled = report->sampled_floor > report->floor_bytes * 1.5;
+    if (is_sampled) {
         g_string_append(out, " (");
         put_bytes(out, report->sampled_floor);
-        g_string_append(out, " on the busiest lines)");
+        g_string_append(out, report->resting_floor ? " on the busiest lines" : " on the busiest lines)");
+    }
+    if (report->resting_floor) {
+        g_string_append(out, is_sampled ? ", " : " (");
+        put_bytes(out, report->resting_floor);
+        g_string_append(out, " while it rested)");
     }
     g_string_append(out, " or ");
     put_counted(out, report->floor_count, "handle", "handles");

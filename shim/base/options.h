@@ -10,6 +10,7 @@
     X(exact, "MLEAK_EXACT", parse_switch, SWITCH_CHOICES, 0)                              \
     X(report, "MLEAK_REPORT", parse_switch, SWITCH_CHOICES, 1)                            \
     X(keepers, "MLEAK_KEEPERS", parse_switch, SWITCH_CHOICES, 1)                          \
+    X(rest, "MLEAK_REST", parse_switch, SWITCH_CHOICES, 1)                                \
     X(floor_bytes, "MLEAK_FLOOR", parse_size, SIZE_CHOICES, DEFAULT_FLOOR_BYTES)          \
     X(floor_count, "MLEAK_HANDLE_FLOOR", parse_count, COUNT_CHOICES, DEFAULT_FLOOR_COUNT) \
     X(max_capture, "MLEAK_MAX_CAPTURE", parse_size, SIZE_CHOICES, 0)                      \

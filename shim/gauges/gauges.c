@@ -15,6 +15,7 @@
 
 enum {
     TIME_PER_COST = 100,
+    THRIFT = 5,
     STATUS_SIZE = 8192,
     FIRST_ALLOWANCE_NS = 15000000,
     MEASURING_NS = 2000000,          /* for mappings, and again for shared memory, in one reading */
@@ -29,6 +30,22 @@ static int64_t object_arenas; /* a forked child keeps them */
 void gauges_add_object_arenas(int64_t bytes)
 {
     __atomic_fetch_add(&object_arenas, bytes, __ATOMIC_RELAXED);
+}
+
+int64_t gauges_object_arenas(void)
+{
+    return __atomic_load_n(&object_arenas, __ATOMIC_RELAXED);
+}
+
+static void spend(struct gauges *gauges, uint64_t ns)
+{
+    gauges->spent += gauges->is_thrifty ? THRIFT * ns : ns;
+}
+
+void gauges_charge(struct gauges *gauges, uint64_t ns)
+{
+    spend(gauges, ns);
+    work_clock_discount(gauges->clock, ns);
 }
 
 void gauges_start(struct gauges *gauges, struct work_clock *clock, struct range_table *ranges,
@@ -210,14 +227,14 @@ static void read_all(void *request)
     shm_table_measure(gauges->shm, time_ns(CLOCK_MONOTONIC) + MEASURING_NS);
     peaks_offer_status(status);
     memory->mapped = (float)gauges->ranges->private_bytes;
-    memory->object_arenas = (float)MAX(__atomic_load_n(&object_arenas, __ATOMIC_RELAXED), 0);
+    memory->object_arenas = (float)MAX(gauges_object_arenas(), 0);
     memory->tracker = (float)vectors_total_size();
     if (capture->flags & MLEAK_IMAGE_FORKED && !gauges->has_copy)
         read_copied(gauges);
     read_limits(gauges);
     store_in_sample(gauges);
     uint64_t cost = stopwatch_ns(start) + (heap ? heap->cost_ns : 0);
-    gauges->spent += cost - (gauges->spent_on_copies - copies_before);
+    spend(gauges, cost - (gauges->spent_on_copies - copies_before));
     /* It paces itself, and must not take from the budget that a short run needs for its readings. */
     libraries_survey(&gauges->libraries, gauges->last);
     work_clock_discount(gauges->clock, stopwatch_ns(start) + (heap ? heap->cost_ns : 0));

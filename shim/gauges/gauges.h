@@ -22,7 +22,8 @@ struct gauges {
     uint64_t stored_tick;
     int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
     bool importing, last;
-    bool has_copy; /* a snapshot shares the pages that the process had made its own */
+    bool is_thrifty; /* readings get a fifth of their usual budget */
+    bool has_copy;   /* a snapshot shares the pages that the process had made its own */
     float anonymous_before_import;
     int64_t faults_at_copy_reading, shared_at_fork;
     struct libraries libraries;
@@ -61,7 +62,17 @@ void gauges_measure_ranges(struct gauges *gauges);
 /* Memory gained between the beginning of an import and its end is set aside. */
 void gauges_note_import(struct gauges *gauges, bool beginning);
 
-/* Needs no lock. */
+/* Makes a reading with the allocator's totals due, as soon as it is affordable. */
+static inline void gauges_hasten(struct gauges *gauges)
+{
+    gauges->last_heap_read = 0;
+}
+
+/* For a reading that was taken elsewhere. */
+void gauges_charge(struct gauges *gauges, uint64_t ns);
+
+/* These two need no lock. */
 void gauges_add_object_arenas(int64_t bytes);
+int64_t gauges_object_arenas(void);
 
 #endif

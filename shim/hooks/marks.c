@@ -24,6 +24,7 @@ EXPORT void mleak_mark_step(void)
 EXPORT void mleak_record_exactly(int on)
 {
     if (tracker_enter()) {
+        rest_wake_for_good(&tracker.rest);
         sampler_record_exactly(&tracker.sampler, on);
         tracker_leave();
     }
@@ -34,6 +35,7 @@ EXPORT int mleak_find_keepers(void)
 {
     if (!tracker_enter_own_process())
         return -1;
+    rest_wake(&tracker.rest);
     bool found = snapshots_take_now(&tracker.snapshots);
     tracker_leave();
     return found ? 0 : -1;
@@ -42,6 +44,7 @@ EXPORT int mleak_find_keepers(void)
 EXPORT void mleak_pause_snapshots(int paused)
 {
     if (tracker_enter()) {
+        rest_wake_for_good(&tracker.rest); /* the plugin compares the lines before and after each test */
         tracker.snapshots.paused = paused;
         tracker_leave();
     }

@@ -4,11 +4,14 @@
 #include "common/folder.h"
 #include "shim/base/symbols.h"
 #include "shim/gauges/gauges.h"
+#include "shim/gauges/object_pools.h"
 #include "shim/hooks/hooks.h"
 #include "shim/snapshot/stores.h"
 #include "shim/stack/python.h"
 #include "shim/tracker/blocks.h"
+#include "shim/tracker/events.h"
 #include "shim/tracker/gate.h"
+#include "shim/tracker/state.h"
 
 #include <dlfcn.h>
 
@@ -162,11 +165,36 @@ SLOW_PATH static void *realloc_store(const struct allocator *pool, void *context
 DEFINE_WRAPPERS(memory, MEMORY_DOMAIN)
 DEFINE_WRAPPERS(object, OBJECT_DOMAIN)
 
+static const struct allocator *const wrappers_of[] = {
+    [MEMORY_DOMAIN] = &memory_wrappers, [OBJECT_DOMAIN] = &object_wrappers};
+static void *(*pymalloc)(void *, size_t);
+static bool has_stepped_aside[DOMAIN_COUNT];
+
+/* While the shim rests, these calls are all that it hears of small objects. */
+static void note_arena(void *arena, size_t size, bool is_new)
+{
+    gauges_add_object_arenas(is_new ? (int64_t)size : -(int64_t)size);
+    if (!tracker_enter()) {
+        object_pools_lose_track();
+        return;
+    }
+    if (is_new)
+        object_pools_add_arena((uintptr_t)arena, size);
+    else
+        object_pools_remove_arena((uintptr_t)arena);
+    if (is_resting(&tracker.rest)) {
+        tracker_tick();
+        tracker_leave_heap();
+    } else {
+        tracker_leave();
+    }
+}
+
 static void *allocate_arena(void *context, size_t size)
 {
     void *arena = WITHIN_ALLOCATOR(real_arenas.allocate(context, size));
     if (arena)
-        gauges_add_object_arenas((int64_t)size);
+        note_arena(arena, size, true);
     return arena;
 }
 
@@ -174,16 +202,37 @@ static void free_arena(void *context, void *arena, size_t size)
 {
     /* Threads' frames live in arenas too. Passing through the lock waits for any thread that is reading its
      * own, and shows the tracker that finalization has begun before they go. */
-    if (tracker_enter())
-        tracker_leave();
-    gauges_add_object_arenas(-(int64_t)size);
+    note_arena(arena, size, false);
     real_arenas.free(context, arena, size);
 }
 
-static void wrap(enum domain domain, struct allocator wrappers)
+static void wrap(enum domain domain)
 {
+    struct allocator wrappers = *wrappers_of[domain];
     wrappers.context = real[domain].context;
     api.set((int)domain, &wrappers);
+}
+
+/* Another tracer, such as tracemalloc, wraps what it finds and later puts that back. So the wrappers step
+ * aside only from the top, and go back only where they are sure not to lie beneath already. */
+static bool set_wrapped(bool wanted)
+{
+    bool were_out = false;
+    for (enum domain domain = MEMORY_DOMAIN; domain < DOMAIN_COUNT; domain++) {
+        struct allocator top;
+        api.get((int)domain, &top);
+        if (top.malloc == wrappers_of[domain]->malloc) {
+            has_stepped_aside[domain] = !wanted && real[domain].malloc == pymalloc;
+            if (has_stepped_aside[domain])
+                api.set((int)domain, &real[domain]);
+        } else if (wanted && (has_stepped_aside[domain] || top.malloc == pymalloc)) {
+            real[domain] = top;
+            wrap(domain);
+            has_stepped_aside[domain] = false;
+            were_out = true;
+        }
+    }
+    return were_out;
 }
 
 static void install(void)
@@ -199,8 +248,13 @@ static void install(void)
         return;
     if (python.uses_mimalloc)
         largest_pooled = SIZE_MAX;
-    wrap(MEMORY_DOMAIN, memory_wrappers);
-    wrap(OBJECT_DOMAIN, object_wrappers);
+    wrap(MEMORY_DOMAIN);
+    wrap(OBJECT_DOMAIN);
+    /* Python's debugging hooks have a context, and move each object within its block. */
+    if (!real[OBJECT_DOMAIN].context && !python.uses_mimalloc) {
+        pymalloc = real[OBJECT_DOMAIN].malloc;
+        rest_on_wrapping(set_wrapped);
+    }
 }
 
 void python_hooks_start(void)

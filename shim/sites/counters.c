@@ -35,7 +35,7 @@ static void add_to_segments(struct mleak_pool *pool, int64_t bytes)
 }
 
 /* Emptying a list and returning from the function that has it make the same curve. */
-static void note_fall(struct mleak_site *site)
+static void note_fall(struct mleak_site *site, bool is_seen)
 {
     int64_t level = site->peak_bytes ? site->bytes : site->count,
             peak = site->peak_bytes ? site->peak_bytes : site->peak_count;
@@ -43,6 +43,8 @@ static void note_fall(struct mleak_site *site)
         return;
     while (site->halvings < HALVINGS_NOTED && level <= peak >> (site->halvings + 1))
         site->halvings++;
+    if (!is_seen)
+        return;
     enum python_freeing how = python_freeing();
     /* Exit handlers close and clear all that leaked. Frames that have passed for a statement are safe to
      * walk. */
@@ -53,7 +55,7 @@ static void note_fall(struct mleak_site *site)
     site->flags |= how == PYTHON_DROPS ? MLEAK_SITE_DROPPED : how == PYTHON_RETURNS ? MLEAK_SITE_RETURNED : 0;
 }
 
-static void exchange(struct mleak_site *site, struct amount before, struct amount after)
+static void exchange(struct mleak_site *site, struct amount before, struct amount after, bool is_seen)
 {
     peaks_before_change(site, after.bytes - before.bytes, after.count - before.count);
     if (!(site->flags & MLEAK_SITE_FROZEN) &&
@@ -82,20 +84,25 @@ static void exchange(struct mleak_site *site, struct amount before, struct amoun
         return;
     history_note_low(site);
     if (site->history && (after.bytes < before.bytes || after.count < before.count))
-        note_fall(site);
+        note_fall(site, is_seen);
 }
 
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after)
 {
     if (after.bytes < before.bytes)
         peaks_before_fall(site, before.bytes - after.bytes);
-    exchange(site, before, after);
+    exchange(site, before, after, true);
+}
+
+void site_lose(struct mleak_site *site, struct amount amount)
+{
+    exchange(site, amount, (struct amount){0}, false);
 }
 
 void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount)
 {
-    exchange(from, amount, (struct amount){0});
-    exchange(to, (struct amount){0}, amount);
+    exchange(from, amount, (struct amount){0}, true);
+    exchange(to, (struct amount){0}, amount, true);
 }
 
 bool totals_are_sound(void)

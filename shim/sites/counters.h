@@ -20,6 +20,9 @@ static inline bool site_outlasts_startup(enum mleak_resource resource)
 /* Replaces one amount by another in a single move, so that history sees no dip between them. */
 void site_exchange(struct mleak_site *site, struct amount before, struct amount after);
 
+/* For what was freed unseen, so that the statement which is running now does not get the credit. */
+void site_lose(struct mleak_site *site, struct amount amount);
+
 void site_transfer(struct mleak_site *from, struct mleak_site *to, struct amount amount);
 
 /* Whether the site has never held more handles than now. Those it gains then are the ones worth naming. */

@@ -18,9 +18,10 @@ static const float MUCH_MORE = 1.5f;
 static const float LASTING_SECONDS = 0.05f, LARGE_SHARE = 1.0f / 4;
 
 /* With batches of random size, a few troughs rise by chance, and so does a buffer that fits the largest. */
-enum { STEPS_OF_BLOCKS = 4, BEYOND_CHANCE = 12 };
+enum { STEPS_OF_BLOCKS = 4, BEYOND_CHANCE = 12, SQUARED_ERRORS = 3 * 3 };
 
 enum growth_news growth_news;
+uint64_t growth_heights;
 
 /* The tick at which a site was last found to be growing. */
 static uint64_t last_growth;
@@ -45,7 +46,7 @@ static float *seen_level(const struct mleak_site *site)
 void growth_start(void)
 {
     growth_news = NOTHING_GROWS;
-    last_growth = 0;
+    last_growth = growth_heights = 0;
     seen = (struct vector){0};
     second_looks = (struct second_looks){0};
 }
@@ -66,7 +67,7 @@ static float in_floors(const struct mleak_site *site, float bytes, float count)
 struct rise {
     unsigned steps_of_blocks, steps_of_bytes;
     unsigned rising_troughs;
-    bool has_just_fallen;
+    bool has_just_fallen, is_at_new_height;
     float byte_seconds; /* of what has stayed */
 };
 
@@ -83,6 +84,16 @@ static struct mleak_level latest_low(const struct mleak_site *site)
                             : site->open.low;
 }
 
+static bool is_above_all(struct mleak_level low, const struct mleak_level *earlier, size_t count)
+{
+    struct mleak_level most = {0};
+    for (size_t i = 0; i < count; i++)
+        most = (struct mleak_level){MAX(most.bytes, earlier[i].bytes), MAX(most.count, earlier[i].count), 0};
+    float gain = low.bytes - most.bytes;
+    return low.variance ? gain > 0 && gain * gain > SQUARED_ERRORS * low.variance
+                        : gain > 0 || low.count > most.count;
+}
+
 static struct rise measure_rise(const struct mleak_site *site)
 {
     static struct mleak_level lows[MLEAK_EPOCHS];
@@ -93,6 +104,7 @@ static struct rise measure_rise(const struct mleak_site *site)
     size_t epochs = MIN(((uint64_t)site->open.tick >> capture->epoch_shift) + 1, MLEAK_EPOCHS);
     mleak_resample(history->points, history->count, capture->epoch_shift, lows, epochs);
     rise.has_just_fallen = epochs > 1 && lows[epochs - 2].count > lows[epochs - 1].count;
+    rise.is_at_new_height = is_above_all(latest_low(site), lows, epochs - 1);
     while (epochs < capture->now.tick >> capture->epoch_shift)
         lows[epochs++] = latest_low(site);
     struct mleak_level stayed = {FLT_MAX, FLT_MAX, 0}, fall = {0}, counted = {0};
@@ -153,6 +165,7 @@ void growth_note_epoch(const struct mleak_site *site)
     if (rise.steps_of_blocks >= STEPS_OF_BLOCKS / 2 || is_growing(rise)) {
         growth_news = MAX(growth_news, SITE_BEGINS_TO_GROW);
         last_growth = capture->now.tick;
+        growth_heights += rise.is_at_new_height;
     }
     if (rise.steps_of_blocks == STEPS_OF_BLOCKS - 1)
         look_again_later(site);

@@ -18,6 +18,10 @@ enum growth_news {
 /* The most urgent since the last snapshot. */
 extern enum growth_news growth_news __attribute__((visibility("hidden")));
 
+/* Counts the times that a growing site has stood higher than ever, beyond any doubt from sampling. The news
+ * above lasts for as long as a site that once grew stays in use. */
+extern uint64_t growth_heights __attribute__((visibility("hidden")));
+
 void growth_start(void);
 
 /* Whether there is news. That a site begins to grow lapses when the job has gone on as long again without. */

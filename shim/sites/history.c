@@ -95,3 +95,14 @@ void history_note_low(struct mleak_site *site)
         low->bytes = level.bytes, low->variance = level.variance;
     low->count = MIN(low->count, level.count);
 }
+
+bool history_stays_above(const struct mleak_site *site, float bytes, uint64_t since)
+{
+    if (site->open.low.bytes < bytes || !site->history)
+        return false;
+    const struct mleak_history *history = RECORD(history, site->history);
+    for (uint32_t i = history->count; i-- && history->points[i].low.bytes >= bytes;)
+        if (history->points[i].tick <= (float)since)
+            return true;
+    return false;
+}

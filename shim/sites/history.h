@@ -4,6 +4,8 @@
 
 #include "capture/format.h"
 
+#include <stdbool.h>
+
 /* `ref` is 0 before the first point, and changes when the history moves. */
 void history_add_point(mleak_ref *ref, struct mleak_point point);
 
@@ -12,5 +14,8 @@ void history_catch_up(struct mleak_site *site);
 
 /* After they have changed. */
 void history_note_low(struct mleak_site *site);
+
+/* Whether the site has held at least so many bytes ever since that tick. */
+bool history_stays_above(const struct mleak_site *site, float bytes, uint64_t since);
 
 #endif

@@ -100,6 +100,11 @@ static void credit(const struct entry *entry)
     site_exchange(RECORD(site, entry->site), entry_amount(entry), (struct amount){0});
 }
 
+static int64_t large_bytes_of(const struct entry *entry)
+{
+    return entry->resource == MLEAK_HEAP && entry->size >= capture->floor_bytes ? (int64_t)entry->size : 0;
+}
+
 void live_put(struct live_table *table, struct entry entry, uintptr_t handle)
 {
     assert(entry.weight && entry.site);
@@ -115,6 +120,7 @@ void live_put(struct live_table *table, struct entry entry, uintptr_t handle)
     *entry_at(table, number) = entry;
     link_entry(table, number);
     table->count++;
+    table->large_bytes += large_bytes_of(&entry);
     if (entry.resource == MLEAK_HEAP)
         set_filter(handle, true);
 }
@@ -154,6 +160,7 @@ bool live_take(struct live_table *table, enum mleak_resource resource, uintptr_t
     *entry_at(table, number) = (struct entry){.next = table->unused_chain};
     table->unused_chain = number;
     table->count--;
+    table->large_bytes -= large_bytes_of(taken);
     if (resource == MLEAK_HEAP && filter_is_kept(table) && !filter_bit_is_needed(table, handle))
         set_filter(handle, false);
     return true;
@@ -175,6 +182,13 @@ void live_release(struct live_table *table, enum mleak_resource resource, uintpt
         if (UNLIKELY(entry.size >= LARGE_BLOCK) && resource == MLEAK_HEAP)
             discount_untouched(&entry, handle);
     }
+}
+
+void live_forget_object(struct live_table *table, uintptr_t object)
+{
+    struct entry entry;
+    if (live_take(table, MLEAK_HEAP, object, &entry))
+        site_lose(RECORD(site, entry.site), entry_amount(&entry));
 }
 
 void live_prefetch(const struct live_table *table, uintptr_t block)

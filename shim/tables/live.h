@@ -28,6 +28,7 @@ struct entry {
 struct live_table {
     struct vector entries, buckets;
     uint32_t used, count, unused_chain;
+    int64_t large_bytes; /* in heap blocks of a floor or more */
 };
 
 /* Begins an empty table, and empties the filter. Returns false when out of memory. */
@@ -42,6 +43,9 @@ void live_prefetch(const struct live_table *table, uintptr_t block);
 
 /* Removes the handle's entries, if it has any, and credits their sites. */
 void live_release(struct live_table *table, enum mleak_resource resource, uintptr_t handle);
+
+/* The same for one of Python's objects that was freed at some unknown time. */
+void live_forget_object(struct live_table *table, uintptr_t object);
 
 /* Valid until the table next changes. */
 struct entry *live_find(const struct live_table *table, enum mleak_resource resource, uintptr_t handle);

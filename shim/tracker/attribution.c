@@ -62,6 +62,12 @@ struct mleak_site *tracker_site_of_object(void)
     return site_here(MLEAK_HEAP, 0, true);
 }
 
+void tracker_glance(void)
+{
+    if (!tracker_observe(stack_begin(tracker.clock.paused)) && !work_has_ended())
+        loops_look(&tracker.loops, 0);
+}
+
 void tracker_note_waiting_call(const void *task)
 {
     bool importing = tracker_observe(stack_begin(tracker.clock.paused));

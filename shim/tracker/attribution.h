@@ -17,4 +17,7 @@ static inline struct mleak_site *tracker_site_here(enum mleak_resource resource)
 /* What other threads allocate for this backward pass is then charged to the calling thread's line. */
 void tracker_note_waiting_call(const void *task);
 
+/* Notes what the program is doing and which loops it is in, as finding a site would. */
+void tracker_glance(void);
+
 #endif

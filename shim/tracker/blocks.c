@@ -13,14 +13,17 @@
 static void record(void *block, size_t size, const void *caller, uint8_t flags)
 {
     uint32_t weight = sampler_weigh(&tracker.sampler, size, caller);
+    tracker.rest.blocks_seen += !(flags & ENTRY_OBJECT);
     if (!weight) {
         tracker_tick();
+        if (rest_wants_glance(&tracker.rest))
+            tracker_glance();
         return;
     }
     live_prefetch(&tracker.live, (uintptr_t)block);
     struct mleak_site *site = flags & ENTRY_OBJECT ? tracker_site_of_object() : tracker_site_here(MLEAK_HEAP);
     live_hold(&tracker.live, site, (uintptr_t)block, size, weight, flags);
-    sampler_note_site(&tracker.sampler, site);
+    sampler_note_site(&tracker.sampler, site, weight);
     failures_note_host_success(&tracker.failures, site, size);
     if (flags & ENTRY_OBJECT && python.uses_mimalloc) /* its arenas would count each object again */
         ranges_remove_around(&tracker.ranges, (uintptr_t)block);

@@ -96,7 +96,9 @@ void tracker_end_work(void)
 {
     if (work_has_ended())
         return;
+    work_clock_time_next_event(&tracker.clock);
     tracker_tick();
+    rest_wake_for_good(&tracker.rest);
     /* What a forked process has copied, and so must search, does not show while it has a copy itself. */
     if (capture->flags & MLEAK_IMAGE_FORKED)
         snapshots_finish(&tracker.snapshots, true);

@@ -122,6 +122,8 @@ void tracker_leave_quietly(void)
 
 void tracker_leave_heap(void)
 {
+    if (is_resting(&tracker.rest))
+        rest_check(&tracker.rest);
     if (UNLIKELY(gauges_are_due(&tracker.gauges, true))) {
         gauges_claim(&tracker.gauges);
         struct stopwatch start = stopwatch_start(); /* under the lock, as it is a system call */
@@ -133,6 +135,7 @@ void tracker_leave_heap(void)
         }
         heap.cost_ns = stopwatch_ns(start);
         gauges_read(&tracker.gauges, &heap);
+        rest_note_reading(&tracker.rest, &heap);
     }
     tracker_leave();
 }

@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "shim/base/options.h"
+#include "shim/sites/history.h"
 #include "shim/snapshot/stores.h"
 #include "shim/stack/python.h"
 #include "shim/stack/python_frames.h"
@@ -17,12 +18,16 @@ enum {
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
     FAVOUR = 16,
     ENOUGH_SAMPLES = 100,
+    LONE_BLOCKS_OF_TEMPORARIES = 8,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
     NEVER_THINNED_SIZE = 32 << 10, /* at the full budget */
     ENTRIES_PER_INTERVAL_BYTE = 16 /* keeps the table's size near the square root of the heap's */
 };
 
-static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16;
+static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16, RESTING_SHARE = 1.0 / 32;
+
+/* A site keeps blocks if it has held this much of a floor for the last quarter of the run. */
+static const float KEPT_SHARE = 1.0f / 16;
 
 void sampler_start(struct sampler *sampler, const struct work_clock *clock, const struct live_table *live)
 {
@@ -65,6 +70,8 @@ static double share_of_budget(const struct sampler *sampler)
 {
     if (sampler->clock->paused)
         return STARTUP_SHARE;
+    if (sampler->is_resting)
+        return RESTING_SHARE;
     return clamp((double)FULL_BUDGET_NS / (double)MAX(capture->now.work_ns, 1), LEAST_SHARE, 1);
 }
 
@@ -81,15 +88,17 @@ static void adapt(struct sampler *sampler, uint64_t now)
     /* The work that follows an import may last only milliseconds, so it gets its budget at once. */
     sampler->share = share_of_budget(sampler);
     double jump = share / sampler->share;
-    sampler->interval *= resumed ? jump : clamp(sampler->looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+    /* A period that one kind of look has cut short has too few of the other to go by. */
+    double fall = sampler->is_resting && now - sampler->period_start < PERIOD_NS ? 1 : 0.25;
+    sampler->interval *= resumed ? jump : clamp(sampler->looks / budgets / LOOKS_PER_PERIOD, fall, 2);
     sampler->always_from *=
-        resumed ? jump : clamp(sampler->direct_looks / budgets / LOOKS_PER_PERIOD, 0.25, 2);
+        resumed ? jump : clamp(sampler->direct_looks / budgets / LOOKS_PER_PERIOD, fall, 2);
     sampler->quota /= resumed ? jump : clamp(sampler->records / budgets / RECORDS_PER_PERIOD, 0.5, 2);
     sampler->interval = clamp(sampler->interval, least, LONGEST_INTERVAL);
     sampler->always_from = clamp(sampler->always_from, least, NEVER_SAMPLED_SIZE);
     sampler->quota = clamp(sampler->quota, 0.25, 2 * RECORDS_PER_PERIOD);
     for (size_t place = 0; place < SAMPLER_PLACES; place++)
-        sampler->recent_looks[place] /= 2;
+        sampler->places[place].recent_looks /= 2;
     sampler->period_start = now;
     sampler->paused = sampler->clock->paused;
     sampler->looks = sampler->direct_looks = sampler->records = 0;
@@ -117,12 +126,11 @@ static double chance_of_look(struct sampler *sampler, size_t size)
 }
 
 /* Returns the chance that the look had of being recorded, or 0 if it is not. */
-static double thin(struct sampler *sampler, size_t size, double bytes_per_look, const void *caller)
+static double thin(struct sampler *sampler, size_t size, double bytes_per_look)
 {
-    size_t place = mleak_mix(python_position(1), (uintptr_t)caller) % SAMPLER_PLACES;
-    uint16_t looks = ++sampler->recent_looks[place];
-    sampler->favours_latest = &sampler->is_favoured[place];
-    double quota = sampler->is_favoured[place] ? FAVOUR * sampler->quota : sampler->quota;
+    uint16_t looks = ++sampler->latest->recent_looks;
+    sampler->sampled_latest = true;
+    double quota = sampler->latest->is_favoured ? FAVOUR * sampler->quota : sampler->quota;
     double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
     double chance = MIN(MAX(quota / looks, least), 1), draw = uniform(sampler);
     /* Records that no quota could prevent must not use up the quota of the quiet places. */
@@ -130,11 +138,24 @@ static double thin(struct sampler *sampler, size_t size, double bytes_per_look, 
     return draw < chance ? chance : 0;
 }
 
+/* Leaving out temporaries changes no line's history, which is of lows. A line that replaces what it keeps
+ * would seem to empty during a rest, and to leak afterwards. */
+static bool place_rests(struct sampler *sampler, const void *caller)
+{
+    struct sampled_place *place = sampler->latest =
+        &sampler->places[mleak_mix(python_position(1), (uintptr_t)caller) % SAMPLER_PLACES];
+    return sampler->is_resting && place->lone_blocks == LONE_BLOCKS_OF_TEMPORARIES &&
+           (float)capture->now.tick > place->keeps_until;
+}
+
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
 {
-    sampler->favours_latest = NULL;
-    if (options.exact || size >= NEVER_SAMPLED_SIZE || this_thread.in_store)
+    sampler->latest = NULL;
+    sampler->sampled_latest = false;
+    if (options.exact || this_thread.in_store)
         return 1;
+    if (size >= NEVER_SAMPLED_SIZE)
+        return size >= capture->floor_bytes || !place_rests(sampler, caller);
     if (sampler->exact_left) {
         sampler->exact_left--;
         this_thread.small_below = this_thread.interval = 0;
@@ -148,17 +169,28 @@ uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller)
     else
         sampler->looks++;
     adapt(sampler, sampler->clock->last_event);
-    double look = chance_of_look(sampler, size), record = thin(sampler, size, (double)size / look, caller);
+    double look = chance_of_look(sampler, size);
+    double record = place_rests(sampler, caller) ? 0 : thin(sampler, size, (double)size / look);
     if (!record)
         return 0;
     /* Rounding at random keeps weights whole, and so keeps sums exact as blocks come and go. */
     return (uint32_t)(1 / (look * record) + uniform(sampler));
 }
 
-void sampler_note_site(struct sampler *sampler, const struct mleak_site *site)
+void sampler_note_site(struct sampler *sampler, const struct mleak_site *site, uint32_t weight)
 {
+    struct sampled_place *place = sampler->latest;
+    if (!place)
+        return;
     const struct mleak_level *kept = &site->open.low;
-    if (sampler->favours_latest)
-        *sampler->favours_latest = kept->bytes * kept->bytes < ENOUGH_SAMPLES * kept->variance &&
-                                   !(site->flags & MLEAK_SITE_STARTUP);
+    bool is_startup = site->flags & MLEAK_SITE_STARTUP;
+    if (sampler->sampled_latest)
+        place->is_favoured = kept->bytes * kept->bytes < ENOUGH_SAMPLES * kept->variance && !is_startup;
+    if (is_startup)
+        return;
+    uint64_t now = capture->now.tick;
+    if (site->count == weight)
+        place->lone_blocks += place->lone_blocks < LONE_BLOCKS_OF_TEMPORARIES;
+    else if (history_stays_above(site, KEPT_SHARE * (float)capture->floor_bytes, now - now / 4))
+        place->keeps_until = (float)(now + now / 2);
 }

@@ -20,8 +20,15 @@ static inline bool sampler_skips(size_t size)
 
 enum { SAMPLER_PLACES = 1024 };
 
-/* A look is a block that passes the first stage. A place is a caller, with the Python instruction above it.
- */
+/* A caller, with the Python instruction above it. Several may share one of these. */
+struct sampled_place {
+    float keeps_until; /* a tick; one of its sites was lately found to keep blocks */
+    uint16_t recent_looks;
+    uint8_t lone_blocks; /* that were recorded while their site had no other */
+    bool is_favoured;
+};
+
+/* A look is a block that passes the first stage. */
 struct sampler {
     const struct work_clock *clock;
     const struct live_table *live;
@@ -34,9 +41,10 @@ struct sampler {
     uint32_t looks, direct_looks, records;
     double share; /* of the budget, in this period */
     bool paused;
-    uint16_t recent_looks[SAMPLER_PLACES];
-    bool is_favoured[SAMPLER_PLACES];
-    bool *favours_latest; /* the place of the block that was last weighed, or NULL if it was not sampled */
+    bool is_resting; /* see rest.h */
+    struct sampled_place places[SAMPLER_PLACES];
+    struct sampled_place *latest; /* of the block that was last weighed, or NULL if that was not looked up */
+    bool sampled_latest;
 };
 
 /* The rate adapts to the clock, and to the size of the table. */
@@ -49,8 +57,9 @@ void sampler_record_exactly(struct sampler *sampler, bool on);
 uint32_t sampler_weigh(struct sampler *sampler, size_t size, const void *caller);
 
 /* For a block that was just recorded. Its place is thinned less while the site keeps blocks and has few
- * samples of them, as the verdict may then depend on having more. */
-void sampler_note_site(struct sampler *sampler, const struct mleak_site *site);
+ * samples of them, as the verdict may then depend on having more. It also shows which places make only
+ * temporaries. */
+void sampler_note_site(struct sampler *sampler, const struct mleak_site *site, uint32_t weight);
 
 /* Makes this thread skip all that it can from now on. */
 void sampler_stop_thread(void);

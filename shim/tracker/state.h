@@ -16,7 +16,7 @@
 #include "shim/tables/pools.h"
 #include "shim/tables/ranges.h"
 #include "shim/tables/shm.h"
-#include "shim/tracker/sampler.h"
+#include "shim/tracker/rest.h"
 
 struct tracker {
     struct work_clock clock;
@@ -31,6 +31,7 @@ struct tracker {
     struct requesters requesters;
     struct gauges gauges;
     struct sampler sampler;
+    struct rest rest;
     struct range_table ranges;
     struct shm_table shm;
     struct object_table objects;

@@ -24,6 +24,7 @@ bool tracker_prepare(const char *folder)
     work_clock_start(&tracker.clock);
     sampler_start(&tracker.sampler, &tracker.clock, &tracker.live);
     gauges_start(&tracker.gauges, &tracker.clock, &tracker.ranges, &tracker.shm);
+    rest_start(&tracker.rest, &tracker.gauges, &tracker.sampler, &tracker.live);
     snapshots_start(&tracker.snapshots, &tracker.gauges,
                     (struct tables){&tracker.live, &tracker.ranges, &tracker.objects});
     return live_start(&tracker.live) && site_index_start(&tracker.sites);

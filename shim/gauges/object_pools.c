@@ -1,0 +1,125 @@
+#include "shim/gauges/object_pools.h"
+
+#include <string.h>
+
+enum {
+    POOLS_IN_ARENA = 64,
+    OLD_ARENA = 256 << 10, /* before 3.10 */
+    NEW_ARENA = 1 << 20,
+    LARGEST_BLOCK = 512,
+    ALIGNMENT = 16,
+    MOST_ARENAS = 1 << 17
+};
+
+struct pool_header {
+    uint32_t in_use, padding;
+    uintptr_t first_free, next, previous;
+    uint32_t arena_index, size_index, next_offset, max_next_offset;
+};
+
+/* Static, as a forked child keeps its parent's arenas. Highest first, since new ones are mostly lower. */
+static struct arenas {
+    size_t count, size;
+    bool are_unknown;
+    uintptr_t starts[MOST_ARENAS];
+} arenas;
+
+static size_t first_not_above(uintptr_t address)
+{
+    size_t low = 0, high = arenas.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (arenas.starts[middle] > address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void object_pools_lose_track(void)
+{
+    __atomic_store_n(&arenas.are_unknown, true, __ATOMIC_RELAXED);
+}
+
+static bool are_known(void)
+{
+    return !__atomic_load_n(&arenas.are_unknown, __ATOMIC_RELAXED);
+}
+
+void object_pools_add_arena(uintptr_t start, size_t size)
+{
+    /* Threads' frames come from the same allocator, in chunks that are nearly always smaller. */
+    if ((size != OLD_ARENA && size != NEW_ARENA) || (arenas.size && size != arenas.size))
+        return;
+    if (arenas.count == MOST_ARENAS) {
+        object_pools_lose_track();
+        return;
+    }
+    size_t place = first_not_above(start);
+    memmove(&arenas.starts[place + 1], &arenas.starts[place], (arenas.count++ - place) * sizeof start);
+    arenas.starts[place] = start;
+    arenas.size = size;
+}
+
+void object_pools_remove_arena(uintptr_t start)
+{
+    size_t place = first_not_above(start);
+    if (place < arenas.count && arenas.starts[place] == start)
+        memmove(&arenas.starts[place], &arenas.starts[place + 1], (--arenas.count - place) * sizeof start);
+}
+
+static size_t pool_size(void)
+{
+    return arenas.size / POOLS_IN_ARENA;
+}
+
+/* 0 for a pool that has never been used. */
+static size_t block_size(const volatile struct pool_header *pool)
+{
+    size_t size = pool_size() - pool->max_next_offset;
+    return size <= LARGEST_BLOCK ? size : 0;
+}
+
+int64_t object_pools_in_use(void)
+{
+    if (!are_known())
+        return -1;
+    int64_t bytes = 0;
+    size_t step = pool_size();
+    for (const uintptr_t *arena = arenas.starts; arena < arenas.starts + arenas.count; arena++) {
+        for (uintptr_t at = (*arena + step - 1) & -step; at + step <= *arena + arenas.size; at += step) {
+            const volatile struct pool_header *pool = (const void *)at;
+            size_t size = block_size(pool);
+            if (!size) /* they are used in order, and reading the rest would fault them in */
+                break;
+            bytes += (int64_t)(size * pool->in_use);
+        }
+    }
+    return bytes;
+}
+
+static bool is_on_free_list(const volatile struct pool_header *pool, uintptr_t address)
+{
+    uintptr_t block = pool->first_free;
+    /* Another thread may take a block meanwhile, and fill it with anything. */
+    for (size_t left = pool_size() / sizeof block; left && block != address; left--) {
+        if (block - (uintptr_t)pool >= pool_size() || block % sizeof block)
+            return false;
+        block = *(const volatile uintptr_t *)block;
+    }
+    return block == address;
+}
+
+bool object_pools_hold(uintptr_t address, size_t size)
+{
+    size_t place = first_not_above(address);
+    uintptr_t start = address & -pool_size();
+    if (!are_known() || place == arenas.count || start < arenas.starts[place] ||
+        start + pool_size() > arenas.starts[place] + arenas.size)
+        return false;
+    const volatile struct pool_header *pool = (const void *)start;
+    size_t block = block_size(pool), offset = address - start;
+    return pool->in_use && block && block - size < ALIGNMENT && offset < pool->next_offset &&
+           (offset - sizeof *pool) % block == 0 && !is_on_free_list(pool, address);
+}

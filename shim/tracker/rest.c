@@ -1,0 +1,191 @@
+#include "shim/tracker/rest.h"
+
+#include "shim/base/options.h"
+#include "shim/base/stopwatch.h"
+#include "shim/gauges/object_pools.h"
+#include "shim/sites/growth.h"
+#include "shim/stack/python.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    LEAST_AWAKE_NS = 1000000000,
+    BETWEEN_GLANCES_NS = 5000000,
+    FLOORS_OF_A_BURST = 8, /* half of what a report would give a line */
+    BURSTS_IN_PROCESS = 8,
+    SILENCES_IN_RUN = 10
+};
+
+static bool (*set_wrapped)(bool);
+
+void rest_on_wrapping(bool (*callback)(bool))
+{
+    set_wrapped = callback;
+}
+
+/* Resident memory only ever makes a finding of many floors, and it creeps. */
+static int64_t band_of(enum total total)
+{
+    return (int64_t)(total == RESIDENT ? capture->floor_bytes * FLOORS_OF_A_BURST : capture->floor_bytes / 2);
+}
+
+static int64_t burst(void)
+{
+    return FLOORS_OF_A_BURST * (int64_t)capture->floor_bytes;
+}
+
+/* A block that was freed and taken again keeps its entry. With level totals, the new owner is much like the
+ * old one, and so the line's amount falls at the right pace as its objects are replaced. */
+static void forget_freed_objects(struct live_table *live)
+{
+    size_t count;
+    const struct entry *entries = live_entries(live, &count);
+    for (const struct entry *entry = entries; entry < entries + count; entry++)
+        if (entry->weight && entry->resource == MLEAK_HEAP && entry->flags & ENTRY_OBJECT &&
+            !object_pools_hold(~entry->hidden_handle, entry->size))
+            live_forget_object(live, ~entry->hidden_handle);
+}
+
+/* Another tracer that has come and gone may have taken the hooks with it, so this is asked again and again.
+ */
+static void keep_wrapped(struct rest *rest)
+{
+    if (set_wrapped && set_wrapped(true))
+        forget_freed_objects(rest->live);
+}
+
+void rest_start(struct rest *rest, struct gauges *gauges, struct sampler *sampler, struct live_table *live)
+{
+    bool may_rest = options.rest && !options.exact;
+    *rest = (struct rest){gauges, sampler, live, .awake_until = may_rest ? LEAST_AWAKE_NS : UINT64_MAX};
+    if (set_wrapped)
+        set_wrapped(true);
+}
+
+static void stay_awake(struct rest *rest, uint64_t ns)
+{
+    rest->awake_until = MAX(rest->awake_until, capture->now.work_ns + MAX(ns, LEAST_AWAKE_NS));
+}
+
+static void count_rest(struct rest *rest)
+{
+    capture->now.rested_ns += capture->now.work_ns - rest->counted_until;
+    rest->counted_until = capture->now.work_ns;
+}
+
+/* A loop that makes nothing but small objects reaches no hook for as long as the pools have room. */
+static void note_silent_growth(const struct rest *rest)
+{
+    if (capture->now.work_ns - rest->read_at <= capture->now.work_ns / SILENCES_IN_RUN)
+        return;
+    int64_t unseen = object_pools_in_use() - rest->levels[SMALL_OBJECTS].highest -
+                     MAX(gauges_object_arenas() - rest->arenas_at_start, 0);
+    capture->resting_margin += (float)MAX(unseen, 0);
+    if (unseen > 2 * burst())
+        capture_note_loss(MLEAK_LOSS_RESTED);
+}
+
+void rest_wake(struct rest *rest)
+{
+    stay_awake(rest, 0);
+    if (!is_resting(rest))
+        return;
+    count_rest(rest);
+    note_silent_growth(rest);
+    rest->sampler->is_resting = rest->gauges->is_thrifty = false;
+    keep_wrapped(rest);
+}
+
+void rest_wake_for_good(struct rest *rest)
+{
+    rest_wake(rest);
+    rest->awake_until = UINT64_MAX;
+}
+
+static void begin(struct rest *rest)
+{
+    int64_t margin = level_margin(&rest->levels[SMALL_BLOCKS], band_of(SMALL_BLOCKS));
+    if (set_wrapped)
+        margin += level_margin(&rest->levels[SMALL_OBJECTS], band_of(SMALL_OBJECTS));
+    capture->resting_margin = MAX(capture->resting_margin, (float)margin);
+    rest->counted_until = capture->now.work_ns;
+    rest->arenas_at_start = gauges_object_arenas();
+    rest->sampler->is_resting = rest->gauges->is_thrifty = true;
+    if (set_wrapped)
+        set_wrapped(false);
+}
+
+/* Large blocks are recorded throughout, and leaving them out makes the total steadier. */
+static enum trend read_totals(struct rest *rest, const struct heap_statistics *heap)
+{
+    struct stopwatch start = stopwatch_start();
+    int64_t totals[] = {[SMALL_BLOCKS] = (int64_t)heap->used - rest->live->large_bytes,
+                        [SMALL_OBJECTS] = object_pools_in_use(),
+                        [RESIDENT] = (int64_t)capture->now.memory.anonymous};
+    gauges_charge(rest->gauges, stopwatch_ns(start));
+    enum trend most = totals[SMALL_OBJECTS] < 0 ? TREND_UNKNOWN : TREND_LEVEL;
+    for (enum total total = 0; total < TOTAL_COUNT; total++) {
+        enum trend trend = level_add(&rest->levels[total], totals[total], band_of(total));
+        most = MAX(most, trend);
+    }
+    return most;
+}
+
+/* A slow leak takes as long again to show its next rise. */
+static void note_growth(struct rest *rest)
+{
+    stay_awake(rest, 2 * (capture->now.work_ns - rest->level_since));
+    rest->level_since = capture->now.work_ns;
+    rest->heights = growth_heights;
+    rest_wake(rest);
+}
+
+void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
+{
+    uint64_t now = capture->now.work_ns;
+    if (!is_resting(rest))
+        keep_wrapped(rest);
+    /* mimalloc's pools cannot be measured, and where Python has those it has no GIL to order a change. */
+    if (!heap->known || python.uses_mimalloc || rest->awake_until == UINT64_MAX || now < LEAST_AWAKE_NS / 4)
+        return;
+    enum trend trend = read_totals(rest, heap);
+    if (trend == TREND_RISEN || growth_heights != rest->heights)
+        note_growth(rest);
+    else if (trend != TREND_LEVEL && trend != TREND_PEAKING)
+        rest->level_since = now;
+    if (trend > TREND_UNKNOWN || (trend == TREND_UNKNOWN && is_resting(rest)))
+        rest_wake(rest);
+    /* Without calls of malloc, nothing would take the readings. */
+    else if (trend == TREND_LEVEL && !is_resting(rest) && now >= rest->awake_until && rest->blocks_seen &&
+             !rest->gauges->clock->paused)
+        begin(rest);
+    rest->read_at = now;
+    rest->faults_then = capture->now.faults;
+    rest->blocks_seen = 0;
+}
+
+SLOW_PATH void rest_check(struct rest *rest)
+{
+    const struct level *objects = &rest->levels[SMALL_OBJECTS];
+    count_rest(rest);
+    /* Handles and GPU memory are recorded throughout, but the line that keeps them shows only in Python's
+     * allocator. */
+    if (growth_heights != rest->heights)
+        note_growth(rest);
+    else if (llabs(gauges_object_arenas() - rest->arenas_at_start) > MAX(burst(), 2 * objects->spread))
+        rest_wake(rest);
+    /* A peak may come and go between two readings. */
+    int64_t fresh = (int64_t)(capture->now.faults - rest->faults_then) * getpagesize();
+    if (fresh > MAX(burst(), rest->levels[RESIDENT].usual / BURSTS_IN_PROCESS))
+        gauges_hasten(rest->gauges);
+}
+
+bool rest_wants_glance(struct rest *rest)
+{
+    uint64_t now = rest->gauges->clock->last_event;
+    if (!is_resting(rest) || now < rest->next_glance)
+        return false;
+    rest->next_glance = now + BETWEEN_GLANCES_NS;
+    return true;
+}
