@@ -172,7 +172,8 @@ enum mleak_obstacle {
     X(most_on_host)    /* seen within the epoch that the sample begins, as a mark counts it; or 0 */     \
     X(most_on_gpu)     /* likewise */                                                                    \
     X(most_recorded)   /* the same for the sum of the host's sites */                                    \
-    X(rested_ns)       /* the part of `work_ns` for which the shim rested */
+    X(rested_ns)       /* the part of `work_ns` for which the shim rested */                             \
+    X(in_small_blocks) /* bytes in use in Python's pools and malloc's blocks under a floor; or 0 */
 
 enum {
     MLEAK_IMAGE_ROOT = 1,

@@ -2,6 +2,7 @@
 #include "reports/analysis/doubling.h"
 #include "reports/analysis/endings.h"
 #include "reports/analysis/groups.h"
+#include "reports/analysis/rests.h"
 #include "reports/analysis/vendor_calls.h"
 
 #include <math.h>
@@ -59,7 +60,8 @@ static bool grows_by(struct candidate *candidate, GPtrArray *sites, bool by_coun
     if (!(resources[candidate->resource].judged_by & (by_count ? MLEAK_BY_COUNT : MLEAK_BY_BYTES)) ||
         !find_lasting_growth(judge, &subject, &candidate->found))
         return false;
-    return !replaces_others(total, &candidate->found);
+    return !replaces_others(total, &candidate->found) &&
+           (by_count || !only_came_into_view(judge, sites, group, &candidate->found));
 }
 
 static bool fills_as_it_doubles(struct candidate *candidate, GPtrArray *sites)

@@ -124,6 +124,7 @@ static enum trend read_totals(struct rest *rest, const struct heap_statistics *h
                         [SMALL_OBJECTS] = object_pools_in_use(),
                         [RESIDENT] = (int64_t)capture->now.memory.anonymous};
     gauges_charge(rest->gauges, stopwatch_ns(start));
+    capture->now.in_small_blocks = (uint64_t)MAX(totals[SMALL_BLOCKS] + totals[SMALL_OBJECTS], 0);
     enum trend most = totals[SMALL_OBJECTS] < 0 ? TREND_UNKNOWN : TREND_LEVEL;
     for (enum total total = 0; total < TOTAL_COUNT; total++) {
         enum trend trend = level_add(&rest->levels[total], totals[total], band_of(total));
@@ -146,8 +147,9 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
     uint64_t now = capture->now.work_ns;
     if (!is_resting(rest))
         keep_wrapped(rest);
+    bool is_of_use = rest->awake_until < UINT64_MAX || capture->now.rested_ns;
     /* mimalloc's pools cannot be measured, and where Python has those it has no GIL to order a change. */
-    if (!heap->known || python.uses_mimalloc || rest->awake_until == UINT64_MAX || now < LEAST_AWAKE_NS / 4)
+    if (!heap->known || python.uses_mimalloc || !is_of_use || now < LEAST_AWAKE_NS / 4)
         return;
     enum trend trend = read_totals(rest, heap);
     if (trend == TREND_RISEN || growth_heights != rest->heights)
