@@ -2,9 +2,9 @@
  * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there, unless the pools
  * are mimalloc's. */
 #include "common/folder.h"
+#include "shim/base/object_pools.h"
 #include "shim/base/symbols.h"
 #include "shim/gauges/gauges.h"
-#include "shim/gauges/object_pools.h"
 #include "shim/hooks/hooks.h"
 #include "shim/snapshot/stores.h"
 #include "shim/stack/python.h"

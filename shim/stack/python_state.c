@@ -1,6 +1,7 @@
 #include "shim/stack/python_state.h"
 
 #include "cpython/frames.h"
+#include "shim/base/object_pools.h"
 #include "shim/stack/native.h"
 #include "shim/stack/python.h"
 
@@ -17,7 +18,8 @@ static bool read_warily(void *context, uintptr_t address, void *into, size_t siz
     if (address < PAGE || address + size < address)
         return false;
     for (uintptr_t page = address / PAGE; page <= (address + size - 1) / PAGE; page++) {
-        if (pages->known[page % KNOWN_PAGES] != page && !is_readable(page * PAGE))
+        if (pages->known[page % KNOWN_PAGES] != page && !object_pools_contain(page * PAGE) &&
+            !is_readable(page * PAGE))
             return false;
         pages->known[page % KNOWN_PAGES] = page;
     }

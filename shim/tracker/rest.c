@@ -1,8 +1,8 @@
 #include "shim/tracker/rest.h"
 
+#include "shim/base/object_pools.h"
 #include "shim/base/options.h"
 #include "shim/base/stopwatch.h"
-#include "shim/gauges/object_pools.h"
 #include "shim/sites/growth.h"
 #include "shim/stack/python.h"
 

@@ -1,8 +1,8 @@
 /* What Python's pools of small objects hold, read from their own headers. It is all that shows those objects
  * while the allocator is not wrapped. Callers hold the tracker's lock, which keeps an arena from being
  * unmapped. They need not hold the GIL, so an answer may be out of date. */
-#ifndef MLEAK_GAUGES_OBJECT_POOLS_H
-#define MLEAK_GAUGES_OBJECT_POOLS_H
+#ifndef MLEAK_BASE_OBJECT_POOLS_H
+#define MLEAK_BASE_OBJECT_POOLS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,6 +16,9 @@ void object_pools_lose_track(void);
 
 /* The bytes in use, or -1 if that cannot be known. */
 int64_t object_pools_in_use(void);
+
+/* Whether the address is in an arena, and so can be read. */
+bool object_pools_contain(uintptr_t address);
 
 /* Whether a block for an object of this size begins here, and is in use. */
 bool object_pools_hold(uintptr_t address, size_t size);

@@ -1,4 +1,4 @@
-#include "shim/gauges/object_pools.h"
+#include "shim/base/object_pools.h"
 
 #include <string.h>
 
@@ -111,12 +111,21 @@ static bool is_on_free_list(const volatile struct pool_header *pool, uintptr_t a
     return block == address;
 }
 
+static bool is_in_one_arena(uintptr_t start, size_t size)
+{
+    size_t place = first_not_above(start);
+    return are_known() && place < arenas.count && start - arenas.starts[place] <= arenas.size - size;
+}
+
+bool object_pools_contain(uintptr_t address)
+{
+    return is_in_one_arena(address, 1);
+}
+
 bool object_pools_hold(uintptr_t address, size_t size)
 {
-    size_t place = first_not_above(address);
     uintptr_t start = address & -pool_size();
-    if (!are_known() || place == arenas.count || start < arenas.starts[place] ||
-        start + pool_size() > arenas.starts[place] + arenas.size)
+    if (!is_in_one_arena(start, pool_size()))
         return false;
     const volatile struct pool_header *pool = (const void *)start;
     size_t block = block_size(pool), offset = address - start;
