@@ -63,9 +63,11 @@ static bool write_and_close(FILE *stream, const GString *bytes)
 bool write_bytes(const char *path, const GString *bytes, char **problem)
 {
     struct stat old;
-    bool replaces = lstat(path, &old) == 0 && S_ISREG(old.st_mode) && access(path, W_OK) == 0;
+    bool is_new = lstat(path, &old) != 0;
+    bool drafts = is_new || (S_ISREG(old.st_mode) && access(path, W_OK) == 0);
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = replaces ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)(old.st_mode & 0777)) : -1;
+    int fd =
+        drafts ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, is_new ? 0666 : (int)(old.st_mode & 0777)) : -1;
     bool written = write_and_close(fd < 0 ? fopen(path, "we") : fdopen(fd, "w"), bytes);
     /* A file that is mounted into a container cannot be renamed over. */
     bool renamed = written && fd >= 0 && rename(draft, path) == 0;

@@ -13,7 +13,7 @@ GString *read_bytes(const char *path, unsigned limit_mib, char **problem);
  * has no mark and no NUL, and its lines end in \n. */
 char *read_text(const char *path, unsigned limit_mib, char **problem);
 
-/* Replaces a regular file only once its successor is whole. Anything else is written in place. */
+/* A regular file appears, or is replaced, only once it is whole. Anything else is written in place. */
 bool write_bytes(const char *path, const GString *bytes, char **problem);
 
 #endif
