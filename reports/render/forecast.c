@@ -6,9 +6,6 @@
 
 enum { GAUGES_SHOWN = 6, FINDINGS_SHOWN = 3 };
 
-/* Slower than this, a total is only drifting. */
-static const double STEADY_BYTES_PER_SECOND = 64;
-
 static void put_heading(const struct printer *printer, const char *heading)
 {
     set_style(printer, FAINT);

@@ -30,12 +30,16 @@ enum { HEEDS_MEASURE = 1, HEEDS_RESOURCE = 2, HEEDS_PROCESS = 4 };
     X(pprof, "pprof", WITH_CALLS, HEEDS_RESOURCE)                                \
     X(folded, "folded", WITH_CALLS, HEEDS_MEASURE | HEEDS_RESOURCE)              \
     X(torch_snapshot, "torch-snapshot", 0, HEEDS_PROCESS)                        \
+    X(prometheus, "prometheus", WITH_FORECAST | WITH_TIMELINES, 0)               \
     X(suppressions, "suppressions", 0, 0)                                        \
     X(baseline, "baseline", 0, 0)
 
 #define X(id, ...) renderer render_##id;
 FORMATS(X)
 #undef X
+
+/* Slower than this, a total is only drifting. */
+enum { STEADY_BYTES_PER_SECOND = 64 };
 
 /* One screen of `mleak watch`. It shows WITH_FORECAST. */
 renderer render_forecast;

@@ -25,6 +25,7 @@ FORMATS = [
     "pprof",
     "folded",
     "torch-snapshot",
+    "prometheus",
     "suppressions",
     "baseline",
 ]
