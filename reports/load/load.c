@@ -41,14 +41,8 @@ static void note_draft(struct run *run, const char *path)
                             pid));
 }
 
-static char *load_directory(struct run *run, const char *path)
+static void read_files(struct run *run, GPtrArray *files)
 {
-    char *problem = NULL;
-    progress_stage("looking for the newest run", 0);
-    g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
-    if (!files)
-        return problem;
-    run->is_partial = g_file_test(path, G_FILE_TEST_IS_REGULAR);
     progress_stage("reading capture", files->len);
     FOR_EACH (char, file, files) {
         g_autofree char *cause = NULL;
@@ -63,6 +57,17 @@ static char *load_directory(struct run *run, const char *path)
             g_ptr_array_add(run->unreadable, g_strdup_printf("%s: %s", file, cause));
         progress_advance();
     }
+}
+
+static char *load_directory(struct run *run, const char *path)
+{
+    char *problem = NULL;
+    progress_stage("looking for the newest run", 0);
+    g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
+    if (!files)
+        return problem;
+    run->is_partial = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    read_files(run, files);
     return NULL;
 }
 
@@ -70,6 +75,22 @@ static char *load_pack(struct run *run, const char *path)
 {
     g_autofree char *cause = unpack_run(run, path);
     return cause ? g_strdup_printf("%s: %s", path, cause) : NULL;
+}
+
+static void relate_images(struct run *run)
+{
+    sort_images(run);
+    g_autoptr(GArray) outcomes = index_outcomes(run);
+    build_processes(run, outcomes);
+    find_untraced(run, outcomes, !run->names);
+}
+
+struct run *load_files(GPtrArray *files)
+{
+    struct run *run = run_new();
+    read_files(run, files);
+    relate_images(run);
+    return run;
 }
 
 static struct run *load_once(const char *path, bool for_pack, char **problem)
@@ -80,10 +101,7 @@ static struct run *load_once(const char *path, bool for_pack, char **problem)
         run_free(run);
         return NULL;
     }
-    sort_images(run);
-    g_autoptr(GArray) outcomes = index_outcomes(run);
-    build_processes(run, outcomes);
-    find_untraced(run, outcomes, !run->names);
+    relate_images(run);
     return run;
 }
 

@@ -8,4 +8,7 @@
  * was loaded `for_pack` keeps its captures' bytes. */
 struct run *load_run(const char *path, bool for_pack, char **problem);
 
+/* Loads the run that has these files, in the same way. */
+struct run *load_files(GPtrArray *files);
+
 #endif
