@@ -1,4 +1,5 @@
-pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET glib-2.0>=2.58 libdw jansson zlib libzstd>=1.4)
+pkg_check_modules(REPORTS REQUIRED IMPORTED_TARGET glib-2.0>=2.58 libdw jansson zlib libzstd>=1.4
+    libevent_core>=2.1 libevent_extra>=2.1)
 find_library(IBERTY_LIBRARY NAMES iberty_pic iberty REQUIRED)
 file(RELATIVE_PATH SHIM_FROM_COMMAND ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libmleak.so)
 file(GLOB REPORTS_SOURCES CONFIGURE_DEPENDS */*.c)
@@ -29,7 +30,8 @@ add_executable(command main.c)
 set_target_properties(command PROPERTIES OUTPUT_NAME mleak ENABLE_EXPORTS ON)
 target_link_libraries(command PRIVATE mleak_reports)
 install(TARGETS command)
-install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mleak)
+install(FILES ${PROJECT_SOURCE_DIR}/docs/report.schema.json mleak.rules.yml
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/mleak)
 
 if(MLEAK_TESTS)
     add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reports ${PROJECT_BINARY_DIR}/tests/reports)

@@ -9,7 +9,7 @@ machine=$(uname -m)
 platform=linux-${machine/x86_/} # conda's name for it
 
 libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev
-    libcurl4-openssl-dev libexpat1-dev libssl-dev libcmocka-dev)
+    libcurl4-openssl-dev libexpat1-dev libssl-dev libevent-dev libcmocka-dev)
 build_packages=(build-essential cmake pkg-config python3 python3-dev "${libraries[@]}")
 
 fail() {
@@ -107,6 +107,24 @@ tensorflow1() {
         url=$(locked_micromamba search -c conda-forge "tensorflow=1.13.1=$3" --json |
             python3 -c 'import json, sys; print(json.load(sys.stdin)["result"]["pkgs"][0]["url"])') &&
         locked_micromamba install -y -p "$1" "$url"
+}
+
+# Unpacks Debian's packages into a folder. Installing a server would also start it.
+from_debian() (
+    mkdir -p "$1" && cd "$1" || return
+    apt-get download "${@:2}" || return
+    for package in ./*.deb; do
+        dpkg-deb --extract "$package" . && rm "$package" || return
+    done
+)
+
+# For the tests of `mleak export`, which are skipped where apt knows no such packages.
+prometheus_environment() {
+    local packages=(prometheus prometheus-node-exporter)
+    apt-cache show "${packages[@]}" &>/dev/null || return 0
+    # Later releases give promtool a package of its own.
+    [[ $(apt-cache depends prometheus) != *promtool* ]] || packages+=(promtool)
+    environment prometheus from_debian "${packages[@]}"
 }
 
 # Makes what a program's `Needs:` line names. CI makes all but postgres.
