@@ -1,11 +1,13 @@
 """What the portable wheel holds, and that it keeps its libraries to itself."""
 
+import contextlib
+import http.client
 import platform
 import re
 import zipfile
 
 import pytest
-from harness import MIB, ROOT, exports
+from harness import MIB, ROOT, TIMEOUT, exports
 
 pytestmark = pytest.mark.wheel
 
@@ -86,6 +88,15 @@ def test_it_holds_no_folder_of_the_builders(request, binaries):
     ] == []
 
 
+def test_it_serves_metrics_and_has_the_alert_rule(mleak, prefix):
+    exporter = mleak.start(mleak.program, "export", "--listen=127.0.0.1:0", traced=False)
+    address = re.search(r"//(.*)/", exporter.stdout.readline())[1]
+    with contextlib.closing(http.client.HTTPConnection(address, timeout=TIMEOUT)) as connection:
+        connection.request("GET", "/metrics")
+        assert b"\nmleak_folder_readable " in connection.getresponse().read()
+    assert (prefix / "share/mleak/mleak.rules.yml").exists()
+
+
 def test_the_licences(wheel):
     with zipfile.ZipFile(wheel) as archive:
         texts = {
@@ -94,7 +105,7 @@ def test_the_licences(wheel):
             if "/licenses/" in name
         }
     packages = re.findall(r"^(\S+) \S+ \(build ", texts["BUNDLED.txt"].decode(), re.M)
-    assert {"libunwind", "libcurl", "openssl", "elfutils", "libglib"} <= set(packages)
+    assert {"libunwind", "libcurl", "openssl", "elfutils", "libglib", "libevent"} <= set(packages)
     for package in [*packages, "GNU"]:
         text = b"".join(text for name, text in texts.items() if name.startswith(f"{package}/"))
         assert re.search(rb"(?i)permi(ssion|tted)", text), (
