@@ -39,6 +39,7 @@ static GHashTable *exported_runs_new(void)
 
 struct scraper *scraper_new(const char *directory, const struct analysis_settings *settings, guint most_runs)
 {
+    mallopt(M_ARENA_MAX, 1); /* malloc_trim leaves the top of any other arena resident */
     struct scraper *scraper = g_new(struct scraper, 1);
     *scraper = (struct scraper){run_finder_new(directory), settings, most_runs, exported_runs_new(),
                                 .was_readable = true};
