@@ -14,6 +14,7 @@ pytest_plugins = ["clean_machines"]
 VERSIONS = [f"3.{minor}" for minor in range(6, 16)] + ["3.13t", "3.14t"]
 OPT_IN = {
     "frameworks": "needs a real framework, such as PyTorch or TensorFlow",
+    "clusters": "needs a real Slurm or Ray",
     "large": "needs PyTorch's CUDA libraries, which take gigabytes",
     "gpu": "needs real hardware",
     "debootstrap": "needs a minimal Debian, which takes minutes to make",
