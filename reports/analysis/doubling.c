@@ -17,12 +17,32 @@ static size_t end_of_doubling(const struct axis *work, const struct curves *grou
     return resizes >= RISES_OF_A_TOTAL && (is_one_buffer || is_arena) ? largest : 0;
 }
 
+/* The line that starts a framework adds up many things, each larger than the last, and made only once. What
+ * doubles comes from the same code again and again. */
+static bool allocates_repeatedly(const struct judge *judge, const struct site *site)
+{
+    const struct axis *work = &judge->phases->work;
+    bool rose[MOST_POINTS] = {0};
+    unsigned rises = 0;
+    FOR_EACH (const struct site, other, judge->image->sites) {
+        if (other != site && !(site->stack && other->stack && site->stack->frame == other->stack->frame))
+            continue;
+        struct curves own = {0};
+        add_site_curves(work, other, &own);
+        for (size_t i = 1; i < work->count; i++)
+            rose[i] |= own.bytes.value[i] > own.bytes.value[i - 1];
+    }
+    for (size_t i = 1; i < work->count; i++)
+        rises += rose[i];
+    return rises >= FEWEST_RISES;
+}
+
 bool grows_by_doubling(const struct judge *judge, const struct site *site, const struct curves *group,
                        const struct curves *total, struct lasting_growth *found)
 {
     const struct axis *work = &judge->phases->work;
     size_t end = site->resource == MLEAK_HEAP ? end_of_doubling(work, group, site) : 0;
-    if (!end)
+    if (!end || !allocates_repeatedly(judge, site))
         return false;
     struct curve resident = {0};
     for (size_t i = 0; i < work->count; i++) {

@@ -56,6 +56,31 @@ TEST(an_arena_must_have_doubled_four_times)
     EXPECT("leak");
 }
 
+/* One call of the user's makes five buffers, each as large as all before it, which the job then fills.
+ * `makers` lines of a library take turns at it. */
+static void start_with_buffers(int makers)
+{
+    start_job();
+    const struct stack *call = users_line(NULL), *lines[5];
+    for (int i = 0; i < 5; i++) {
+        struct site *site = add_site(NULL);
+        site->stack = lines[i] = i < makers ? librarys_line(call, 0) : lines[i - makers];
+        double mib = 64 * exp2(MAX(i - 1, 0));
+        for (int e = 0; e <= END; e++)
+            hold(site, e, e >= 10 * i ? mib : 0, e >= 10 * i);
+    }
+    ADD_MEMORY(anonymous, 1000 * ramp(e, 0, END));
+    ADD_MEMORY(heap_used, 64 * exp2(MIN(e / 10, 4)));
+}
+
+TEST(what_doubles_must_come_from_the_same_code)
+{
+    start_with_buffers(1);
+    EXPECT("leak");
+    start_with_buffers(5);
+    EXPECT("stopped");
+}
+
 TEST(resident_memory_must_rise_four_times)
 {
     start_job();
@@ -92,6 +117,7 @@ int main(void)
         cmocka_unit_test(an_estimate_of_what_was_lost_takes_eight_samples),
         cmocka_unit_test(a_doubling_arena_is_judged_by_what_is_resident),
         cmocka_unit_test(an_arena_must_have_doubled_four_times),
+        cmocka_unit_test(what_doubles_must_come_from_the_same_code),
         cmocka_unit_test(resident_memory_must_rise_four_times),
         cmocka_unit_test(memory_that_is_held_is_no_fragmentation)};
     return cmocka_run_group_tests(tests, NULL, NULL);
