@@ -1,6 +1,7 @@
 #include "common/folder.h"
 
 #include "capture/format.h"
+#include "common/scheduler.h"
 #include "common/system.h"
 
 #include <errno.h>
@@ -12,19 +13,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-const char *variable(const char *name)
-{
-    size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-            return (*entry)[length + 1] ? *entry + length + 1 : NULL;
-    return NULL;
-}
+enum { ROOM_FOR_NAMES = 256 };
 
 void default_directory(char *path)
 {
     const char *temporary = variable("TMPDIR");
     snprintf(path, PATH_MAX, "%s/mleak-%u", temporary && temporary[0] == '/' ? temporary : "/tmp", geteuid());
+}
+
+void directory_for_jobs(const char *submitted_from, char *path)
+{
+    snprintf(path, PATH_MAX, "%s/mleak-captures-%u", submitted_from, geteuid());
 }
 
 bool is_private_directory(const char *path)
@@ -45,12 +44,29 @@ bool create_with_parents(char *path)
     return mkdir(path, 0777) == 0 || errno == EEXIST;
 }
 
+static bool create_private_directory(const char *path)
+{
+    return (mkdir(path, 0700) == 0 || errno == EEXIST) && is_private_directory(path);
+}
+
+/* A node's own /tmp is out of the other nodes' sight, and may be wiped when the job ends. The folder that
+ * gets the job's output is neither. */
+static bool create_beside_jobs_output(char *path)
+{
+    const char *submitted_from = scheduled_job().directory;
+    if (!submitted_from || strlen(submitted_from) >= PATH_MAX - 2 * ROOM_FOR_NAMES)
+        return false;
+    directory_for_jobs(submitted_from, path);
+    return create_private_directory(path) && access(path, W_OK) == 0;
+}
+
 static bool create_directory(const char *directory, char *path)
 {
-    enum { ROOM_FOR_NAMES = 256 };
+    if (!directory && create_beside_jobs_output(path))
+        return true;
     if (!directory) {
         default_directory(path);
-        return (mkdir(path, 0700) == 0 || errno == EEXIST) && is_private_directory(path);
+        return create_private_directory(path);
     }
     /* Absolute, because the program may change directory. */
     size_t length = directory[0] != '/' && getcwd(path, PATH_MAX - 1) ? strlen(path) : 0;
@@ -72,6 +88,21 @@ bool create_tree_folder(const char *directory, char *folder)
         return true;
     folder[length] = '\0';
     return false;
+}
+
+bool list_under_job(const char *folder, const char *id, char *job_folder)
+{
+    const char *name = strrchr(folder, '/');
+    char target[NAME_MAX + sizeof "../"];
+    if (!name || strlen(folder) + strlen(id) + sizeof "/" JOB_PREFIX > PATH_MAX)
+        return false;
+    int length = snprintf(job_folder, PATH_MAX, "%.*s/" JOB_PREFIX "%s", (int)(name - folder), folder, id);
+    mkdir(job_folder, 0777);
+    snprintf(job_folder + length, PATH_MAX - (size_t)length, "%s", name);
+    snprintf(target, sizeof target, "..%s", name);
+    bool is_listed = symlink(target, job_folder) == 0 || errno == EEXIST;
+    job_folder[length] = '\0';
+    return is_listed;
 }
 
 void format_tree_token(char *token, size_t size, const char *prefix, const char *folder)

@@ -3,6 +3,8 @@
 #ifndef MLEAK_COMMON_FOLDER_H
 #define MLEAK_COMMON_FOLDER_H
 
+#include "common/system.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -14,14 +16,16 @@ struct mleak_outcome;
  */
 #define TREE_VARIABLE "MLEAK_TREE"
 
+/* Begins the name of a folder of links to the trees of one scheduled job. Its id follows. */
+#define JOB_PREFIX "job-"
+
 /* What ASan must be told before it will start behind the shim. */
 #define ASAN_LINK_OPTION "verify_asan_link_order=0"
 
-/* getenv, which some programs (bash) replace with one that does not work before main. Empty counts as unset.
- */
-const char *variable(const char *name);
-
 void default_directory(char *path);
+
+/* The default for the jobs that were submitted from a directory. */
+void directory_for_jobs(const char *submitted_from, char *path);
 
 /* Anyone may have made the default directory first, in order to read or redirect our files. */
 bool is_private_directory(const char *path);
@@ -32,6 +36,9 @@ bool create_with_parents(char *path);
 /* Creates a new, absolute tree folder in `directory`, or in the default directory if that is NULL.
  * On failure, sets errno and leaves the directory's name in `folder`. */
 bool create_tree_folder(const char *directory, char *folder);
+
+/* Links a tree's folder into that of its job, which lies beside it, and stores that one's name. */
+bool list_under_job(const char *folder, const char *id, char *job_folder);
 
 /* TREE_VARIABLE's value, after `prefix`, for a tree whose root is the caller. */
 void format_tree_token(char *token, size_t size, const char *prefix, const char *folder);

@@ -12,6 +12,10 @@
 /* Bits of an entry of /proc/PID/pagemap. */
 enum { PAGEMAP_EXCLUSIVE = 56, PAGEMAP_FILE_OR_SHARED = 61, PAGEMAP_SWAPPED = 62, PAGEMAP_PRESENT = 63 };
 
+/* getenv, which some programs (bash) replace with one that does not work before main. Empty counts as unset.
+ */
+const char *variable(const char *name);
+
 int raw_open(const char *path, int flags);
 void raw_close(int fd);
 bool raw_write_all(int fd, const void *data, size_t length);

@@ -9,6 +9,7 @@
 #include "shim/process/children.h"
 #include "shim/process/package.h"
 #include "shim/process/reporter.h"
+#include "shim/process/scheduled.h"
 #include "shim/process/tree.h"
 #include "shim/search/page_map.h"
 #include "shim/stack/python.h"
@@ -58,8 +59,10 @@ bool image_begin(const char *executable, uint32_t flags)
         return false;
     describe_process(flags);
     package_note();
-    if (!(flags & MLEAK_IMAGE_FORKED))
+    if (!(flags & MLEAK_IMAGE_FORKED)) {
+        scheduled_start(executable);
         settings_note_environment();
+    }
     return has_own_capture = tracker_start();
 }
 

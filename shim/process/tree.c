@@ -102,7 +102,10 @@ int tree_rank(void)
 {
     static const char *const sources[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
                                           "SLURM_PROCID"};
-    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+    /* A batch script is no rank, though it is given the number 0 too. Slurm comes last for that reason. */
+    const char *kind = variable("ENVIRONMENT");
+    bool is_batch_script = kind && strcmp(kind, "BATCH") == 0 && !variable("SLURM_STEP_ID");
+    for (size_t i = 0; i < COUNT_OF(sources) - is_batch_script; i++) {
         const char *text = variable(sources[i]);
         char *end;
         long rank = text ? strtol(text, &end, 10) : -1;
