@@ -4,6 +4,7 @@
 #include "shim/hooks/hooks.h"
 #include "shim/hooks/next.h"
 #include "shim/process/image.h"
+#include "shim/process/title.h"
 #include "shim/tracker/state.h"
 
 #include <errno.h>
@@ -66,6 +67,8 @@ EXPORT int prctl(int option, ...)
     long a = va_arg(rest, long), b = va_arg(rest, long), c = va_arg(rest, long), d = va_arg(rest, long);
     va_end(rest);
     before_prctl(option, (int)a, b);
+    if (option == PR_SET_NAME) /* no restriction, but it comes by the same call */
+        title_note((const char *)a);
     return NEXT(prctl)(option, a, b, c, d);
 }
 
