@@ -1,6 +1,7 @@
 #include "reports/model/environment.h"
 
 #include "reports/model/allocators.h"
+#include "reports/model/process_names.h"
 
 static const struct image *forked_from(const struct image *image)
 {
@@ -9,7 +10,7 @@ static const struct image *forked_from(const struct image *image)
 
 static void add_if_new(GPtrArray *settings, GHashTable *names, struct setting setting)
 {
-    if (!g_hash_table_add(names, (void *)setting.name))
+    if (names_a_process(&setting) || !g_hash_table_add(names, (void *)setting.name))
         return;
     /* One block, so that a value that was worked out here goes with it. */
     size_t size = strlen(setting.value) + 1;

@@ -1,5 +1,6 @@
 /* The parts of the JSON report that have a stack. */
 #include "common/cuda_types.h"
+#include "reports/model/process_names.h"
 #include "reports/render/advice.h"
 #include "reports/render/json.h"
 
@@ -33,6 +34,9 @@ static json_t *place_json(const void *item)
     const struct image *image = ((const struct process *)item)->image;
     json_t *object = json_pack("{siso}", "pid", image->pid, "host", text_json(image->host));
     put_field(object, "rank", image->rank >= 0 ? json_integer(image->rank) : NULL);
+    g_autofree char *actor = actor_of(image);
+    put_field(object, "actor", actor ? text_json(actor) : NULL);
+    put_field(object, "job", job_id_of(image) ? text_json(job_id_of(image)) : NULL);
     return object;
 }
 

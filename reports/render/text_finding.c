@@ -1,4 +1,5 @@
 /* One finding as text: what grows, the user's line, and the way from there down to the allocation. */
+#include "reports/model/process_names.h"
 #include "reports/render/advice.h"
 #include "reports/render/keepers.h"
 #include "reports/render/sentences.h"
@@ -37,9 +38,18 @@ static void put_place(GString *out, const void *item)
 {
     const struct image *image = ((const struct process *)item)->image;
     g_string_append_printf(out, "%d", image->pid);
-    if (image->rank >= 0 || image->run_name[0]) {
+    g_autofree char *actor = actor_of(image);
+    if (image->rank >= 0 || image->run_name[0] || actor || job_id_of(image)) {
         g_string_append(out, " (");
-        if (image->rank >= 0)
+        if (actor) {
+            put_untrusted(g_string_append(out, "actor "), actor);
+            g_string_append_c(out, ' ');
+        }
+        if (is_in_job_array(image)) {
+            put_untrusted(g_string_append(out, "job "), job_id_of(image));
+            g_string_append(out, image->rank >= 0 && !actor ? ", " : " ");
+        }
+        if (image->rank >= 0 && !actor) /* an actor has the rank of whatever started its node */
             g_string_append_printf(out, "rank %d ", image->rank);
         g_string_append(out, "on ");
         put_untrusted(out, image->host);

@@ -1,4 +1,5 @@
 /* The process tree as text. A build may start thousands, so only those that matter are shown. */
+#include "reports/model/process_names.h"
 #include "reports/render/sentences.h"
 #include "reports/render/text.h"
 
@@ -48,6 +49,16 @@ static void row_free(struct row *row)
     g_free(row);
 }
 
+/* All of Ray's workers have one command. */
+static void put_name(GString *out, const struct image *image)
+{
+    g_autofree char *actor = actor_of(image);
+    if (actor)
+        put_untrusted(g_string_append(out, "actor "), actor);
+    else
+        put_command(out, image->command);
+}
+
 /* What its row would say, but for the figures. NULL if it is never folded. */
 static char *likeness(const struct process *process)
 {
@@ -55,7 +66,7 @@ static char *likeness(const struct process *process)
     if (!process->parent || role == ROLE_RANK || role == ROLE_MAIN || died_notably(process))
         return NULL;
     GString *text = g_string_new(role_name(role));
-    put_command(text, process->image->command);
+    put_name(text, process->image);
     put_end(text, process);
     return g_string_free(text, false);
 }
@@ -163,7 +174,7 @@ static void write_row(const struct printer *printer, const struct row *row)
     put_bytes(peak, (double)process->peak_resident);
     g_autofree char *who = count > 1 ? g_strdup_printf("%u alike", count) : g_strdup_printf("%d", image->pid);
     g_string_append_printf(out, "%10s  %-9s %9s  %*s", who, role, peak->str, 2 * depth, "");
-    put_command(out, process->image->command);
+    put_name(out, image);
     if (process->image->role == ROLE_RANK) {
         g_string_append(out, " on ");
         put_untrusted(out, image->host);
