@@ -8,6 +8,7 @@
 #include "reports/load/outcomes.h"
 #include "reports/load/pack.h"
 #include "reports/load/processes.h"
+#include "reports/load/scheduled.h"
 #include "reports/load/untraced.h"
 #include "reports/support/progress.h"
 
@@ -63,7 +64,7 @@ static char *load_directory(struct run *run, const char *path)
 {
     char *problem = NULL;
     progress_stage("looking for the newest run", 0);
-    g_autoptr(GPtrArray) files = find_newest_run(path, &problem);
+    g_autoptr(GPtrArray) files = find_run_or_job(path, &problem);
     if (!files)
         return problem;
     run->is_partial = g_file_test(path, G_FILE_TEST_IS_REGULAR);
