@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "reports/load/outcomes.h"
+#include "reports/load/scheduled_ends.h"
 
 #include <signal.h>
 
@@ -154,6 +155,8 @@ void build_processes(struct run *run, const GArray *outcomes)
         process->outcome = outcome_of(outcomes, pid_key(image->machine, image->pid, 0), image->started_ns);
         settle_end(process, deaths);
         take_parents_figures(process);
-        run->running |= process->end == END_RUNNING;
     }
+    settle_scheduled_processes(run);
+    FOR_EACH (const struct process, process, run->processes)
+        run->running |= process->end == END_RUNNING;
 }

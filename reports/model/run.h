@@ -54,7 +54,7 @@ struct child_note {
 };
 
 struct run {
-    GPtrArray *images, *processes; /* in order of starting */
+    GPtrArray *images, *processes; /* in order of starting, but for the process that heads the report */
     GPtrArray *unreadable;         /* messages about files that could not be loaded */
     GPtrArray *unrecorded;         /* messages about processes that left no capture */
     GPtrArray *deaths, *child_notes;
