@@ -1,5 +1,6 @@
 #include "reports/analysis/gaps.h"
 
+#include "reports/analysis/clusters.h"
 #include "reports/support/text.h"
 
 static void note_losses(struct report *report, GPtrArray *judged)
@@ -121,6 +122,7 @@ void note_gaps(struct report *report, GPtrArray *judged)
     note_unknown_programs(report);
     note_losses(report, judged);
     note_daemons(report, judged);
+    note_cluster_gaps(report);
     note_unobserved_growth(report);
     note_unknown_python(report, judged);
     note_unreadable_keepers(report, judged);

@@ -6,7 +6,7 @@ static const char *const launchers[] = {
     "sh", "bash", "dash", "zsh", "ksh", "fish", "csh", "tcsh", "busybox",
     "env", "time", "timeout", "nice", "nohup", "setsid", "stdbuf", "taskset", "numactl", "xargs", "sudo",
     "mpirun", "mpiexec", "mpiexec.hydra", "hydra_pmi_proxy", "orterun", "orted", "prterun", "prted", "prte",
-    "srun", "uv", "pixi", "mamba", "micromamba", "ctest", NULL};
+    "srun", "sbatch", "salloc", "qsub", "bsub", "uv", "pixi", "mamba", "micromamba", "ctest", NULL};
 /* clang-format on */
 
 /* Launchers too, but what they start is mostly compilers. */

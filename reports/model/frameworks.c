@@ -40,6 +40,7 @@ static const struct telling_frame {
     {SHOWS_TEARDOWN, LIST("/shutil.py"), LIST("rmtree")},
     /* joblib changes the number of tasks in a batch as it goes, so a worker's turns are no steps. */
     {SHOWS_BATCHES, LIST("/joblib/externals/loky/process_executor.py"), LIST("_process_worker")},
+    {SHOWS_RAY_CONNECTION, LIST("/ray/_private/worker.py"), LIST("connect")},
     /* A call to one of these builds what it returns, such as a forest's trees or a table's rows. */
     {SHOWS_RESULT,
      .paths = LIST("-packages/sklearn/", "-packages/xgboost/", "-packages/lightgbm/", "-packages/pandas/",
@@ -59,5 +60,9 @@ unsigned what_frame_shows(const char *file, const char *function)
 const char *const adding_calls[] = {".append(", ".appendleft(", ".extend(",       ".add(", ".put(",
                                     ".insert(", ".push_back(",  ".emplace_back(", NULL};
 
-const char *const service_arguments[] = {".resource_tracker import", "multiprocessing.forkserver import",
+const char *const service_arguments[] = {".resource_tracker import",
+                                         "multiprocessing.forkserver import",
+                                         "/ray/_private/workers/default_worker.py",
+                                         "/ray/dashboard/agent.py",
+                                         "/ray/_private/runtime_env/agent/main.py",
                                          NULL};

@@ -19,6 +19,10 @@ enum remark_kind {
     REMARK_DAEMON,                  /* pid */
     REMARK_SEARCH_MISSED_BY_SIGNAL, /* role */
     REMARK_SEARCH_MISSED_BY_EXIT,   /* the same */
+    REMARK_MISSING_RANKS,           /* count, total */
+    REMARK_MISSING_STEPS,           /* the same */
+    REMARK_ONLY_SUBMITTED,
+    REMARK_UNSEEN_RAY,
     REMARK_UNOBSERVED_GROWTH,
     REMARK_HIDDEN_POOL, /* pool */
     REMARK_DOUBLING_POOL,

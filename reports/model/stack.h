@@ -30,7 +30,14 @@ struct module {
 };
 
 /* What a library's Python frame shows that the job is doing; see frameworks.c. */
-enum { SHOWS_TRAINING = 1, SHOWS_TEARDOWN = 2, SHOWS_RESULT = 4, SHOWS_EVENT_LOOP = 8, SHOWS_BATCHES = 16 };
+enum {
+    SHOWS_TRAINING = 1,
+    SHOWS_TEARDOWN = 2,
+    SHOWS_RESULT = 4,
+    SHOWS_EVENT_LOOP = 8,
+    SHOWS_BATCHES = 16,
+    SHOWS_RAY_CONNECTION = 32
+};
 
 struct frame {
     const struct module *module; /* native; NULL for generated code */

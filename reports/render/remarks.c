@@ -22,6 +22,9 @@ static const char through_shell[] =
     "LD_PRELOAD or MLEAK_TREE was taken out of the environment before system() or "
     "popen(). Keep them there, or start it with subprocess or posix_spawn";
 
+static const char on_every_node[] = "Set MLEAK_DIR to a folder that all the nodes share, install mleak where "
+                                    "they all see it, and let srun pass on the environment";
+
 static char *untraced_text(const struct untraced_program *program, bool allowed)
 {
     const struct start *start = &program->first->start;
@@ -103,6 +106,18 @@ char *remark_text(const struct remark *remark)
     case REMARK_SEARCH_MISSED_BY_EXIT:
         return missed_search_text(remark->role, "it ended without calling libc's exit; to have them sought, "
                                                 "make it call that, as C.exit does in Go");
+    case REMARK_MISSING_RANKS:
+        return g_strdup_printf("%u of %u ranks left no capture here. %s", remark->count, remark->total,
+                               on_every_node);
+    case REMARK_MISSING_STEPS:
+        return g_strdup_printf("no rank left a capture here in %u of %u steps that srun was to start. %s",
+                               remark->count, remark->total, on_every_node);
+    case REMARK_ONLY_SUBMITTED:
+        return g_strdup("the command only submitted a job. That is a run of its own; for its report, give "
+                        "mleak report the job's id");
+    case REMARK_UNSEEN_RAY:
+        return g_strdup("the job joined a Ray cluster whose actors and tasks are not in this run. Trace `ray "
+                        "start` too, with the same MLEAK_DIR and MLEAK_RUN, and then run mleak check");
     case REMARK_UNOBSERVED_GROWTH:
         return g_strdup("memory grew while the job called nothing that mleak watches, so a leak cannot be "
                         "told from a load; call mleak_step() in its loop, or set --max-growth");
