@@ -26,6 +26,8 @@ static void end_tasks_with_srun(struct run *run)
 /* A shell collects each child at once. So one whose srun has failed uncollected went with it. */
 static bool died_with_its_srun(const struct process *script)
 {
+    if (!g_str_has_suffix(script->image->executable, "sh"))
+        return false;
     FOR_EACH (const struct process, child, script->children) {
         if (!launches_step(child->image) || child->end != END_EXITED || !child->status)
             continue;

@@ -137,6 +137,14 @@ def test_an_srun_whose_ranks_were_not_seen_is_inconclusive(mleak):
     mleak.command("run", "--check", "--", srun, "--version")
 
 
+def test_a_script_on_another_host_that_went_with_its_srun_is_not_running(mleak, with_private_mounts):
+    srun = named(mleak, "srun", "sh")
+    (mleak.folder / "job.sh").write_text(f"{srun} -c 'kill $PPID; exit 143'\ntrue\n")
+    host = [*with_private_mounts, "--pid", "--fork", "--mount-proc"]
+    mleak.untraced(*host, "sh", "-c", f"LD_PRELOAD={mleak.shim} sh job.sh | cat", SLURM_JOB_ID=41)
+    assert [process["end"] for process in mleak.report(41)["processes"]] == ["killed", "exited"]
+
+
 def test_a_submitted_job_does_not_join_the_run_of_sbatch(mleak):
     done = mleak.trace(named(mleak, "sbatch", "env"))
     assert "MLEAK_TREE=" in done.stdout.splitlines()

@@ -99,7 +99,10 @@ def test_a_job_that_is_ended_leaves_the_way_to_its_report(slurm, ending, words):
     text = slurm.login.run("cd /; " + output.splitlines()[0].split("run: ")[1])
     assert "mleak: 1 leak" in text
     assert "(rank 3 on node2)" in text
-    assert place_of_the_leak(slurm.login.report(job)) == (3, "node2")
+    report = slurm.login.report(job)
+    assert place_of_the_leak(report) == (3, "node2")
+    script, *others = report["processes"]
+    assert script["seconds"] >= max(process["seconds"] for process in others)
 
 
 def test_a_cancelled_clean_job_is_clean(slurm):
