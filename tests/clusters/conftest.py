@@ -56,4 +56,5 @@ def ray_host(request, start_host, tmp_path):
     (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     host = start_host("head", python, **RAY_ON_LOOPBACK)
     host.run("ray get-auth-token --generate")  # `ray start` wants one, and it goes to the host's own HOME
-    return host
+    yield host
+    assert host.tries_to_leave() == 0

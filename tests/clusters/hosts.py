@@ -33,7 +33,7 @@ def wait_until(condition, what):
 
 
 def private_folders(shared):
-    """Shell commands for a host's own /tmp, /run, /dev/shm and /etc. The folders in `shared` stay in sight."""
+    """Commands that give a host its own /tmp, /run, /dev/shm and /etc. The `shared` folders stay."""
     lines = [
         "mount -t tmpfs none /run",
         "mkdir /run/outer /run/etc /run/work",
@@ -93,6 +93,11 @@ class Host:
 
     def report(self, run="", **variables):
         return json.loads(self.run(f"mleak report --format json {run}", **variables))
+
+    def tries_to_leave(self):
+        """How often something on it has asked for an address that has no route."""
+        names, counts = (line.split() for line in self.run("grep ^Ip: /proc/net/snmp").splitlines())
+        return int(counts[names.index("OutNoRoutes")])
 
     def close(self):
         if self.first.returncode is None:
