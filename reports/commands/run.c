@@ -225,7 +225,10 @@ static int run_as_asked(char **arguments, struct request *request)
     set_number("MLEAK_HANDLE_FLOOR", request->analysis.floor_count);
     if (directory)
         g_setenv("MLEAK_DIR", directory, true);
-    return run_and_report(command, request, check || request->strict || sets_a_limit(&request->analysis));
+    bool is_gate = check || request->strict || sets_a_limit(&request->analysis);
+    if (is_gate && !variable("MLEAK_REST")) /* a gate is for seeing the smallest leak, whatever that costs */
+        g_setenv("MLEAK_REST", "0", true);
+    return run_and_report(command, request, is_gate);
 }
 
 int command_run(char **arguments)

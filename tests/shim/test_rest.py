@@ -99,3 +99,12 @@ def test_a_native_program_rests_too(mleak, build):
 def test_it_can_be_kept_awake(mleak, build, variable):
     mleak.trace(build("rest/late_loss.c"), 2, 0, **variable)
     assert mleak.report()["floors"]["resting_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "given", "passed"),
+    [([], None, ""), (["--check"], None, "0"), (["--max-growth=1G"], None, "0"), (["--check"], "1", "1")],
+)
+def test_a_gate_keeps_it_awake_unless_told_otherwise(mleak, options, given, passed):
+    ran = mleak.command("run", *options, "--", "sh", "-c", 'printf %s "$MLEAK_REST"', MLEAK_REST=given)
+    assert ran.stdout == passed
