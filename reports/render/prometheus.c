@@ -50,7 +50,8 @@ static void add_run(struct metrics *metrics, const struct report *report)
         metrics_add(metrics, METRIC_STARTED, (double)process->started_ns / 1e9, NULL);
         metrics_add(metrics, METRIC_READ, (double)last_seen_ns(process->image) / 1e9, NULL);
     }
-    metrics_add(metrics, METRIC_FLOOR, round(fmax(report->sampled_floor, report->floor_bytes)), NULL);
+    metrics_add(metrics, METRIC_FLOOR,
+                round(fmax(fmax(report->sampled_floor, report->resting_floor), report->floor_bytes)), NULL);
 }
 
 static void add_causes(struct metrics *metrics, const struct report *report)
