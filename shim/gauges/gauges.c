@@ -15,7 +15,7 @@
 
 enum {
     TIME_PER_COST = 100,
-    THRIFT = 5,
+    THRIFT = 10,
     STATUS_SIZE = 8192,
     FIRST_ALLOWANCE_NS = 15000000,
     MEASURING_NS = 2000000,          /* for mappings, and again for shared memory, in one reading */

@@ -22,7 +22,7 @@ struct gauges {
     uint64_t stored_tick;
     int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
     bool importing, last;
-    bool is_thrifty; /* readings get a fifth of their usual budget */
+    bool is_thrifty; /* readings get a tenth of their usual budget */
     bool has_copy;   /* a snapshot shares the pages that the process had made its own */
     float anonymous_before_import;
     int64_t faults_at_copy_reading, shared_at_fork;

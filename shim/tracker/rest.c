@@ -11,7 +11,7 @@
 
 enum {
     LEAST_AWAKE_NS = 1000000000,
-    BETWEEN_GLANCES_NS = 5000000,
+    BETWEEN_GLANCES_NS = 20000000,
     FLOORS_OF_A_BURST = 8, /* half of what a report would give a line */
     BURSTS_IN_PROCESS = 8,
     SILENCES_IN_RUN = 10
@@ -149,7 +149,7 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
         keep_wrapped(rest);
     bool is_of_use = rest->awake_until < UINT64_MAX || capture->now.rested_ns;
     /* mimalloc's pools cannot be measured, and where Python has those it has no GIL to order a change. */
-    if (!heap->known || python.uses_mimalloc || !is_of_use || now < LEAST_AWAKE_NS / 4)
+    if (!heap->known || python.uses_mimalloc || !is_of_use || now < LEAST_AWAKE_NS / 2)
         return;
     enum trend trend = read_totals(rest, heap);
     if (trend == TREND_RISEN || growth_heights != rest->heights)
