@@ -16,6 +16,7 @@
 enum {
     TIME_PER_COST = 100,
     THRIFT = 10,
+    GAPS_IN_RUN = 24,
     STATUS_SIZE = 8192,
     FIRST_ALLOWANCE_NS = 15000000,
     MEASURING_NS = 2000000,          /* for mappings, and again for shared memory, in one reading */
@@ -37,17 +38,6 @@ int64_t gauges_object_arenas(void)
     return __atomic_load_n(&object_arenas, __ATOMIC_RELAXED);
 }
 
-static void spend(struct gauges *gauges, uint64_t ns)
-{
-    gauges->spent += gauges->is_thrifty ? THRIFT * ns : ns;
-}
-
-void gauges_charge(struct gauges *gauges, uint64_t ns)
-{
-    spend(gauges, ns);
-    work_clock_discount(gauges->clock, ns);
-}
-
 void gauges_start(struct gauges *gauges, struct work_clock *clock, struct range_table *ranges,
                   struct shm_table *shm)
 {
@@ -61,6 +51,19 @@ static bool can_afford(const struct gauges *gauges, uint64_t spent, uint64_t fir
      * microseconds, would use it all. */
     uint64_t epochs_allowance = first_allowance * MIN(capture->epoch_shift + 1, 8) / 8;
     return spent < epochs_allowance + (now - gauges->started) / TIME_PER_COST;
+}
+
+static void spend(struct gauges *gauges, uint64_t ns)
+{
+    /* Only while there is some left, or overdue readings would run up a debt for after the rest. */
+    bool is_dear = gauges->is_thrifty && can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS);
+    gauges->spent += is_dear ? THRIFT * ns : ns;
+}
+
+void gauges_charge(struct gauges *gauges, uint64_t ns)
+{
+    spend(gauges, ns);
+    work_clock_discount(gauges->clock, ns);
 }
 
 static int64_t unexplained_peak(void)
@@ -79,13 +82,18 @@ static void raise_level(int64_t *level)
 SLOW_PATH bool gauges_are_affordable(const struct gauges *gauges, bool with_heap)
 {
     int64_t earning = with_heap ? gauges->earns_heap_read : gauges->earns_read;
-    return can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) || unexplained_peak() > earning;
+    uint64_t work = capture->now.work_ns;
+    /* Thrift must not let a stretch pass unread that is long enough to be judged. */
+    bool is_overdue = gauges->is_thrifty && with_heap && work - gauges->work_at_claim > work / GAPS_IN_RUN;
+    return is_overdue || can_afford(gauges, gauges->spent, FIRST_ALLOWANCE_NS) ||
+           unexplained_peak() > earning;
 }
 
 void gauges_claim(struct gauges *gauges)
 {
     gauges->epoch_of_read = gauges->epoch_of_heap_read = gauges->clock->epochs.begun;
     gauges->last_read = gauges->last_heap_read = gauges->clock->last_event;
+    gauges->work_at_claim = capture->now.work_ns;
     raise_level(&gauges->earns_read);
     raise_level(&gauges->earns_heap_read);
 }

@@ -19,7 +19,7 @@ struct gauges {
     uint64_t epoch_of_read, epoch_of_heap_read; /* as `epochs.begun` counts them */
     uint64_t started, last_read, last_heap_read, last_limits_read, last_unmapping;
     uint64_t spent, spent_on_copies;
-    uint64_t stored_tick;
+    uint64_t stored_tick, work_at_claim;
     int64_t earns_read, earns_heap_read; /* levels of unexplained_peak */
     bool importing, last;
     bool is_thrifty; /* readings get a tenth of their usual budget */

@@ -10,7 +10,7 @@ enum { LEVEL_READINGS = 16 };
 /* In rising order of importance. */
 enum trend {
     TREND_LEVEL,
-    TREND_UNKNOWN, /* too few readings */
+    TREND_UNKNOWN, /* too few readings since the last change */
     TREND_PEAKING, /* the latest is far above the rest */
     TREND_FALLEN,
     TREND_RISEN
@@ -19,7 +19,7 @@ enum trend {
 /* All zeros is one with no readings. */
 struct level {
     int64_t recent[LEVEL_READINGS];
-    uint64_t count;
+    uint64_t count, confirmed_at;   /* a level holds once it has lasted for as many readings again */
     int64_t usual, highest, spread; /* of the readings with which the present level began */
 };
 

@@ -154,7 +154,7 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
     enum trend trend = read_totals(rest, heap);
     if (trend == TREND_RISEN || growth_heights != rest->heights)
         note_growth(rest);
-    else if (trend != TREND_LEVEL && trend != TREND_PEAKING)
+    else if (trend == TREND_FALLEN || !rest->level_since)
         rest->level_since = now;
     if (trend > TREND_UNKNOWN || (trend == TREND_UNKNOWN && is_resting(rest)))
         rest_wake(rest);

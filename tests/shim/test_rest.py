@@ -76,7 +76,7 @@ def test_the_figure_of_a_clean_report_is_true(after_a_rest, mleak):
 
 
 def test_growth_that_could_not_wake_the_shim_is_not_called_clean(after_a_rest):
-    report, _ = after_a_rest("room silent", 80 * MIB)
+    report, _ = after_a_rest("room silent", 40 * MIB)
     assert report["verdict"] != "clean", report["floors"]
 
 

@@ -60,7 +60,7 @@ def evaluate(size):
 
 
 def leave_room_in_pools():
-    loaded = [Link() for _ in range(100 * MIB // OBJECT)]
+    loaded = [Link() for _ in range(48 * MIB // OBJECT)]
     return loaded[::10]
 
 

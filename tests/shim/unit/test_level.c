@@ -1,7 +1,7 @@
 #include "shim/gauges/level.h"
 #include "tests/shim/unit/fixture.h"
 
-enum { BAND = 100, BASE = 50000, SWING = 1000, MANY = 2000 };
+enum { BAND = 100, BASE = 50000, SWING = 1000, MANY = 10 * LEVEL_READINGS };
 
 static int64_t somewhere_in_a_step(void)
 {
@@ -11,8 +11,9 @@ static int64_t somewhere_in_a_step(void)
 static struct level settled(void)
 {
     struct level level = {0};
-    for (int i = 0; i < LEVEL_READINGS; i++)
-        assert_int_equal(level_add(&level, somewhere_in_a_step(), BAND), TREND_UNKNOWN);
+    for (int i = 1; i <= 2 * LEVEL_READINGS; i++)
+        assert_int_equal(level_add(&level, somewhere_in_a_step(), BAND),
+                         i < 2 * LEVEL_READINGS ? TREND_UNKNOWN : TREND_LEVEL);
     return level;
 }
 
@@ -54,8 +55,17 @@ TEST(a_fall_makes_a_new_level_so_that_it_hides_no_later_rise)
 {
     struct level level = settled();
     assert_int_equal(trend_of(&level, LEVEL_READINGS, -10L * SWING), TREND_FALLEN);
+    assert_int_equal(trend_of(&level, LEVEL_READINGS, -10L * SWING), TREND_UNKNOWN);
     assert_int_equal(trend_of(&level, MANY, -10L * SWING), TREND_LEVEL);
     assert_int_equal(trend_of(&level, LEVEL_READINGS, -8L * SWING), TREND_RISEN);
+}
+
+TEST(a_load_among_the_first_readings_does_not_widen_the_margin)
+{
+    struct level level = {0};
+    trend_of(&level, 2, 100L * SWING);
+    trend_of(&level, 2 * LEVEL_READINGS - 2, 0);
+    assert_in_range(level_margin(&level, BAND), 2 * BAND, SWING + 2 * BAND);
 }
 
 int main(void)
@@ -65,6 +75,7 @@ int main(void)
         cmocka_unit_test(a_peak_shows_at_once_and_leaves_the_level_as_it_was),
         cmocka_unit_test(a_rise_by_the_margin_shows_even_after_the_largest_fall_that_does_not),
         cmocka_unit_test(a_fall_makes_a_new_level_so_that_it_hides_no_later_rise),
+        cmocka_unit_test(a_load_among_the_first_readings_does_not_widen_the_margin),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
