@@ -21,7 +21,7 @@ from reports_support import BLOCK, STEPS, compile_job, tool
 SOURCE = PROGRAMS / "waiting_job.c"
 MACHINE_AT, STARTED_AT, HOST_AT = 32, 48, 72
 REQUEST = b"GET /metrics HTTP/1.1\r\nHost: localhost\r\n\r\n"
-# Three workers leak, and one of them ends.
+# Three workers leak, and one of them is killed. Exiting soon enough would count as letting go.
 FORKING_JOB = """\
 import ctypes, os, signal, sys
 
@@ -34,7 +34,7 @@ for worker in range(3):
             kept.append(bytes(256 << 10))
             step()
         os.write(tell, b".")
-        sys.exit() if worker == 2 else signal.pause()
+        os.kill(os.getpid(), signal.SIGKILL) if worker == 2 else signal.pause()
     os.read(done, 1)
 os.wait()
 print(flush=True)
