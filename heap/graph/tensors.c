@@ -9,13 +9,22 @@ static const struct tensor_class classes[] = {
     {"torch::autograd::AccumulateGrad", .owns_no_more = true},
     {"torch::autograd::*", .is_autograd_node = true}};
 
+/* The pattern has at most one star. GLib would compile it anew for every block. */
+static bool fits(const char *pattern, const char *name)
+{
+    size_t head = strcspn(pattern, "*");
+    if (strncmp(pattern, name, head) != 0)
+        return false;
+    return pattern[head] ? g_str_has_suffix(name + head, pattern + head + 1) : !name[head];
+}
+
 const struct tensor_class *tensor_class_of(struct job *job, uintptr_t block)
 {
     const char *name = native_class_of(job->names, memory_word(job->memory, block));
     if (!name || (!strstr(name, "c10::") && !strstr(name, "torch::autograd::")))
         return NULL;
     for (size_t row = 0; row < G_N_ELEMENTS(classes); row++)
-        if (g_pattern_match_simple(classes[row].name, name))
+        if (fits(classes[row].name, name))
             return &classes[row];
     return NULL;
 }
@@ -35,7 +44,7 @@ bool is_shared_by_all_arrays(struct job *job, uintptr_t block)
                                          "stream_executor::*Stream"};
     const char *name = native_class_of(job->names, memory_word(job->memory, block));
     for (size_t row = 0; name && row < G_N_ELEMENTS(shared); row++)
-        if (g_pattern_match_simple(shared[row], name))
+        if (fits(shared[row], name))
             return true;
     return false;
 }
@@ -53,8 +62,7 @@ bool is_optimizers_way_to_parameters(struct job *job, const struct cpython_refer
 {
     const struct cpython_type *key =
         reference->via == CPYTHON_VIA_KEY ? job_type_of(job, reference->target) : NULL;
-    return key ? g_pattern_match_simple(PARAMETER_TYPES, key->name)
-               : is_attribute_named(job, reference, "param_groups");
+    return key ? fits(PARAMETER_TYPES, key->name) : is_attribute_named(job, reference, "param_groups");
 }
 
 struct optimizer_search {
