@@ -36,6 +36,8 @@ enum {
     CPYTHON_LOCAL_COUNT = 12, /* these two are in a free-threaded object's head */
     CPYTHON_SHARED_COUNT = 16,
     CPYTHON_THREAD_NEXT = 8,
+    CPYTHON_THREAD_INTERPRETER = 16,
+    CPYTHON_THREAD_DICT_TO_IDENT = 24,
     CPYTHON_OWNED_BY_FRAME_OBJECT = 2,
 };
 

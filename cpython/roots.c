@@ -24,6 +24,11 @@ uintptr_t cpython_next_thread(const struct cpython *python, uintptr_t state)
     return follow(python, state, CPYTHON_THREAD_NEXT);
 }
 
+uintptr_t cpython_thread_ident(const struct cpython *python, uintptr_t state)
+{
+    return follow(python, state, cpython_object_layout(python)->thread_dict + CPYTHON_THREAD_DICT_TO_IDENT);
+}
+
 uintptr_t cpython_thread_dict(const struct cpython *python, uintptr_t state)
 {
     return dict_at(python, state, cpython_object_layout(python)->thread_dict);
@@ -32,6 +37,25 @@ uintptr_t cpython_thread_dict(const struct cpython *python, uintptr_t state)
 uintptr_t cpython_modules(const struct cpython *python, uintptr_t interpreter)
 {
     return dict_at(python, interpreter, python->build->layout.interpreter.modules);
+}
+
+static bool is_interpreter(const struct cpython *python, uintptr_t address)
+{
+    return cpython_modules(python, address) &&
+           follow(python, cpython_first_thread(python, address), CPYTHON_THREAD_INTERPRETER) == address;
+}
+
+/* Its place differs between builds, but it follows the pointer to the newest interpreter. */
+uintptr_t cpython_main_interpreter(const struct cpython *python, uintptr_t runtime)
+{
+    enum { FURTHEST = 4096 };
+    for (size_t offset = CPYTHON_WORD; offset < FURTHEST; offset += CPYTHON_WORD) {
+        uintptr_t newest = follow(python, runtime, offset),
+                  next = follow(python, runtime, offset + CPYTHON_WORD);
+        if (is_interpreter(python, newest))
+            return is_interpreter(python, next) ? next : newest;
+    }
+    return 0;
 }
 
 uintptr_t cpython_frame_globals(const struct cpython *python, uintptr_t frame)

@@ -52,7 +52,10 @@ static void read_segments(struct memory *memory, const Elf64_Phdr *segments, siz
             relro = loaded_range(image, &segments[i]);
         else if (segments[i].p_type == PT_NOTE)
             read_build_id(memory, &segments[i], image);
+        else if (segments[i].p_type == PT_DYNAMIC)
+            image->dynamic = loaded_range(image, &segments[i]).start;
     }
+    image->relro = relro;
     for (size_t i = 0; i < count; i++) {
         struct range range = loaded_range(image, &segments[i]);
         if (segments[i].p_type != PT_LOAD || range.start < image->start)
@@ -93,6 +96,7 @@ static bool read_image(struct memory *memory, const struct region *first, struct
                                 .end = first->end,
                                 .bias = first->start - (segments[i].p_vaddr - segments[i].p_offset),
                                 .path = first->path,
+                                .root = memory_root(memory),
                                 .data = g_array_new(false, false, sizeof(struct range))};
         read_segments(memory, segments, header.e_phnum, image);
         return true;

@@ -9,7 +9,10 @@ struct image {
     uintptr_t start, end;
     uintptr_t bias; /* added to the addresses in its file */
     const char *path;
-    GArray *data; /* ranges that stay writable after relocation */
+    const char *root;   /* under which that path is to be found here */
+    uintptr_t dynamic;  /* its dynamic section, or 0 */
+    struct range relro; /* what the loader relocates and then protects */
+    GArray *data;       /* ranges that stay writable after relocation */
     unsigned char build_id[64];
     size_t build_id_size;
 };

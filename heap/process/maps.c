@@ -55,6 +55,19 @@ GArray *maps_parse(const char *text, GStringChunk *paths)
     return regions;
 }
 
+/* Reading a device's memory can change its state, or block. */
+static bool is_device(const char *path)
+{
+    return (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/")) ||
+           g_str_has_prefix(path, "/sys/") || g_str_has_prefix(path, "anon_inode:") ||
+           g_str_has_prefix(path, "[vvar");
+}
+
+bool region_may_be_read(const struct region *region)
+{
+    return region->readable && !region->shared && !(*region->path && is_device(region->path));
+}
+
 bool region_is_anonymous(const struct region *region)
 {
     return region->readable && region->writable && !region->shared &&

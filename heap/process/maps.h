@@ -10,6 +10,9 @@ enum { SMALLEST_PAGE = 4096 };
 /* Returns regions, as ranges. Leaves out lines that make no sense, or that overlap an earlier one. */
 GArray *maps_parse(const char *text, GStringChunk *paths);
 
+/* False for shared mappings and devices. */
+bool region_may_be_read(const struct region *region);
+
 /* Whether it is of the kind that allocators get from the kernel. */
 bool region_is_anonymous(const struct region *region);
 

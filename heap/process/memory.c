@@ -19,6 +19,8 @@ enum {
 
 struct memory {
     int fd, page_map;
+    struct page_copy *copy; /* or NULL */
+    const char *root;
     GArray *regions;
     GStringChunk *paths;
     uint64_t deadline_ns;
@@ -35,6 +37,7 @@ struct memory *memory_open(int fd, const char *maps)
     struct memory *memory = g_new0(struct memory, 1);
     memory->fd = fd;
     memory->page_map = -1;
+    memory->root = "";
     memory->deadline_ns = UINT64_MAX;
     memory->paths = g_string_chunk_new(4096);
     memory->regions = maps_parse(maps, memory->paths);
@@ -55,6 +58,21 @@ void memory_close(struct memory *memory)
 void memory_set_page_map(struct memory *memory, int fd)
 {
     memory->page_map = fd;
+}
+
+void memory_set_copy(struct memory *memory, struct page_copy *copy)
+{
+    memory->copy = copy;
+}
+
+void memory_set_root(struct memory *memory, const char *root)
+{
+    memory->root = g_string_chunk_insert(memory->paths, root);
+}
+
+const char *memory_root(const struct memory *memory)
+{
+    return memory->root;
 }
 
 void memory_set_deadline(struct memory *memory, uint64_t processor_ns)
@@ -88,27 +106,19 @@ const struct region *memory_region_at(const struct memory *memory, uintptr_t add
     return ranges_at(memory->regions, address);
 }
 
-/* Reading a device's memory can change its state, or block. */
-static bool is_device(const char *path)
-{
-    return (g_str_has_prefix(path, "/dev/") && !g_str_has_prefix(path, "/dev/shm/")) ||
-           g_str_has_prefix(path, "/sys/") || g_str_has_prefix(path, "anon_inode:") ||
-           g_str_has_prefix(path, "[vvar");
-}
-
 /* How many bytes may be read from here to the end of the region. */
 static size_t readable_from(const struct memory *memory, uintptr_t address)
 {
     const struct region *region = memory_region_at(memory, address);
-    bool allowed =
-        region && region->readable && !region->shared && !(*region->path && is_device(region->path));
-    return allowed ? region->end - address : 0;
+    return region && region_may_be_read(region) ? region->end - address : 0;
 }
 
 static size_t fetch(struct memory *memory, uintptr_t address, void *into, size_t size)
 {
     if (!size || !may_read(memory, size / PAGE * READS_PER_PAGE))
         return 0;
+    if (memory->copy)
+        return page_copy_read(memory->copy, address, into, size);
     ssize_t got = TEMP_FAILURE_RETRY(pread(memory->fd, into, size, (off_t)address));
     return got > 0 ? (size_t)got : 0;
 }
@@ -171,7 +181,8 @@ static bool is_written(uint64_t entry)
            (entry >> PAGEMAP_PRESENT & 1 && !(entry >> PAGEMAP_FILE_OR_SHARED & 1));
 }
 
-uintptr_t memory_next_written(struct memory *memory, uintptr_t address, uintptr_t end)
+/* The first address whose page is as wanted, or where the page map ends. */
+static uintptr_t seek_page(struct memory *memory, uintptr_t address, uintptr_t end, bool written)
 {
     uint64_t entries[PAGES_PER_LOOKUP];
     size_t page = (size_t)getpagesize();
@@ -182,10 +193,21 @@ uintptr_t memory_next_written(struct memory *memory, uintptr_t address, uintptr_
         if (got < (ssize_t)sizeof *entries)
             break;
         for (size_t i = 0; i < (size_t)got / sizeof *entries; i++, address = (address / page + 1) * page)
-            if (is_written(entries[i]))
+            if (is_written(entries[i]) == written)
                 return MIN(address, end);
     }
     return MIN(address, end);
+}
+
+uintptr_t memory_next_written(struct memory *memory, uintptr_t address, uintptr_t end)
+{
+    return seek_page(memory, address, end, true);
+}
+
+struct range memory_next_written_range(struct memory *memory, uintptr_t address, uintptr_t end)
+{
+    uintptr_t first = seek_page(memory, address, end, true), last = seek_page(memory, first, end, false);
+    return (struct range){first, last > first ? last : end}; /* the second if there is no page map */
 }
 
 uintptr_t memory_word(struct memory *memory, uintptr_t address)

@@ -2,6 +2,9 @@
 #ifndef MLEAK_HEAP_PROCESS_MEMORY_H
 #define MLEAK_HEAP_PROCESS_MEMORY_H
 
+#include "heap/process/page_copy.h"
+#include "heap/process/ranges.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +26,13 @@ void memory_close(struct memory *memory);
 /* `fd` is open on /proc/PID/pagemap. Without it, every page counts as written. */
 void memory_set_page_map(struct memory *memory, int fd);
 
+/* From now on, reads go through the copy, which it borrows. */
+void memory_set_copy(struct memory *memory, struct page_copy *copy);
+
+/* The folder that the process has for its "/", such as /proc/PID/root. It starts as "". */
+void memory_set_root(struct memory *memory, const char *root);
+const char *memory_root(const struct memory *memory);
+
 /* Soon after this process has used that much processor time, all reads fail. That ends every loop whose
  * length the other process gives. A later call may allow more. */
 void memory_set_deadline(struct memory *memory, uint64_t processor_ns);
@@ -42,6 +52,10 @@ bool memory_read(struct memory *memory, uintptr_t address, void *into, size_t si
 /* The first address from here on whose page the process may have written, or `end`. The other pages are as in
  * their file, or zero, and reading one would make it resident in the process. */
 uintptr_t memory_next_written(struct memory *memory, uintptr_t address, uintptr_t end);
+
+/* The written pages from here on that follow one another, as a range that ends by `end`. It is empty if there
+ * are no more. */
+struct range memory_next_written_range(struct memory *memory, uintptr_t address, uintptr_t end);
 
 /* 0 if it cannot be read. */
 uintptr_t memory_word(struct memory *memory, uintptr_t address);

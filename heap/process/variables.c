@@ -71,11 +71,12 @@ struct variables *variables_open(const struct image *image)
     struct variables *variables = g_new0(struct variables, 1);
     variables->symbols = g_array_new(false, false, sizeof(struct symbol));
     g_array_set_clear_func(variables->symbols, clear_symbol);
-    if (!g_file_test(image->path, G_FILE_TEST_IS_REGULAR))
+    g_autofree char *path = g_strconcat(image->root, image->path, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return variables;
     g_unsetenv("DEBUGINFOD_URLS"); /* or libdw would ask servers for debugging information */
     variables->session = dwfl_begin(&callbacks);
-    variables->module = dwfl_report_elf(variables->session, image->path, image->path, -1, image->bias, true);
+    variables->module = dwfl_report_elf(variables->session, image->path, path, -1, image->bias, true);
     dwfl_report_end(variables->session, NULL, NULL);
     if (variables->module && is_the_one_loaded(variables->module, image))
         list_symbols(variables, image);

@@ -182,6 +182,8 @@ static void check_the_rest(void)
 {
     AT(CPYTHON_THREAD_NEXT, PyThreadState, next);
     AT(layout->thread_dict, PyThreadState, dict);
+    AT(CPYTHON_THREAD_INTERPRETER, PyThreadState, interp);
+    AT(layout->thread_dict + CPYTHON_THREAD_DICT_TO_IDENT, PyThreadState, thread_id);
     IN_ROW("cell", 0, PyCellObject, ob_ref);
     IN_ROW("traceback", 0, PyTracebackObject, tb_next);
     IN_ROW("builtin_function_or_method", 0, PyCFunctionObject, m_self);
