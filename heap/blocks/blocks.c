@@ -53,6 +53,7 @@ struct blocks *blocks_open(struct memory *memory, const struct allocator_hints *
     *subject = (struct subject){.memory = memory,
                                 .anonymous = anonymous,
                                 .images = images_find(memory),
+                                .examples_are_guesses = hints->examples_are_guesses,
                                 .cache_mark = hints->cache_mark};
     subject->malloc = ranges_at(subject->images, hints->code);
     subject->examples = sorted_examples(subject, hints);
@@ -78,6 +79,17 @@ void blocks_close(struct blocks *blocks)
 bool blocks_know_malloc(const struct blocks *blocks)
 {
     return blocks->heap;
+}
+
+bool blocks_are_torn(const struct blocks *blocks)
+{
+    return blocks->heap && blocks->reader->is_torn && blocks->reader->is_torn(blocks->heap);
+}
+
+void blocks_list_holes(const struct blocks *blocks, GArray *ranges)
+{
+    if (blocks->heap && blocks->reader->list_holes)
+        blocks->reader->list_holes(blocks->heap, ranges);
 }
 
 bool blocks_find(struct blocks *blocks, uintptr_t address, struct block *block)

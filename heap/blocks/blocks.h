@@ -14,7 +14,8 @@ struct allocator_hints {
     uintptr_t cache_mark;      /* the word with which glibc marks a chunk in a thread's cache, or 0 */
     const uintptr_t *examples; /* some blocks that malloc has handed out, and that are still in use */
     size_t example_count;
-    unsigned python_version; /* 312 for 3.12; 0 if it has no pymalloc pools */
+    bool examples_are_guesses; /* so most may be something else. Not for glibc, which needs none */
+    unsigned python_version;   /* 312 for 3.12; 0 if it has no pymalloc pools */
 };
 
 struct block {
@@ -30,6 +31,12 @@ void blocks_close(struct blocks *blocks);
 
 /* False if malloc's blocks cannot be found, and so only Python's pools are known. */
 bool blocks_know_malloc(const struct blocks *blocks);
+
+/* Whether some of malloc's headers made no sense, as when a thread is stopped while it writes them. */
+bool blocks_are_torn(const struct blocks *blocks);
+
+/* Appends the large stretches that malloc is known to have free, as ranges. */
+void blocks_list_holes(const struct blocks *blocks, GArray *ranges);
 
 /* Finds the block around any word. Returns false for one that is free, as far as its allocator shows that. */
 bool blocks_find(struct blocks *blocks, uintptr_t address, struct block *block);

@@ -32,6 +32,24 @@ static bool visit(void *self, struct visitor visitor)
     return mapped_chunks_visit(glibc->mapped, visitor);
 }
 
+static bool is_torn(void *self)
+{
+    struct glibc *glibc = self;
+    for (guint i = 0; i < glibc->heaps->len; i++)
+        if (g_array_index(glibc->heaps, struct glibc_heap, i).is_torn)
+            return true;
+    return false;
+}
+
+static void list_holes(void *self, GArray *ranges)
+{
+    struct glibc *glibc = self;
+    for (guint i = 0; i < glibc->heaps->len; i++) {
+        const GArray *holes = g_array_index(glibc->heaps, struct glibc_heap, i).holes;
+        g_array_append_vals(ranges, holes->data, holes->len);
+    }
+}
+
 static bool stop(G_GNUC_UNUSED struct block block, G_GNUC_UNUSED void *context)
 {
     return false;
@@ -49,4 +67,4 @@ static void *open_glibc(const struct subject *subject)
     return is_empty ? NULL : glibc;
 }
 
-const struct malloc_reader glibc_reader = {open_glibc, close_glibc, find, visit};
+const struct malloc_reader glibc_reader = {open_glibc, close_glibc, find, visit, is_torn, list_holes};

@@ -66,9 +66,12 @@ static uintptr_t walk_from(struct glibc_heap *heap, const struct subject *subjec
             break;
         if (field & PREV_INUSE)
             note_in_use(heap, chunk, size, found);
+        else if (size >= LARGE_CHUNK)
+            g_array_append_vals(heap->holes, &(struct range){chunk + CHUNK_HEADER, next}, 1);
         chunk = next;
         size = next_size;
     }
+    heap->is_torn |= heap->end - chunk > size + 2 * SMALLEST_CHUNK; /* beyond the room for fenceposts */
     uintptr_t resume = example_after(heap, subject, chunk + CHUNK_HEADER);
     if (size >= SMALLEST_CHUNK && chunk + size + CHUNK_HEADER > heap->end) {
         if (!heap->top || resume == heap->end)
@@ -88,6 +91,7 @@ void glibc_heap_walk(struct glibc_heap *heap, const struct subject *subject, str
     heap->starts = g_try_malloc0(bitmap_bytes(bits));
     heap->in_use = g_try_malloc0(bitmap_bytes(bits / 2));
     heap->large = g_array_new(false, false, sizeof(struct range));
+    heap->holes = g_array_new(false, false, sizeof(struct range));
     if (!heap->starts || !heap->in_use)
         heap->end = heap->start;
     for (uintptr_t chunk = heap->start; chunk < heap->end;)
@@ -99,8 +103,8 @@ void glibc_heap_clear(void *item)
     struct glibc_heap *heap = item;
     g_free(heap->starts);
     g_free(heap->in_use);
-    if (heap->large)
-        g_array_unref(heap->large);
+    g_clear_pointer(&heap->large, g_array_unref);
+    g_clear_pointer(&heap->holes, g_array_unref);
 }
 
 bool glibc_heap_find(const struct glibc_heap *heap, uintptr_t address, struct block *block)

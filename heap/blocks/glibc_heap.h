@@ -16,9 +16,11 @@ struct glibc_heap {
     uintptr_t start, end; /* from its first header */
     uintptr_t arena;      /* 0 for the main one */
     uintptr_t top;        /* the header of the chunk that reaches the end, or 0 */
+    bool is_torn;         /* the headers broke off before its end */
     uint64_t *starts;     /* a bit for each 16 bytes: whether a block starts there */
     uint64_t *in_use;     /* a bit for each 32 bytes, in which at most one does */
     GArray *large;        /* ranges: the blocks in use whose ends are too far apart to seek in `starts` */
+    GArray *holes;        /* ranges: the insides of large free chunks */
 };
 
 /* Whether a header here, and the one that it leads to, make sense. */

@@ -205,4 +205,4 @@ static void *open_jemalloc(const struct subject *subject)
     return g_steal_pointer(&jemalloc);
 }
 
-const struct malloc_reader jemalloc_reader = {open_jemalloc, close_jemalloc, find, visit};
+const struct malloc_reader jemalloc_reader = {open_jemalloc, close_jemalloc, find, visit, NULL, NULL};

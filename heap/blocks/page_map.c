@@ -1,7 +1,13 @@
 #include "heap/blocks/page_map.h"
 
 enum { ADDRESS_BITS = 48, FEWEST_PAGE_BITS = 12, MOST_PAGE_BITS = 18 };
-enum { MOST_EXAMPLES = 64, MOST_GUIDES = 4, MOST_CANDIDATES = 1024 };
+enum {
+    MOST_EXAMPLES = 64,
+    MOST_GUIDES = 4,
+    MOST_GUESSED_GUIDES = 32,
+    MOST_CANDIDATES = 1024,
+    FEWEST_CONFIRMED = 2
+};
 
 /* Enough for a terabyte in use. */
 #define MOST_ENTRIES_VISITED ((size_t)1 << 28)
@@ -45,6 +51,20 @@ static bool has_right_entry(uintptr_t example, void *context)
     return search->check(search->map, page_map_entry(search->map, example), example);
 }
 
+/* The check is too strict for several guesses to pass it by chance. Only those that do are kept. */
+static bool confirms_guesses(struct search *search)
+{
+    GArray *examples = search->map->subject->examples;
+    g_autoptr(GArray) right = g_array_new(false, false, sizeof(struct range));
+    for (guint i = 0; i < examples->len; i++)
+        if (has_right_entry(example_at(search->map->subject, i), search))
+            g_array_append_val(right, g_array_index(examples, struct range, i));
+    if (right->len < FEWEST_CONFIRMED)
+        return false;
+    g_array_append_vals(g_array_set_size(examples, 0), right->data, right->len);
+    return true;
+}
+
 /* Supposes that this word is the root's pointer to the guide's leaf. */
 static bool try_leaf(uintptr_t address, uintptr_t leaf, void *context)
 {
@@ -61,7 +81,9 @@ static bool try_leaf(uintptr_t address, uintptr_t leaf, void *context)
             !search->check(map, entry_in(map, leaf, search->guide), search->guide))
             continue;
         search->candidates_left--;
-        search->found = share_of_examples(map->subject, has_right_entry, search) > 0.5;
+        search->found = map->subject->examples_are_guesses
+                            ? confirms_guesses(search)
+                            : share_of_examples(map->subject, has_right_entry, search) > 0.5;
     }
     return !search->found;
 }
@@ -71,7 +93,8 @@ bool page_map_locate(struct page_map *map, const struct subject *subject, page_e
     *map = (struct page_map){.subject = subject};
     struct search search = {.map = map, .check = check, .candidates_left = MOST_CANDIDATES};
     /* In a job that is running, an example may have been freed since. */
-    size_t all = subject->examples->len, guides = subject->malloc ? MIN(all, MOST_GUIDES) : 0;
+    size_t most = subject->examples_are_guesses ? MOST_GUESSED_GUIDES : MOST_GUIDES;
+    size_t all = subject->examples->len, guides = subject->malloc ? MIN(all, most) : 0;
     for (size_t i = 0; i < guides && !search.found; i++) {
         search.guide = example_at(subject, (guint)(i * all / guides));
         image_visit_words(subject->memory, subject->malloc, try_leaf, &search);

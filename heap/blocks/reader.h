@@ -14,6 +14,7 @@ struct subject {
     GArray *images;             /* ranges */
     const struct image *malloc; /* the image with malloc, or NULL */
     GArray *examples;           /* ranges of one byte */
+    bool examples_are_guesses;
     uintptr_t cache_mark;
     struct pools *pools; /* or NULL */
 };
@@ -29,6 +30,9 @@ struct malloc_reader {
     void (*close)(void *heap);
     bool (*find)(void *heap, uintptr_t address, struct block *block);
     bool (*visit)(void *heap, struct visitor visitor);
+    /* These two may be NULL. */
+    bool (*is_torn)(void *heap);
+    void (*list_holes)(void *heap, GArray *ranges);
 };
 
 extern const struct malloc_reader glibc_reader, jemalloc_reader, tcmalloc_reader;

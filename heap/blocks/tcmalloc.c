@@ -169,4 +169,4 @@ static void close_tcmalloc(void *self)
     g_free(tcmalloc);
 }
 
-const struct malloc_reader tcmalloc_reader = {open_tcmalloc, close_tcmalloc, find, visit};
+const struct malloc_reader tcmalloc_reader = {open_tcmalloc, close_tcmalloc, find, visit, NULL, NULL};

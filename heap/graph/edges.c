@@ -58,7 +58,8 @@ static bool aim(struct edge *edge, uintptr_t target, enum node_kind kind, enum e
 static bool aim_at_object(struct job *job, struct edge *edge, uintptr_t object, enum evidence evidence)
 {
     const struct cpython_type *type = job_type_of(job, object);
-    return type && (!type->refers_to_nothing || job_seed(job, HANDLE_ADDRESS, object)) &&
+    return type &&
+           (!type->refers_to_nothing || job->counts_every_block || job_seed(job, HANDLE_ADDRESS, object)) &&
            aim(edge, object, NODE_OBJECT, evidence);
 }
 
@@ -98,17 +99,27 @@ bool edge_from_word(struct job *job, uintptr_t word, struct edge *edge)
     return aim(edge, block.start, NODE_NATIVE, at_start ? EVIDENCE_POINTER : EVIDENCE_INTERIOR);
 }
 
+/* The block around an address, if it belongs in the graph though it is not read. */
+static bool find_leaf(struct job *job, uintptr_t address, struct block *block)
+{
+    const struct seed *seed = job_seed(job, HANDLE_ADDRESS, address);
+    if (seed)
+        *block = (struct block){seed->handle, seed->size};
+    return seed || (job->counts_every_block && blocks_find(job->blocks, address, block));
+}
+
 static bool edge_from_reference(struct job *job, const struct cpython_reference *reference, struct edge *edge)
 {
     uintptr_t target = reference->target;
     if (reference->via == CPYTHON_VIA_STORE || reference->via == CPYTHON_VIA_DATA) {
-        const struct seed *seed = job_seed(job, HANDLE_ADDRESS, target);
+        struct block block;
+        if (!find_leaf(job, target, &block))
+            return false;
         /* A store may be an object: that of a BytesIO is a bytes, and from 3.15 so is a bytearray's. */
         if (reference->via == CPYTHON_VIA_STORE)
-            return seed && aim(edge, seed->handle, NODE_STORE, EVIDENCE_REFERENCE);
+            return aim(edge, block.start, NODE_STORE, EVIDENCE_REFERENCE);
         /* A view's buffer is another object's, which the view refers to as well. */
-        return seed && !job_object_in(job, (struct block){seed->handle, seed->size}) &&
-               aim(edge, seed->handle, NODE_DATA, EVIDENCE_REFERENCE);
+        return !job_object_in(job, block) && aim(edge, block.start, NODE_DATA, EVIDENCE_REFERENCE);
     }
     if (reference->via != CPYTHON_VIA_FIELD || job_type_of(job, target))
         return aim_at_object(job, edge, target, EVIDENCE_REFERENCE);

@@ -75,32 +75,40 @@ static bool has_pytorch(struct job *job)
     return false;
 }
 
-struct job *job_open(const struct job_facts *facts)
+void job_take_seeds(struct job *job)
 {
-    uint64_t started_ns = time_ns(CLOCK_PROCESS_CPUTIME_ID);
-    sort_seeds(facts->seeds, (struct origin *)facts->origins->data);
-    struct job *job = g_new(struct job, 1);
-    *job = (struct job){.facts = *facts,
-                        .memory = facts->memory,
-                        .python = {{read_for_python, facts->memory}, &job->facts.python},
-                        .origins = (struct origin *)facts->origins->data,
-                        .seeds = (struct seed *)facts->seeds->data,
-                        .origin_count = facts->origins->len,
-                        .seed_count = facts->seeds->len,
-                        .types = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                        .recent_types = g_new0(struct recent_type, RECENT_TYPES),
-                        .started_ns = started_ns};
-    open_blocks(job);
-    job->names = native_names_open(job->memory);
-    bool may_have_tensors = has_pytorch(job);
+    sort_seeds(job->facts.seeds, job->origins);
+    job->seeds = (struct seed *)job->facts.seeds->data;
+    job->seed_count = job->facts.seeds->len;
+    job->address_seed_count = 0;
     for (size_t i = 0; i < job->origin_count; i++)
-        job->origins[i].is_tensors &= may_have_tensors;
+        job->origins[i].amount = job->origins[i].count = 0;
     for (size_t i = 0; i < job->seed_count; i++) {
         struct origin *origin = &job->origins[job->seeds[i].origin];
         origin->amount += seed_amount(job, &job->seeds[i]);
         origin->count += job->seeds[i].weight;
         job->address_seed_count += origin->kind == HANDLE_ADDRESS;
     }
+}
+
+struct job *job_open(const struct job_facts *facts)
+{
+    uint64_t started_ns = time_ns(CLOCK_PROCESS_CPUTIME_ID);
+    struct job *job = g_new(struct job, 1);
+    *job = (struct job){.facts = *facts,
+                        .memory = facts->memory,
+                        .python = {{read_for_python, facts->memory}, &job->facts.python},
+                        .origins = (struct origin *)facts->origins->data,
+                        .origin_count = facts->origins->len,
+                        .types = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                        .recent_types = g_new0(struct recent_type, RECENT_TYPES),
+                        .started_ns = started_ns};
+    job_take_seeds(job);
+    open_blocks(job);
+    job->names = native_names_open(job->memory);
+    bool may_have_tensors = has_pytorch(job);
+    for (size_t i = 0; i < job->origin_count; i++)
+        job->origins[i].is_tensors &= may_have_tensors;
     return job;
 }
 

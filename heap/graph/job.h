@@ -42,6 +42,7 @@ struct job_facts {
     bool objects_are_in_blocks;      /* and not in pools that cannot be listed */
     uintptr_t python_code, own_code; /* an address in the interpreter, or 0, and one in whatever asks */
     uintptr_t stack_pointer;
+    const GArray *stack_pointers; /* of every thread, in place of that one; or NULL */
     GArray *origins, *seeds;
     uint64_t most_bytes, most_ns;
 };
@@ -59,11 +60,15 @@ struct job {
     struct recent_type *recent_types;
     uint64_t started_ns;
     bool malloc_is_too_large; /* its blocks could not be listed in time */
+    bool counts_every_block;  /* so graphs also have the leaves that hold no seed */
 };
 
 /* Borrows the facts, and sorts their seeds. */
 struct job *job_open(const struct job_facts *facts);
 void job_close(struct job *job);
+
+/* For a caller that has added to the facts' seeds, which it could not list before the job was open. */
+void job_take_seeds(struct job *job);
 
 /* The first of the seeds with this descriptor or thread, or around this address; or NULL. A block that
  * several origins have added to has a seed for each, one after another. */

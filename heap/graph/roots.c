@@ -182,6 +182,12 @@ static void add_stack(struct graph *graph, const struct region *region, GArray *
 void roots_of_stacks(struct graph *graph, GArray *stacks)
 {
     struct job *job = graph->job;
+    const GArray *pointers = job->facts.stack_pointers;
+    if (pointers && pointers->len) {
+        for (guint i = 0; i < pointers->len; i++)
+            add_root(graph, NODE_STACK, g_array_index(pointers, uintptr_t, i) / WORD * WORD, stacks);
+        return;
+    }
     size_t count;
     const struct region *regions = memory_regions(job->memory, &count);
     for (size_t i = 0; i < count; i++)

@@ -63,3 +63,11 @@ bool is_doubtful(const struct branches *branches, uint32_t container, const stru
            may_hide_another(branches, container, growth, keeper) ||
            memory_has_expired(branches->graph->job->memory);
 }
+
+bool is_second_keeper(const struct branches *branches, uint32_t container, const struct origin *growth)
+{
+    for (uint32_t at = container; at; at = branch_at(branches, at)->parent)
+        if (branch_node(branches, at)->evidence != EVIDENCE_REFERENCE)
+            return false;
+    return branch_at(branches, container)->amount >= growth->amount / 2;
+}

@@ -9,4 +9,7 @@
 bool is_doubtful(const struct branches *branches, uint32_t container, const struct origin *growth,
                  const struct heap_keeper *keeper);
 
+/* For a walk that went around the first keeper, with which any stale pointer would lead to its blocks. */
+bool is_second_keeper(const struct branches *branches, uint32_t container, const struct origin *growth);
+
 #endif

@@ -63,15 +63,6 @@ static void consider(struct search *search, const struct branches *branches, uin
     g_hash_table_insert(new_keepers, GUINT_TO_POINTER(branch_at(branches, named)->node), keeper);
 }
 
-/* With the first keeper out of the way, any stale pointer would lead to its blocks. */
-static bool is_second_keeper(const struct branches *branches, uint32_t container, const struct group *group)
-{
-    for (uint32_t at = container; at; at = branch_at(branches, at)->parent)
-        if (branch_node(branches, at)->evidence != EVIDENCE_REFERENCE)
-            return false;
-    return branch_at(branches, container)->amount >= MOST * group->growth.amount;
-}
-
 /* Returns whether it found any. */
 static bool add_keepers(struct search *search, struct graph *graph, bool are_first)
 {
@@ -83,7 +74,7 @@ static bool add_keepers(struct search *search, struct graph *graph, bool are_fir
         g_autoptr(GArray) containers = find_containers(&branches, &group->growth);
         for (guint at = 0; at < containers->len; at++) {
             uint32_t container = g_array_index(containers, uint32_t, at);
-            if (are_first || is_second_keeper(&branches, container, group))
+            if (are_first || is_second_keeper(&branches, container, &group->growth))
                 consider(search, &branches, container, group, new_keepers);
         }
         group->is_searched |= !graph->is_cut_short && !memory_has_expired(search->job->memory);
