@@ -15,7 +15,7 @@ LAYERS = {
     "capture": ["."],
     "cpython": ["."],
     "common": ["."],
-    "heap": ["process", "blocks", "graph", "keepers"],
+    "heap": ["process", "blocks", "graph", "keepers", "live"],
     "shim": [
         *["base", "writer", ("clock", "stack"), "sites", "tables", "gauges", ("search", "snapshot")],
         *["tracker", "process", ("hooks/cuda", "include/mleak"), "hooks", "."],
