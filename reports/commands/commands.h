@@ -17,6 +17,7 @@ enum status { STATUS_CLEAN, STATUS_LEAK, STATUS_BAD_INPUT, STATUS_INCONCLUSIVE }
     X(diff, "Show what grows in only one of two runs, and how their environments differ")            \
     X(watch, "Follow a running job: what grows fastest, and how long its memory will last")          \
     X(export, "Serve Prometheus metrics for all the running jobs in a folder")                       \
+    X(inspect, "Name what grows in a process that is already running, without the shim")             \
     X(pack, "Turn a run into one file that every command opens on any machine")                      \
     X(doctor, "Examine this machine's CUDA set-up, and what a Python or a library needs of it")
 

@@ -1,4 +1,6 @@
 /* A finding's keepers and allocating lines, and a refusal's keepers, in the JSON report. */
+#include "reports/render/json_keepers.h"
+
 #include "reports/render/json.h"
 #include "reports/render/keepers.h"
 
@@ -19,7 +21,7 @@ static json_t *path_step_json(const struct path_step *step)
     return object;
 }
 
-static json_t *keeper_json(const void *item)
+json_t *keeper_json(const void *item)
 {
     const struct keeper *keeper = item;
     const struct seen_keeper *seen = keeper->seen;
@@ -41,10 +43,10 @@ static json_t *keeper_json(const void *item)
     return object;
 }
 
-static json_t *no_keeper_json(const struct no_keeper *no_keeper)
+json_t *no_keeper_json(const struct no_keeper *no_keeper, char *explanation)
 {
     json_t *object = json_pack("{ssso}", "reason", no_keeper_name(no_keeper->reason), "explanation",
-                               taken_json(SENTENCE(put_no_keeper, no_keeper)));
+                               taken_json(explanation));
     json_t *types = no_keeper->types && *no_keeper->types ? json_array() : NULL;
     for (const char *const *type = no_keeper->types; types && *type; type++)
         json_array_append_new(types, text_json(*type));
@@ -68,7 +70,10 @@ static json_t *allocated_at_json(const struct finding *finding)
 void put_keeper_fields(json_t *object, const struct finding *finding)
 {
     put_field(object, "keepers", finding->keepers->len ? array_json(finding->keepers, keeper_json) : NULL);
-    put_field(object, "no_keeper", finding->no_keeper.reason ? no_keeper_json(&finding->no_keeper) : NULL);
+    put_field(object, "no_keeper",
+              finding->no_keeper.reason
+                  ? no_keeper_json(&finding->no_keeper, SENTENCE(put_no_keeper, &finding->no_keeper))
+                  : NULL);
     put_field(object, "allocated_at", is_of_blocks(finding) ? allocated_at_json(finding) : NULL);
 }
 
