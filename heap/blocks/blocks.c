@@ -109,3 +109,9 @@ void blocks_visit(struct blocks *blocks, bool (*visit)(struct block, void *), vo
     if ((!blocks->heap || blocks->reader->visit(blocks->heap, visitor)) && blocks->subject.pools)
         pools_visit(blocks->subject.pools, visitor);
 }
+
+void blocks_visit_malloc(struct blocks *blocks, bool (*visit)(struct block, void *), void *context)
+{
+    if (blocks->heap)
+        blocks->reader->visit(blocks->heap, (struct visitor){visit, context});
+}

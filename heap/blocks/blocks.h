@@ -44,4 +44,7 @@ bool blocks_find(struct blocks *blocks, uintptr_t address, struct block *block);
 /* Visits each block in use until `visit` returns false. */
 void blocks_visit(struct blocks *blocks, bool (*visit)(struct block, void *), void *context);
 
+/* The same without Python's pools. */
+void blocks_visit_malloc(struct blocks *blocks, bool (*visit)(struct block, void *), void *context);
+
 #endif

@@ -65,16 +65,6 @@ static void open_blocks(struct job *job)
     }
 }
 
-static bool has_pytorch(struct job *job)
-{
-    size_t count;
-    const struct region *regions = memory_regions(job->memory, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strstr(regions[i].path, "/libc10.so"))
-            return true;
-    return false;
-}
-
 void job_take_seeds(struct job *job)
 {
     sort_seeds(job->facts.seeds, job->origins);
@@ -106,7 +96,7 @@ struct job *job_open(const struct job_facts *facts)
     job_take_seeds(job);
     open_blocks(job);
     job->names = native_names_open(job->memory);
-    bool may_have_tensors = has_pytorch(job);
+    bool may_have_tensors = memory_maps_file(job->memory, "/libc10.so");
     for (size_t i = 0; i < job->origin_count; i++)
         job->origins[i].is_tensors &= may_have_tensors;
     return job;

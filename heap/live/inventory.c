@@ -2,6 +2,7 @@
 
 #include "capture/hash.h"
 #include "heap/blocks/bitmap.h"
+#include "heap/live/gpu_tensors.h"
 #include "heap/live/procfs.h"
 #include "heap/live/threads.h"
 
@@ -14,10 +15,6 @@ enum {
     MOST_EXAMPLES = 2
 };
 
-_Static_assert(MLEAK_HEAP < (int)LIVE_RESOURCES && MLEAK_MAPPING < (int)LIVE_RESOURCES &&
-                   MLEAK_FD < (int)LIVE_RESOURCES,
-               "they index struct amounts");
-
 GArray *live_origins(void)
 {
     GArray *origins = g_array_new(false, false, sizeof(struct origin));
@@ -26,7 +23,8 @@ GArray *live_origins(void)
         struct origin origin = {.kind = resource == MLEAK_FD       ? HANDLE_DESCRIPTOR
                                         : resource == MLEAK_THREAD ? HANDLE_THREAD
                                                                    : HANDLE_ADDRESS,
-                                .is_opaque = resource == MLEAK_MAPPING,
+                                .is_opaque = resource == MLEAK_MAPPING || resource == MLEAK_GPU,
+                                .is_tensors = resource == MLEAK_GPU,
                                 .is_counted = resource == MLEAK_FD || resource == MLEAK_THREAD,
                                 .is_growing = true};
         g_array_append_val(origins, origin);
@@ -97,7 +95,8 @@ static bool list_handle(const struct listing *listing, enum mleak_resource resou
 {
     struct inventory *inventory = listing->inventory;
     bool is_new = listing->earlier && !g_hash_table_contains(listing->earlier->labels, label);
-    g_hash_table_add(inventory->labels, label);
+    if (!g_hash_table_add(inventory->labels, label))
+        return false;
     seed.weight = 1;
     seed.origin = origin_for(resource, is_new);
     g_array_append_val(inventory->handles, seed);
@@ -140,6 +139,16 @@ static void list_mappings(const struct listing *listing, const struct memory *me
                         g_strdup_printf("mapping %zx %zx %s", region->start, region->end, region->path));
 }
 
+static void list_tensors(const struct listing *listing, struct job *job)
+{
+    g_autoptr(GArray) tensors = list_gpu_tensors(job);
+    for (guint i = 0; i < tensors->len; i++) {
+        struct block data = g_array_index(tensors, struct block, i);
+        list_handle(listing, MLEAK_GPU, (struct seed){data.start, .size = data.size},
+                    g_strdup_printf("tensor %zx %zx", data.start, data.size));
+    }
+}
+
 struct inventory *inventory_take(struct job *job, int pid, const GArray *threads,
                                  const struct inventory *earlier)
 {
@@ -153,6 +162,7 @@ struct inventory *inventory_take(struct job *job, int pid, const GArray *threads
     blocks_visit(job->blocks, list_block, &listing);
     list_descriptors(&listing, pid);
     list_mappings(&listing, job->memory);
+    list_tensors(&listing, job);
     for (guint i = 0; i < threads->len; i++) {
         const struct live_thread *thread = &g_array_index(threads, struct live_thread, i);
         list_handle(&listing, MLEAK_THREAD,

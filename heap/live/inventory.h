@@ -6,8 +6,8 @@
 #include "capture/codes.h"
 #include "heap/graph/job.h"
 
-/* Those before this one can be seen from outside: the heap, shared mappings, descriptors and threads. */
-enum { LIVE_RESOURCES = MLEAK_THREAD + 1 };
+/* From outside, mleak sees the heap, shared mappings, descriptors, threads and PyTorch's GPU tensors. */
+enum { LIVE_RESOURCES = MLEAK_GPU + 1 };
 
 /* Bytes of memory, or numbers of descriptors and threads. */
 struct amounts {

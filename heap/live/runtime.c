@@ -142,13 +142,8 @@ static void guess_blocks(struct job_facts *facts, GArray *images, GArray *guesse
 /* Importing a framework loads the driver's library, but only using a GPU maps its device. */
 static bool maps_a_gpu(const struct memory *memory)
 {
-    size_t count;
-    const struct region *regions = memory_regions(memory, &count);
-    for (size_t i = 0; i < count; i++)
-        if (g_str_has_prefix(regions[i].path, "/dev/nvidia") ||
-            g_str_has_prefix(regions[i].path, "/dev/kfd") || g_str_has_prefix(regions[i].path, "/dev/dxg"))
-            return true;
-    return false;
+    return memory_maps_file(memory, "/dev/nvidia") || memory_maps_file(memory, "/dev/kfd") ||
+           memory_maps_file(memory, "/dev/dxg");
 }
 
 struct runtime identify_runtime(struct job_facts *facts, GArray *examples)

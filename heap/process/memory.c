@@ -101,6 +101,14 @@ const struct region *memory_regions(const struct memory *memory, size_t *count)
     return (const struct region *)memory->regions->data;
 }
 
+bool memory_maps_file(const struct memory *memory, const char *part)
+{
+    for (guint i = 0; i < memory->regions->len; i++)
+        if (strstr(g_array_index(memory->regions, struct region, i).path, part))
+            return true;
+    return false;
+}
+
 const struct region *memory_region_at(const struct memory *memory, uintptr_t address)
 {
     return ranges_at(memory->regions, address);

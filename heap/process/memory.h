@@ -43,6 +43,9 @@ bool memory_has_expired(const struct memory *memory);
 /* In the order of their addresses. */
 const struct region *memory_regions(const struct memory *memory, size_t *count);
 
+/* Whether some region's path has this in it. */
+bool memory_maps_file(const struct memory *memory, const char *part);
+
 /* Or NULL. */
 const struct region *memory_region_at(const struct memory *memory, uintptr_t address);
 

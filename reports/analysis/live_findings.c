@@ -51,7 +51,7 @@ static unsigned blind_spots_of(const struct live_series *series)
             [BLIND_MALLOC] = !snapshot->knows_malloc && !snapshot->suspects.is_cut_short,
             [BLIND_PYTHON] = runtime->python_version && !runtime->reads_python,
             [BLIND_FREE_THREADED] = runtime->is_free_threaded,
-            [BLIND_GPU] = runtime->uses_gpu,
+            [BLIND_GPU] = runtime->uses_gpu || snapshot->total.of[MLEAK_GPU] > 0,
             [BLIND_TOO_LARGE] = snapshot->suspects.is_cut_short,
             [BLIND_PAUSE_ENDED] = snapshot->outlasted_pause,
             [BLIND_NO_ROOM] = snapshot->had_no_room,
@@ -175,7 +175,7 @@ static void report_unkept(const struct conclusion *conclusion, enum mleak_resour
     struct finding *finding = live->finding;
     double per_second = conclusion->series->unkept.of[resource];
     set_amounts(finding, per_second, per_second * conclusion->process->seconds, 0);
-    finding->no_keeper.reason = NO_KEEPER_UNREFERENCED;
+    finding->no_keeper.reason = finding->by_count ? NO_KEEPER_UNREFERENCED : NO_KEEPER_WEAK_EVIDENCE;
     if (resource == MLEAK_HEAP) {
         const char **types = arena_allocate(&inspection->arena, (why->types->len + 1) * sizeof *types);
         for (guint i = 0; i < why->types->len; i++)

@@ -207,10 +207,13 @@ static double explained(const struct live_series *series, int resource)
     return sum;
 }
 
-/* What vouches for a resource's growth. The heap's own total swings with the very temporaries in question. */
+/* What vouches for a resource's growth. A total swings with the very temporaries in question, so the heap has
+ * resident memory instead, and the others must have risen through every snapshot that can be taken. */
 static struct rise witness_for(const struct live_series *series, int resource)
 {
-    return resource == MLEAK_HEAP ? series->resident : total_rise(series, resource);
+    struct rise rise = resource == MLEAK_HEAP ? series->resident : total_rise(series, resource);
+    rise.is_steady &= resource == MLEAK_HEAP || series->snapshots->len == MOST_SNAPSHOTS;
+    return rise;
 }
 
 /* By more than other keepers account for. */

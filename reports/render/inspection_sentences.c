@@ -41,7 +41,8 @@ void put_blind_spot(GString *out, const struct inspected_process *process, enum 
         [BLIND_FREE_THREADED] = "Its Python is free-threaded, and keeps objects in an allocator that mleak "
                                 "cannot list. " USE_THE_SHIM " to see those.",
         [BLIND_GPU] =
-            "It uses a GPU, whose memory cannot be seen from outside. " USE_THE_SHIM " to see that.",
+            "It uses a GPU. Of that memory, only PyTorch's tensors can be seen from outside. " USE_THE_SHIM
+            " to see the rest.",
         [BLIND_TOO_LARGE] =
             "Its heap was too large to search to the end. " USE_THE_SHIM ", which looks while it is small.",
         [BLIND_PAUSE_ENDED] = "The pause ended before all was read, so the rest was read while it ran. Raise "

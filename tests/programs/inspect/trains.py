@@ -39,5 +39,16 @@ def load_in_workers():
         model(next(batches)).sum().backward()
 
 
-model(torch.rand(128, 64)).mean().backward()
-{"graph": sum_losses, "workers": load_in_workers}[KIND]()
+def predict_on_gpu():
+    predictions = []
+    for step in steps():
+        scratch = [torch.empty(1 << 20, dtype=torch.uint8, device="cuda") for _ in range(step % 3 + 1)]
+        if not FIXED:
+            predictions.append(scratch[0].new_empty(100_000))  # gpu
+
+
+if KIND == "gpu":
+    torch.empty(1, device="cuda")
+else:
+    model(torch.rand(128, 64)).mean().backward()
+{"graph": sum_losses, "workers": load_in_workers, "gpu": predict_on_gpu}[KIND]()

@@ -146,3 +146,15 @@ def test_pytorch(mleak, python_of, kind, name, cause):
     assert (finding["pids"] == [job.pid]) == (kind == "graph")
     mleak.close()
     assert inspect(mleak, start(mleak, *command, "fixed").pid)["findings"] == []
+
+
+@pytest.mark.large
+def test_pytorchs_tensors_on_the_test_driver(gpu, python_of, stand_ins):
+    command = python_of("gpu"), FOLDER / "trains.py", "gpu"
+    report = inspect(gpu, start(gpu, *command, LD_PRELOAD=stand_ins).pid)
+    (finding,) = report["findings"]
+    assert (finding["resource"], keepers_in(report)) == ("gpu", [["predictions"]])
+    assert finding["bytes"] == finding["count"] * 100_000
+    gpu.close()
+    report = inspect(gpu, start(gpu, *command, "fixed", LD_PRELOAD=stand_ins).pid)
+    assert (report["verdict"], not_seen(report)) == ("inconclusive", ["gpu"])
