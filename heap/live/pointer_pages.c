@@ -7,7 +7,7 @@
 enum {
     PAGE = SMALLEST_PAGE,
     PROBED_FROM = 12 << 10, /* a smaller block is as quick to copy */
-    BYTES_PER_PROBE = 32 << 10,
+    BYTES_PER_PROBE = 64 << 10,
     MOST_PROBES = 16,
     PROBE_WORDS = 32,
     HEAD = 512, /* of a block: it may be an object, with its numbers behind it */

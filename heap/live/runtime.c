@@ -55,9 +55,7 @@ static void identify_python(struct job_facts *facts, GArray *images, struct runt
     bool is_shifted = version < 313 && image_export(memory, image, "_Py_ForgetReference");
     if (is_shifted || !cpython_layout_for(version, &python.memory, state, &facts->python.layout))
         return;
-    runtime->is_free_threaded = facts->python.layout.longer_head;
-    facts->objects_are_in_blocks = !runtime->is_free_threaded;
-    facts->allocator.python_version = runtime->is_free_threaded ? 0 : version;
+    facts->allocator.python_version = facts->python.layout.longer_head ? 0 : version;
     if (version >= CPYTHON_FIRST_WITH_KEEPERS)
         facts->interpreter = cpython_main_interpreter(&python, state);
     runtime->reads_python = facts->interpreter;

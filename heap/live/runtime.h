@@ -6,8 +6,7 @@
 
 struct runtime {
     unsigned python_version; /* 312 for 3.12, or 0 */
-    bool is_free_threaded;
-    bool reads_python; /* false if it has none, or one whose objects cannot be read */
+    bool reads_python;       /* false if it has none, or one whose objects cannot be read */
     enum malloc_kind malloc;
     bool has_libc; /* glibc, as a shared library */
     bool has_shim, uses_gpu;

@@ -119,7 +119,7 @@ static void weigh(struct search *search, struct branches *branches, guint first,
     share_out(branches, keepers); /* for what views do not show */
     if (search->first_owners)
         return;
-    search->first_owners = g_new(int, search->job->seed_count + 1);
+    search->first_owners = g_new0(int, search->job->seed_count + 1);
     for (size_t i = 0; i < search->job->seed_count; i++)
         search->first_owners[i] = owners[graph->seed_nodes[i]];
 }

@@ -1,6 +1,7 @@
 #include "heap/live/target.h"
 
 #include "common/system.h"
+#include "cpython/roots.h"
 #include "heap/live/pointer_pages.h"
 #include "heap/live/procfs.h"
 #include "heap/live/sleepers.h"
@@ -133,6 +134,10 @@ static void list_contents(const struct target *target, struct reading *reading)
     /* A program that has never called glibc's malloc has no heap to find. */
     snapshot->knows_malloc = blocks_know_malloc(job->blocks) ||
                              (snapshot->runtime.malloc == MALLOC_GLIBC && snapshot->runtime.has_libc);
+    /* Not so in mimalloc, which free-threaded builds use, and others may be told to. */
+    job->facts.objects_are_in_blocks = snapshot->knows_objects =
+        job->facts.interpreter &&
+        blocks_find(job->blocks, cpython_modules(&job->python, job->facts.interpreter), &(struct block){0});
     snapshot->suspects.is_cut_short = job->malloc_is_too_large;
 }
 

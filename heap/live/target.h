@@ -25,7 +25,7 @@ struct snapshot_settings {
 struct live_snapshot {
     double seconds; /* on the monotonic clock */
     struct runtime runtime;
-    bool knows_malloc;
+    bool knows_malloc, knows_objects;           /* their blocks could be listed */
     bool was_stopped;                           /* by a signal, before the pause */
     bool outlasted_pause, had_no_room, is_torn; /* each means that some of it may be wrong */
     struct amounts total, added;

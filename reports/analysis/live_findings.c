@@ -50,7 +50,7 @@ static unsigned blind_spots_of(const struct live_series *series)
         const bool applies[BLIND_SPOT_COUNT] = {
             [BLIND_MALLOC] = !snapshot->knows_malloc && !snapshot->suspects.is_cut_short,
             [BLIND_PYTHON] = runtime->python_version && !runtime->reads_python,
-            [BLIND_FREE_THREADED] = runtime->is_free_threaded,
+            [BLIND_OBJECTS] = runtime->reads_python && !snapshot->knows_objects,
             [BLIND_GPU] = runtime->uses_gpu || snapshot->total.of[MLEAK_GPU] > 0,
             [BLIND_TOO_LARGE] = snapshot->suspects.is_cut_short,
             [BLIND_PAUSE_ENDED] = snapshot->outlasted_pause,

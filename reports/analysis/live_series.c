@@ -19,6 +19,9 @@ static const double ALIKE = 0.5;
 /* The most by which one keeper's loss differs from the gain of another that takes its blocks. */
 static const double SAME_PACE = 0.1;
 
+/* Of a total's growth. With less than this in keepers, the rest is a leak of its own. */
+static const double ALL_BUT_ERROR = 2 / 3.0;
+
 /* Of resident growth. Allocators may waste the rest around the blocks. */
 static const double ACCOUNTS_FOR = 0.5;
 
@@ -124,7 +127,7 @@ static struct keeper_trend continue_trend(const struct live_series *series, cons
 {
     int64_t items = suspect->keeper->items;
     struct amounts added = snapshot_at(series, series->snapshots->len - 1)->added;
-    struct keeper_trend trend = {suspect, .lengths = {items, items}};
+    struct keeper_trend trend = {suspect, .lengths = {.highest = items, .lowest = items}};
     for (int resource = 0; past && resource < LIVE_RESOURCES; resource++) {
         double gain = net_gain(past->suspect, suspect, resource);
         double pace = gain / seconds, usual = past->per_second.of[resource];
@@ -141,7 +144,7 @@ static struct keeper_trend continue_trend(const struct live_series *series, cons
         weigh_lengths(&trend, past, seconds);
         return trend;
     }
-    trend = (struct keeper_trend){suspect, .lengths = {items, items}};
+    trend = (struct keeper_trend){suspect, .lengths = {.highest = items, .lowest = items}};
     for (int resource = 0; resource < LIVE_RESOURCES; resource++)
         trend.resources |=
             (unsigned)(fmin(suspect->held.of[resource], added.of[resource]) >= series->least.of[resource])
@@ -307,9 +310,9 @@ static bool judge_totals(struct live_series *series)
     for (int resource = 0; resource < LIVE_RESOURCES; resource++) {
         struct rise total = total_rise(series, resource), witness = witness_for(series, resource);
         double kept = explained(series, resource), rest = total.per_second - kept;
-        bool is_unkept = total.is_steady && kept < ACCOUNTS_FOR * total.slowest &&
+        bool is_unkept = total.is_steady && kept < ALL_BUT_ERROR * total.slowest &&
                          (resource != MLEAK_HEAP || !threads_grow(series));
-        bool is_witnessed = witness.is_steady && kept < ACCOUNTS_FOR * witness.per_second &&
+        bool is_witnessed = witness.is_steady && kept < ALL_BUT_ERROR * witness.per_second &&
                             witness.per_second - kept >= ACCOUNTS_FOR * rest;
         /* A keeper that is still in doubt may yet account for it. */
         bool is_sure = count == MOST_SNAPSHOTS ||

@@ -15,7 +15,7 @@ enum { INSPECTION_SCHEMA = 1 };
     X(UNEXPLAINED, "unexplained") /* its resident memory grows, and its heap does not */ \
     X(MALLOC, "unknown_malloc")                                                          \
     X(PYTHON, "unknown_python")                                                          \
-    X(FREE_THREADED, "free_threaded")                                                    \
+    X(OBJECTS, "python_allocator")                                                       \
     X(GPU, "gpu")                                                                        \
     X(TOO_LARGE, "too_large")                                                            \
     X(PAUSE_ENDED, "pause_ended")                                                        \

@@ -36,10 +36,10 @@ void put_blind_spot(GString *out, const struct inspected_process *process, enum 
             "It is stopped, so it cannot grow now. mleak has left it so. Continue it with `kill "
             "-CONT`, and inspect it again.",
         [BLIND_MALLOC] =
-            "Its blocks cannot be told apart, as its malloc is not one that mleak reads: those of "
-            "glibc, jemalloc and tcmalloc. " USE_THE_SHIM ".",
-        [BLIND_FREE_THREADED] = "Its Python is free-threaded, and keeps objects in an allocator that mleak "
-                                "cannot list. " USE_THE_SHIM " to see those.",
+            "Its blocks cannot be told apart. That takes the malloc of glibc, jemalloc or tcmalloc, in a "
+            "program that is linked dynamically. " USE_THE_SHIM ", which sees other mallocs too.",
+        [BLIND_OBJECTS] = "Its Python keeps objects in an allocator that mleak cannot list, as free-threaded "
+                          "builds do. " USE_THE_SHIM " to see those.",
         [BLIND_GPU] =
             "It uses a GPU. Of that memory, only PyTorch's tensors can be seen from outside. " USE_THE_SHIM
             " to see the rest.",

@@ -29,7 +29,7 @@ class Clip:
         self.audio = sample()
         self.before = before
 
-    @functools.lru_cache(maxsize=None)  # noqa: B019, UP033
+    @functools.lru_cache(maxsize=None)  # noqa: B019
     def length(self):
         return len(self.audio)
 
@@ -110,7 +110,9 @@ def leak_handles():
 
 def train():
     recorder, hook, latest = Recorder(), make_hook(), None
-    arena = mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE | 0x4000) if "own_pool" in KINDS else None  # MAP_NORESERVE
+    arena = (
+        mmap.mmap(-1, 8 << 30, mmap.MAP_PRIVATE | 0x4000) if "own_pool" in KINDS else None
+    )  # MAP_NORESERVE
     for step in steps():
         batch = [sample() for _ in range(step * 7 % 30)]
         if "calm" not in KINDS:

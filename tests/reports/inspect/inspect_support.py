@@ -44,7 +44,9 @@ def not_seen(report):
 
 
 def thread_states(pid):
-    return {(task / "stat").read_text().rpartition(") ")[2][0] for task in Path(f"/proc/{pid}/task").iterdir()}
+    return {
+        (task / "stat").read_text().rpartition(") ")[2][0] for task in Path(f"/proc/{pid}/task").iterdir()
+    }
 
 
 def wait_until(condition):

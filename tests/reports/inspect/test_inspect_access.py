@@ -8,7 +8,18 @@ import sys
 
 import pytest
 from harness import TIMEOUT
-from inspect_support import FOLDER, GROWS, QUICKLY, inspect, keepers_in, not_seen, stall, start, thread_states, wait_until
+from inspect_support import (
+    FOLDER,
+    GROWS,
+    QUICKLY,
+    inspect,
+    keepers_in,
+    not_seen,
+    stall,
+    start,
+    thread_states,
+    wait_until,
+)
 
 IDLE = "print('ready', flush=True); input()"
 # It may still read the installation, wherever that is.
@@ -55,6 +66,10 @@ def test_bad_input(mleak, arguments, words):
     assert words in refusal(mleak, *arguments)
 
 
+def test_help_has_an_example(mleak):
+    assert "Example:\n  mleak inspect " in mleak.command("inspect", "--help").stdout
+
+
 def test_a_zombie(mleak):
     job = start(mleak, sys.executable, "-c", IDLE)
     job.kill()
@@ -65,7 +80,9 @@ def test_a_zombie(mleak):
 def test_a_thread(mleak, build):
     job = start(mleak, build(FOLDER / "waits.c"))
     thread = min(set(os.listdir(f"/proc/{job.pid}/task")) - {str(job.pid)})
-    assert f"{thread} is a thread of process {job.pid}; use `mleak inspect {job.pid}`" in refusal(mleak, thread)
+    assert f"{thread} is a thread of process {job.pid}; use `mleak inspect {job.pid}`" in refusal(
+        mleak, thread
+    )
 
 
 def test_a_process_that_has_a_debugger(mleak):
@@ -99,11 +116,15 @@ def test_root_without_the_capability(mleak, as_root):
     [(0, "is not dumpable"), (1, "sysctl kernel.yama.ptrace_scope=0"), (3, "Start the job with `mleak run`")],
 )
 def test_a_users_own_process(mleak, build, as_root, with_private_mounts, scope, words):
-    """The kernel refuses because the job is not dumpable. Yama's setting is a stand-in that only mleak sees."""
+    """The kernel refuses as the job is not dumpable. Yama's setting is a stand-in that only mleak sees."""
     job = start(mleak, *NOBODY, build(FOLDER / "waits.c"), "undumpable")
     folder = "/proc/sys/kernel"
-    script = f'mount -t tmpfs none {folder}; mkdir {folder}/yama; echo $0 >{folder}/yama/ptrace_scope; exec "$@"'
-    assert words in refusal(mleak, job.pid, prefix=["unshare", "--mount", "sh", "-ec", script, scope, *NOBODY])
+    script = (
+        f'mount -t tmpfs none {folder}; mkdir {folder}/yama; echo $0 >{folder}/yama/ptrace_scope; exec "$@"'
+    )
+    assert words in refusal(
+        mleak, job.pid, prefix=["unshare", "--mount", "sh", "-ec", script, scope, *NOBODY]
+    )
 
 
 def test_a_job_in_a_container_is_read_with_its_own_files(mleak, in_container):
@@ -132,9 +153,22 @@ def test_an_unknown_malloc_is_not_called_clean(mleak, build):
         "void *malloc(unsigned long size) { return arena + (used += size = (size + 15) & -16) - size; }"
         "void free(void *block) { (void)block; }"
     )
-    job = start(mleak, build(FOLDER / "waits.c"), LD_PRELOAD=build(mleak.folder / "bump.c", "-shared", "-fPIC"))
+    job = start(
+        mleak, build(FOLDER / "waits.c"), LD_PRELOAD=build(mleak.folder / "bump.c", "-shared", "-fPIC")
+    )
     report = inspect(mleak, job.pid)
     assert (report["verdict"], not_seen(report)) == ("inconclusive", ["unknown_malloc"])
+
+
+def test_with_no_memory_to_spare_nothing_is_called_clean(mleak, as_root, with_private_mounts):
+    job = start(mleak, sys.executable, GROWS, "attribute", "calm")
+    (mleak.folder / "meminfo").write_text("MemAvailable: 1024 kB\n")
+    script = 'mount --bind meminfo /proc/meminfo; exec "$@"'
+    command = "sh", "-ec", script, "-", mleak.program, "inspect", job.pid, *QUICKLY, "--format=json"
+    # A new user namespace would take away the right to read the job.
+    done = mleak.untraced("unshare", "--mount", *command, "-o", "report.json", status=None)
+    assert (done.returncode in (1, 3), done.stdout) == (True, "")
+    assert "no_room" in not_seen(json.loads((mleak.folder / "report.json").read_text()))
 
 
 def test_a_job_that_has_the_shim(mleak):

@@ -28,7 +28,9 @@ def hold(mleak, build, job):
 
 
 @pytest.mark.parametrize("whole_group", [False, True], ids=["alone", "group"])
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGSTOP], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "ending", [signal.SIGKILL, signal.SIGINT, signal.SIGSTOP], ids=lambda each: each.name
+)
 def test_the_job_runs_on_and_gets_the_signals_that_came_meanwhile(job, hold, ending, whole_group):
     inspector = hold()
     assert "t" in thread_states(job.pid)

@@ -59,11 +59,20 @@ def test_a_keeper_with_a_bound_is_no_leak(mleak):
 
 @pytest.mark.parametrize(
     ("kind", "resource", "reason"),
-    [("cycle", "heap", "gc_cycle"), ("lost", "heap", "unreferenced"), ("bare_descriptors", "fd", "unreferenced")],
+    [
+        ("cycle", "heap", "gc_cycle"),
+        ("lost", "heap", "unreferenced"),
+        ("bare_descriptors", "fd", "unreferenced"),
+    ],
 )
 def test_growth_that_nothing_keeps_is_a_leak_with_a_reason(mleak, kind, resource, reason):
     (finding,) = inspect(mleak, start(mleak, sys.executable, GROWS, kind, "calm").pid)["findings"]
     assert (finding["resource"], finding["keepers"], finding["no_keeper"]["reason"]) == (resource, [], reason)
+
+
+def test_two_leaks_are_two_findings(mleak):
+    report = inspect(mleak, start(mleak, sys.executable, GROWS, "closure", "cycle", "calm").pid)
+    assert keepers_in(report) == [[], ["batches"]]
 
 
 def test_resident_growth_outside_the_heap_is_not_called_clean(mleak):
@@ -73,11 +82,13 @@ def test_resident_growth_outside_the_heap_is_not_called_clean(mleak):
 
 def test_on_each_python(mleak, each_python):
     asked = "import sys; print(sys.version_info < (3, 9), 't' in sys.abiflags)"
-    is_old, is_free_threaded = (word == "True" for word in mleak.untraced(each_python, "-c", asked).stdout.split())
+    is_old, is_free_threaded = (
+        word == "True" for word in mleak.untraced(each_python, "-c", asked).stdout.split()
+    )
     report = inspect(mleak, start(mleak, each_python, GROWS, "attribute", "calm").pid)
     assert report["verdict"] != "clean"
     if is_old or is_free_threaded:
-        assert ("unknown_python" if is_old else "free_threaded") in not_seen(report)
+        assert ("unknown_python" if is_old else "python_allocator") in not_seen(report)
     else:
         assert (keepers_in(report), not_seen(report)) == ([["recorder.outputs"]], [])
     if not is_old:
