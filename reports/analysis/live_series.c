@@ -312,11 +312,10 @@ static bool judge_totals(struct live_series *series)
         double kept = explained(series, resource), rest = total.per_second - kept;
         bool is_unkept = total.is_steady && kept < ALL_BUT_ERROR * total.slowest &&
                          (resource != MLEAK_HEAP || !threads_grow(series));
-        bool is_witnessed = witness.is_steady && kept < ALL_BUT_ERROR * witness.per_second &&
-                            witness.per_second - kept >= ACCOUNTS_FOR * rest;
-        /* A keeper that is still in doubt may yet account for it. */
+        bool is_witnessed = witness.is_steady && witness.per_second >= ACCOUNTS_FOR * rest;
+        /* A keeper that is still in doubt may yet account for it, and a buffer has a copy while it grows. */
         bool is_sure = count == MOST_SNAPSHOTS ||
-                       (count >= SNAPSHOTS_TO_EXPLAIN && is_witnessed && !has_open_trend(series, 1));
+                       (count >= SNAPSHOTS_TO_EXPLAIN && is_witnessed && !kept && !has_open_trend(series, 1));
         series->unkept.of[resource] = is_unkept && is_sure ? rest : 0;
         grows |= is_unkept && !is_sure;
     }
