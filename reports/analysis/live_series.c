@@ -264,7 +264,8 @@ static bool takes_over(const struct live_series *series, const struct keeper_tre
 
 static bool has_own_witness(const struct keeper_trend *trend)
 {
-    return trend->length_only_rose || (trend->intervals >= MOST_SNAPSHOTS - 2 && !trend->was_emptied);
+    return trend->length_only_rose ||
+           (trend->intervals >= MOST_SNAPSHOTS - 2 && !trend->was_emptied && !trend->is_uneven);
 }
 
 static void judge_trends(struct live_series *series)
@@ -276,8 +277,8 @@ static void judge_trends(struct live_series *series)
     /* The longest-standing first, lest a temporary take the credit for a leak's rise. */
     for (guint intervals = series->snapshots->len; intervals; intervals--) {
         for (struct keeper_trend *trend = first; trend < end; trend++) {
-            bool is_even = intervals >= 2 && !trend->was_emptied && !trend->is_uneven;
-            if (!trend->grows && trend->intervals == intervals && (has_own_witness(trend) || is_even) &&
+            bool is_regular = !trend->was_emptied && intervals >= (trend->is_uneven ? MOST_SNAPSHOTS - 2 : 2);
+            if (!trend->grows && trend->intervals == intervals && (has_own_witness(trend) || is_regular) &&
                 !takes_over(series, trend))
                 trend->grows = process_grows_with(series, trend, !has_own_witness(trend));
         }
