@@ -40,6 +40,7 @@ static void *bootstrap_allocate(size_t size)
         return NULL;
     void *block = bootstrap + bootstrap_used;
     bootstrap_used += (size + 16) & ~(size_t)15;
+    live_front_pin(block);
     return block;
 }
 
@@ -103,15 +104,15 @@ void *heap_allocate(size_t size, size_t alignment, const void *caller)
 
 SLOW_PATH static void free_slowly(void *block)
 {
-    block_release(block);
+    if (is_bootstrap(block))
+        return;
+    block_freeing(block);
     next.free(block);
 }
 
 void heap_free(void *block)
 {
-    if (UNLIKELY(is_bootstrap(block)))
-        return;
-    if (UNLIKELY(live_may_have_block(block)))
+    if (UNLIKELY(live_front_has(block)))
         free_slowly(block);
     else
         next.free(block);

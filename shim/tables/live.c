@@ -11,6 +11,8 @@
 enum { LARGEST_PAGE = 64 << 10, NEIGHBOURS = 256, LARGE_BLOCK = 4 << 20 };
 
 uint8_t live_filter[FILTER_BITS / 8] __attribute__((aligned(LARGEST_PAGE)));
+uint64_t live_front[FRONT_BITS / 64];
+static uint64_t pinned[FRONT_BITS / 64];
 
 static struct entry *entry_at(const struct live_table *table, uint32_t number)
 {
@@ -45,6 +47,19 @@ static void set_filter(uintptr_t address, bool present)
     size_t index = live_filter_index(address);
     uint8_t *byte = &live_filter[index / 8], bit = (uint8_t)(1 << index % 8);
     __atomic_store_n(byte, present ? *byte | bit : *byte & ~bit, __ATOMIC_RELAXED);
+    index %= FRONT_BITS;
+    uint64_t *word = &live_front[index / 64], front_bit = (uint64_t)1 << index % 64;
+    for (size_t folded = index; !present && folded < FILTER_BITS; folded += FRONT_BITS)
+        present = live_filter[folded / 8] & bit;
+    __atomic_store_n(word, present ? *word | front_bit : (*word & ~front_bit) | pinned[index / 64],
+                     __ATOMIC_RELAXED);
+}
+
+void live_front_pin(const void *block)
+{
+    size_t index = live_filter_index((uintptr_t)block) % FRONT_BITS;
+    pinned[index / 64] |= (uint64_t)1 << index % 64;
+    live_front[index / 64] |= pinned[index / 64];
 }
 
 bool live_start(struct live_table *table)
@@ -52,6 +67,8 @@ bool live_start(struct live_table *table)
     static bool filter_was_used;
     if (filter_was_used && madvise(live_filter, sizeof live_filter, MADV_DONTNEED) != 0)
         memset(live_filter, 0, sizeof live_filter);
+    if (filter_was_used)
+        memcpy(live_front, pinned, sizeof live_front);
     filter_was_used = true;
     *table = (struct live_table){.used = 1};
     return vector_reserve(&table->buckets, 1) && vector_reserve(&table->entries, 1);

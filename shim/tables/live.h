@@ -62,9 +62,12 @@ struct entry *live_entries(const struct live_table *table, size_t *count);
 /* For assertions: whether the chains, the counts and the filter agree. */
 bool live_is_sound(const struct live_table *table);
 
-enum { FILTER_BITS = 1 << 21 };
+enum { FILTER_BITS = 1 << 21, FRONT_BITS = 1 << 18 };
 
 extern uint8_t live_filter[FILTER_BITS / 8] __attribute__((visibility("hidden")));
+
+/* The filter folded onto itself. Every free asks it first, and it is small enough to stay in the cache. */
+extern uint64_t live_front[FRONT_BITS / 64] __attribute__((visibility("hidden")));
 
 /* Neighbouring blocks get neighbouring bits, and so share cache lines. */
 static inline size_t live_filter_index(uintptr_t address)
@@ -72,11 +75,22 @@ static inline size_t live_filter_index(uintptr_t address)
     return (address >> 4 ^ address >> 25) % FILTER_BITS;
 }
 
+static inline bool live_front_has(const void *block)
+{
+    size_t index = live_filter_index((uintptr_t)block) % FRONT_BITS;
+    return __atomic_load_n(&live_front[index / 64], __ATOMIC_RELAXED) >> index % 64 & 1;
+}
+
+/* Makes live_front_has true for good, for a block that a hook must notice though it is in no table. Call it
+ * before there are threads. */
+void live_front_pin(const void *block);
+
 /* False for nearly every block that the table lacks, and never for one that it has. Needs no lock. */
 static inline bool live_may_have_block(const void *block)
 {
     size_t index = live_filter_index((uintptr_t)block);
-    return __atomic_load_n(&live_filter[index / 8], __ATOMIC_RELAXED) >> index % 8 & 1;
+    return __builtin_expect(live_front_has(block), 0) &&
+           __atomic_load_n(&live_filter[index / 8], __ATOMIC_RELAXED) >> index % 8 & 1;
 }
 
 #endif

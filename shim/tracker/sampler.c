@@ -16,6 +16,7 @@ enum {
     RECORDS_PER_PERIOD = 200, /* 1 to 4 us each */
     SHORTEST_INTERVAL = 1024,
     LONGEST_INTERVAL = 2 * NEVER_SAMPLED_SIZE,
+    IDLE_INTERVAL = 4 * LONGEST_INTERVAL,
     FAVOUR = 16,
     ENOUGH_SAMPLES = 100,
     LONE_BLOCKS_OF_TEMPORARIES = 8,
@@ -94,7 +95,9 @@ static void adapt(struct sampler *sampler, uint64_t now)
     sampler->always_from *=
         resumed ? jump : clamp(sampler->direct_looks / budgets / LOOKS_PER_PERIOD, fall, 2);
     sampler->quota /= resumed ? jump : clamp(sampler->records / budgets / RECORDS_PER_PERIOD, 0.5, 2);
-    sampler->interval = clamp(sampler->interval, least, LONGEST_INTERVAL);
+    /* While no block is recorded, looks serve only to run the clock and to find new places. */
+    bool is_idle = sampler->is_resting && !sampler->has_recorded;
+    sampler->interval = clamp(sampler->interval, least, is_idle ? IDLE_INTERVAL : LONGEST_INTERVAL);
     sampler->always_from = clamp(sampler->always_from, least, NEVER_SAMPLED_SIZE);
     sampler->quota = clamp(sampler->quota, 0.25, 2 * RECORDS_PER_PERIOD);
     for (size_t place = 0; place < SAMPLER_PLACES; place++)
@@ -102,6 +105,7 @@ static void adapt(struct sampler *sampler, uint64_t now)
     sampler->period_start = now;
     sampler->paused = sampler->clock->paused;
     sampler->looks = sampler->direct_looks = sampler->records = 0;
+    sampler->has_recorded = false;
 }
 
 /* Looks are between half and one and a half intervals apart, so a block of less than half an interval holds
@@ -129,7 +133,7 @@ static double chance_of_look(struct sampler *sampler, size_t size)
 static double thin(struct sampler *sampler, size_t size, double bytes_per_look)
 {
     uint16_t looks = ++sampler->latest->recent_looks;
-    sampler->sampled_latest = true;
+    sampler->sampled_latest = sampler->has_recorded = true;
     double quota = sampler->latest->is_favoured ? FAVOUR * sampler->quota : sampler->quota;
     double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
     double chance = MIN(MAX(quota / looks, least), 1), draw = uniform(sampler);

@@ -41,7 +41,8 @@ struct sampler {
     uint32_t looks, direct_looks, records;
     double share; /* of the budget, in this period */
     bool paused;
-    bool is_resting; /* see rest.h */
+    bool has_recorded; /* or has thinned, in this period */
+    bool is_resting;   /* see rest.h */
     struct sampled_place places[SAMPLER_PLACES];
     struct sampled_place *latest; /* of the block that was last weighed, or NULL if that was not looked up */
     bool sampled_latest;
