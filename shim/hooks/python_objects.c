@@ -217,7 +217,7 @@ static void wrap(enum domain domain)
  * aside only from the top, and go back only where they are sure not to lie beneath already. */
 static bool set_wrapped(bool wanted)
 {
-    bool were_out = false;
+    bool has_changed = false;
     for (enum domain domain = MEMORY_DOMAIN; domain < DOMAIN_COUNT; domain++) {
         struct allocator top;
         api.get((int)domain, &top);
@@ -225,14 +225,15 @@ static bool set_wrapped(bool wanted)
             has_stepped_aside[domain] = !wanted && real[domain].malloc == pymalloc;
             if (has_stepped_aside[domain])
                 api.set((int)domain, &real[domain]);
+            has_changed |= has_stepped_aside[domain];
         } else if (wanted && (has_stepped_aside[domain] || top.malloc == pymalloc)) {
             real[domain] = top;
             wrap(domain);
             has_stepped_aside[domain] = false;
-            were_out = true;
+            has_changed = true;
         }
     }
-    return were_out;
+    return has_changed;
 }
 
 static void install(void)

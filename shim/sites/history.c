@@ -96,13 +96,15 @@ void history_note_low(struct mleak_site *site)
     low->count = MIN(low->count, level.count);
 }
 
-bool history_stays_above(const struct mleak_site *site, float bytes, uint64_t since)
+float history_least_since(const struct mleak_site *site, uint64_t tick)
 {
-    if (site->open.low.bytes < bytes || !site->history)
-        return false;
-    const struct mleak_history *history = RECORD(history, site->history);
-    for (uint32_t i = history->count; i-- && history->points[i].low.bytes >= bytes;)
-        if (history->points[i].tick <= (float)since)
-            return true;
-    return false;
+    if ((uint64_t)site->open.tick + ((uint64_t)1 << capture->epoch_shift) <= tick)
+        return (float)site->bytes;
+    float least = site->open.low.bytes, from = site->open.tick;
+    const struct mleak_history *history = site->history ? RECORD(history, site->history) : NULL;
+    for (uint32_t i = history ? history->count : 0; i-- && least && from > (float)tick;) {
+        least = MIN(least, history->points[i].low.bytes);
+        from = history->points[i].tick;
+    }
+    return from > (float)tick ? 0 : least;
 }

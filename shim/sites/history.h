@@ -4,8 +4,6 @@
 
 #include "capture/format.h"
 
-#include <stdbool.h>
-
 /* `ref` is 0 before the first point, and changes when the history moves. */
 void history_add_point(mleak_ref *ref, struct mleak_point point);
 
@@ -15,7 +13,7 @@ void history_catch_up(struct mleak_site *site);
 /* After they have changed. */
 void history_note_low(struct mleak_site *site);
 
-/* Whether the site has held at least so many bytes ever since that tick. */
-bool history_stays_above(const struct mleak_site *site, float bytes, uint64_t since);
+/* The fewest bytes that the site has held since the epoch of that tick began. */
+float history_least_since(const struct mleak_site *site, uint64_t tick);
 
 #endif

@@ -4,6 +4,7 @@
 #include "shim/base/options.h"
 #include "shim/base/stopwatch.h"
 #include "shim/sites/growth.h"
+#include "shim/sites/history.h"
 #include "shim/stack/python.h"
 
 #include <stdlib.h>
@@ -35,16 +36,31 @@ static int64_t burst(void)
     return FLOORS_OF_A_BURST * (int64_t)capture->floor_bytes;
 }
 
-/* A block that was freed and taken again keeps its entry. With level totals, the new owner is much like the
- * old one, and so the line's amount falls at the right pace as its objects are replaced. */
-static void forget_freed_objects(struct live_table *live)
+static void forget_objects(const struct rest *rest,
+                           bool (*is_gone)(const struct rest *, const struct entry *))
 {
     size_t count;
-    const struct entry *entries = live_entries(live, &count);
+    const struct entry *entries = live_entries(rest->live, &count);
     for (const struct entry *entry = entries; entry < entries + count; entry++)
         if (entry->weight && entry->resource == MLEAK_HEAP && entry->flags & ENTRY_OBJECT &&
-            !object_pools_hold(~entry->hidden_handle, entry->size))
-            live_forget_object(live, ~entry->hidden_handle);
+            is_gone(rest, entry))
+            live_forget_object(rest->live, ~entry->hidden_handle);
+}
+
+/* Those that happen to exist as a rest begins would seem to be held all through it. */
+static bool is_temporary(const struct rest *rest, const struct entry *entry)
+{
+    const struct mleak_site *site = RECORD(site, entry->site);
+    return !(site->flags & MLEAK_SITE_STARTUP) &&
+           (float)site->bytes > history_least_since(site, rest->level_tick);
+}
+
+/* A block that was freed and taken again keeps its entry. With level totals, the new owner is much like the
+ * old one, and so the line's amount falls at the right pace as its objects are replaced. */
+static bool was_freed(const struct rest *rest, const struct entry *entry)
+{
+    (void)rest;
+    return !object_pools_hold(~entry->hidden_handle, entry->size);
 }
 
 /* Another tracer that has come and gone may have taken the hooks with it, so this is asked again and again.
@@ -52,7 +68,7 @@ static void forget_freed_objects(struct live_table *live)
 static void keep_wrapped(struct rest *rest)
 {
     if (set_wrapped && set_wrapped(true))
-        forget_freed_objects(rest->live);
+        forget_objects(rest, was_freed);
 }
 
 void rest_start(struct rest *rest, struct gauges *gauges, struct sampler *sampler, struct live_table *live)
@@ -112,8 +128,8 @@ static void begin(struct rest *rest)
     rest->counted_until = capture->now.work_ns;
     rest->arenas_at_start = gauges_object_arenas();
     rest->sampler->is_resting = rest->gauges->is_thrifty = true;
-    if (set_wrapped)
-        set_wrapped(false);
+    if (set_wrapped && set_wrapped(false))
+        forget_objects(rest, is_temporary);
 }
 
 /* Large blocks are recorded throughout, and leaving them out makes the total steadier. */
@@ -133,11 +149,17 @@ static enum trend read_totals(struct rest *rest, const struct heap_statistics *h
     return most;
 }
 
+static void begin_level(struct rest *rest)
+{
+    rest->level_since = capture->now.work_ns;
+    rest->level_tick = capture->now.tick;
+}
+
 /* A slow leak takes as long again to show its next rise. */
 static void note_growth(struct rest *rest)
 {
     stay_awake(rest, 2 * (capture->now.work_ns - rest->level_since));
-    rest->level_since = capture->now.work_ns;
+    begin_level(rest);
     rest->heights = growth_heights;
     rest_wake(rest);
 }
@@ -155,7 +177,7 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
     if (trend == TREND_RISEN || growth_heights != rest->heights)
         note_growth(rest);
     else if (trend == TREND_FALLEN || !rest->level_since)
-        rest->level_since = now;
+        begin_level(rest);
     if (trend > TREND_UNKNOWN || (trend == TREND_UNKNOWN && is_resting(rest)))
         rest_wake(rest);
     /* Without calls of malloc, nothing would take the readings. */

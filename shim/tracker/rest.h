@@ -17,7 +17,7 @@ struct rest {
     struct sampler *sampler;
     struct live_table *live;
     struct level levels[TOTAL_COUNT];
-    uint64_t level_since, awake_until;
+    uint64_t level_since, level_tick, awake_until;
     uint64_t heights;              /* the `growth_heights` that have been heeded */
     uint64_t read_at, faults_then; /* the last reading */
     uint64_t counted_until;        /* into `rested_ns` */
@@ -26,7 +26,7 @@ struct rest {
     unsigned blocks_seen; /* from malloc, since the last reading */
 };
 
-/* The hooks say how to wrap and unwrap Python's allocator. It returns whether they were out of its way. */
+/* The hooks say how to wrap and unwrap Python's allocator. It returns whether that changed anything. */
 void rest_on_wrapping(bool (*set_wrapped)(bool));
 
 /* It starts awake, also in the child of a process that rests. */

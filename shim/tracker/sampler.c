@@ -195,6 +195,6 @@ void sampler_note_site(struct sampler *sampler, const struct mleak_site *site, u
     uint64_t now = capture->now.tick;
     if (site->count == weight)
         place->lone_blocks += place->lone_blocks < LONE_BLOCKS_OF_TEMPORARIES;
-    else if (history_stays_above(site, KEPT_SHARE * (float)capture->floor_bytes, now - now / 4))
+    else if (history_least_since(site, now - now / 4) >= KEPT_SHARE * (float)capture->floor_bytes)
         place->keeps_until = (float)(now + now / 2);
 }

@@ -1,7 +1,9 @@
 """The shim rests while the totals are level, and what happens afterwards is still told rightly."""
 
+import signal
+
 import pytest
-from harness import MIB, PROGRAMS, blames, marked_lines
+from harness import MIB, PROGRAMS, blames, held_by, marked_lines
 
 JOB = PROGRAMS / "rest/after_a_rest.py"
 LEAKED = 64 * MIB
@@ -108,3 +110,10 @@ def test_it_can_be_kept_awake(mleak, build, variable):
 def test_a_gate_keeps_it_awake_unless_told_otherwise(mleak, options, given, passed):
     ran = mleak.command("run", *options, "--", "sh", "-c", 'printf %s "$MLEAK_REST"', MLEAK_REST=given)
     assert ran.stdout == passed
+
+
+def test_temporaries_that_exist_as_a_rest_begins_are_not_taken_to_be_held(mleak, python_of):
+    mleak.trace(python_of("python"), PROGRAMS / "rest/large_batches.py", status=-signal.SIGKILL)
+    report = mleak.report("--all")
+    assert report["floors"]["resting_bytes"] > 0
+    assert held_by(report, "step") < MIB

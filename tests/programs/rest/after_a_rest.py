@@ -3,10 +3,12 @@
 Usage: after_a_rest.py SCENARIO [BYTES], where BYTES is how much leaks in all. Prints the bytes for each step.
 """
 
-import ctypes
 import os
 import sys
+import time
 import tracemalloc
+
+from _resting import shim_rests
 
 MIB = 1 << 20
 OBJECT, BLOCK, ENDLESS = 256, 4096, 1 << 30
@@ -15,16 +17,7 @@ SLOTS = 20000
 LINK_SLOTS = (OBJECT - 32) // 8
 Link = type("Link", (), {"__slots__": ["previous"] + [f"unused{i}" for i in range(LINK_SLOTS - 1)]})
 
-allocator, module = (ctypes.c_void_p * 5)(), (ctypes.c_char_p * 4)()
-libc = ctypes.CDLL(None)
-libc.dladdr.argtypes = [ctypes.c_void_p, ctypes.c_void_p]
 kept, window, chain = [], [], None
-
-
-def shim_rests():
-    ctypes.pythonapi.PyMem_GetAllocator(2, allocator)
-    libc.dladdr(allocator[1], module)
-    return b"libmleak" not in module[0]
 
 
 def make(size):
@@ -55,6 +48,15 @@ def leak_links(count):
         count -= 1
 
 
+def leak_silently(count):
+    """Takes a third of the run, and never calls malloc."""
+    start = time.process_time()
+    for part in range(1, 101):
+        leak_links(count // 100)
+        while time.process_time() < start * (1 + part / 200):
+            pass
+
+
 def evaluate(size):
     return len(temporaries(200 * MIB // size, size))  # peaks
 
@@ -81,7 +83,7 @@ def main(scenario, total):
             if "peak" in scenario:
                 evaluate(4 * MIB if "large" in scenario else size)
             if "silent" in scenario:
-                leak_links(total // OBJECT)
+                leak_silently(total // OBJECT)
                 os._exit(0)
             if "tracemalloc" in scenario:
                 tracemalloc.start()
