@@ -60,7 +60,7 @@ class Run:
     def finish(self) -> Cost:
         _, self.child.returncode, usage = os.wait4(self.child.pid, 0)
         if self.child.returncode:
-            raise SystemExit(f"{' '.join(self.command)} failed")
+            raise subprocess.CalledProcessError(self.child.returncode, self.command)
         return Cost(
             usage.ru_utime + usage.ru_stime, time.perf_counter() - self.started, usage.ru_maxrss << 10
         )
@@ -164,7 +164,11 @@ def compare(name: str, command: list[str], tools: list[Tool], options: argparse.
     for tool in tools:
         if tool.python_options and not command[1].endswith(".py"):
             continue
-        pairs = paired(command, tool, options.pairs if tool.is_close else options.slow_pairs, method)
+        try:
+            pairs = paired(command, tool, options.pairs if tool.is_close else options.slow_pairs, method)
+        except subprocess.CalledProcessError as error:
+            print(f"  {tool.name:22}failed: {error}", flush=True)
+            continue
         ratios = [traced.cpu / plain.cpu for plain, traced in pairs]
         added = statistics.median(traced.resident - plain.resident for plain, traced in pairs) / (1 << 20)
         seconds = statistics.median(plain.cpu for plain, _ in pairs)
@@ -205,6 +209,9 @@ def main() -> None:
         parser.error(f"there is no row {unknown.pop()!r}; use {', '.join(map(repr, names))}")
     tools = [tool for tool in tools if tool.name in (options.tool or names)]
 
+    # Scalene starts PyTorch's profiler wherever it finds PyTorch, and that takes gigabytes.
+    plain_python = shutil.which(CACHE / "python3.12/bin/python") or options.python
+
     def scaled(length: int) -> str:
         return str(round(length * options.scale))
 
@@ -213,7 +220,7 @@ def main() -> None:
         subprocess.run(["cc", "-O2", "-pthread", PROGRAMS / "malloc_churn.c", "-o", churn], check=True)
         workloads = {
             "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), scaled(1000)],
-            "preprocess_text.py": [options.python, str(PROGRAMS / "preprocess_text.py"), scaled(1500)],
+            "preprocess_text.py": [plain_python, str(PROGRAMS / "preprocess_text.py"), scaled(1500)],
             "malloc_churn, 1 thread": [churn, scaled(800_000_000), "1"],
             "malloc_churn, 2 threads": [churn, scaled(400_000_000), "2"],
         }
