@@ -196,5 +196,5 @@ void sampler_note_site(struct sampler *sampler, const struct mleak_site *site, u
     if (site->count == weight)
         place->lone_blocks += place->lone_blocks < LONE_BLOCKS_OF_TEMPORARIES;
     else if (history_least_since(site, now - now / 4) >= KEPT_SHARE * (float)capture->floor_bytes)
-        place->keeps_until = (float)(now + now / 2);
+        place->keeps_until = 1.5f * (float)now;
 }
