@@ -1,14 +1,10 @@
 #include "heap/blocks/pymalloc.h"
 
+#include "cpython/pools.h"
+
 #include <string.h>
 
-enum { POOLS_IN_ARENA = 64, LARGEST_BLOCK = 512, MOST_ARENAS = 1 << 19, MOST_TABLES = 4 };
-
-struct pool_header {
-    uint32_t in_use, padding;
-    uintptr_t first_free, next, previous;
-    uint32_t arena_index, size_index, next_offset, max_next_offset;
-};
+enum { MOST_ARENAS = 1 << 19, MOST_TABLES = 4 };
 
 struct arena_object {
     uintptr_t address; /* 0 if it has been given back */
@@ -53,7 +49,7 @@ static bool read_header(const struct pools *pools, uintptr_t pool, struct pool_h
         return false;
     size_t size = pools->pool_size - header->max_next_offset, steps = (size_t)header->size_index + 1;
     size_t carved = header->next_offset - sizeof *header;
-    return size <= LARGEST_BLOCK && (size == steps * 16 || size == steps * pools->alignment) &&
+    return size <= LARGEST_POOLED && (size == steps * 16 || size == steps * pools->alignment) &&
            header->next_offset <= pools->pool_size && header->next_offset >= sizeof *header + size &&
            carved % size == 0 && header->in_use <= carved / size &&
            (!header->first_free || header->first_free - pool < pools->pool_size);

@@ -1,20 +1,14 @@
 #include "shim/base/object_pools.h"
 
+#include "cpython/pools.h"
+
 #include <string.h>
 
 enum {
-    POOLS_IN_ARENA = 64,
     OLD_ARENA = 256 << 10, /* before 3.10 */
     NEW_ARENA = 1 << 20,
-    LARGEST_BLOCK = 512,
     ALIGNMENT = 16,
     MOST_ARENAS = 1 << 17
-};
-
-struct pool_header {
-    uint32_t in_use, padding;
-    uintptr_t first_free, next, previous;
-    uint32_t arena_index, size_index, next_offset, max_next_offset;
 };
 
 /* Static, as a forked child keeps its parent's arenas. Highest first, since new ones are mostly lower. */
@@ -78,7 +72,7 @@ static size_t pool_size(void)
 static size_t block_size(const volatile struct pool_header *pool)
 {
     size_t size = pool_size() - pool->max_next_offset;
-    return size <= LARGEST_BLOCK ? size : 0;
+    return size <= LARGEST_POOLED ? size : 0;
 }
 
 int64_t object_pools_in_use(void)

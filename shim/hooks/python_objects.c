@@ -2,6 +2,7 @@
  * the blame for everyone's objects. Larger ones pass on to malloc, and are recorded there, unless the pools
  * are mimalloc's. */
 #include "common/folder.h"
+#include "cpython/pools.h"
 #include "shim/base/object_pools.h"
 #include "shim/base/symbols.h"
 #include "shim/gauges/gauges.h"
@@ -15,7 +16,6 @@
 
 #include <dlfcn.h>
 
-enum { LARGEST_POOLED = 512 };
 enum domain { RAW_DOMAIN, MEMORY_DOMAIN, OBJECT_DOMAIN, DOMAIN_COUNT };
 
 struct allocator { /* PyMemAllocatorEx */
