@@ -1,8 +1,7 @@
 /* mleak export. */
 #include "common/values.h"
-#include "reports/commands/commands.h"
 #include "reports/commands/metrics_server.h"
-#include "reports/gate/baseline.h"
+#include "reports/commands/reporting.h"
 #include "reports/load/directory.h"
 
 #include <errno.h>
@@ -18,17 +17,6 @@ static bool is_readable_folder(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_DIR) ||
            !print_error("%s is not a folder; for one capture or pack, use `mleak report --format prometheus`",
                         path);
-}
-
-static bool read_known_leaks(char **suppressions, const char *baseline, struct analysis_settings *settings)
-{
-    g_autofree char *problem = NULL;
-    settings->suppressions = suppressions ? suppressions_new() : NULL;
-    for (char **path = suppressions; path && *path; path++)
-        if (!suppressions_read(settings->suppressions, *path, &problem))
-            return !print_error("%s", problem);
-    return !baseline || (settings->baseline = baseline_read(baseline, &problem)) ||
-           !print_error("%s", problem);
 }
 
 static bool export_folder(const char *path, const char *address, const char *most_runs,
@@ -69,9 +57,6 @@ int command_export(char **arguments)
     bool served = operands && is_one_run(usage.name, operands) &&
                   read_known_leaks(suppressions, baseline, &settings) &&
                   export_folder(operands[0], address, most_runs, &settings);
-    g_strfreev(settings.allowed_untraced);
-    suppressions_free(settings.suppressions);
-    if (settings.baseline)
-        g_ptr_array_unref(settings.baseline);
+    analysis_settings_clear(&settings);
     return served ? 0 : STATUS_BAD_INPUT;
 }

@@ -59,6 +59,10 @@ struct request {
 char **parse_request(const struct usage *usage, char **arguments, struct request *request);
 void request_clear(struct request *request);
 
+/* Either may be NULL. Returns false after printing an error. Clear the settings either way. */
+bool read_known_leaks(char **suppressions, const char *baseline, struct analysis_settings *settings);
+void analysis_settings_clear(struct analysis_settings *settings);
+
 /* Takes the run, judges it, and writes every output. Returns `mleak check`'s status. */
 enum status judge_and_write(struct run *run, const struct request *request);
 

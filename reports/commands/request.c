@@ -139,6 +139,25 @@ static bool spares_suppressions(const struct raw_options *raw, const GArray *out
     return true;
 }
 
+bool read_known_leaks(char **suppressions, const char *baseline, struct analysis_settings *settings)
+{
+    g_autofree char *problem = NULL;
+    settings->suppressions = suppressions ? suppressions_new() : NULL;
+    for (char **path = suppressions; path && *path; path++)
+        if (!suppressions_read(settings->suppressions, *path, &problem))
+            return !print_error("%s", problem);
+    return !baseline || (settings->baseline = baseline_read(baseline, &problem)) ||
+           !print_error("%s", problem);
+}
+
+void analysis_settings_clear(struct analysis_settings *settings)
+{
+    g_strfreev(settings->allowed_untraced);
+    suppressions_free(settings->suppressions);
+    if (settings->baseline)
+        g_ptr_array_unref(settings->baseline);
+}
+
 static bool read_gate(const struct raw_options *raw, struct analysis_settings *settings)
 {
     for (char **growth = raw->growth; growth && *growth; growth++)
@@ -147,14 +166,8 @@ static bool read_gate(const struct raw_options *raw, struct analysis_settings *s
     if (!read_peak("max-peak", raw->peak, &settings->budgets[BUDGET_PEAK]) ||
         !read_peak("max-gpu-peak", raw->gpu_peak, &settings->budgets[BUDGET_GPU_PEAK]))
         return false;
-    g_autofree char *problem = NULL;
     progress_stage("reading what is known", 0);
-    settings->suppressions = raw->suppressions ? suppressions_new() : NULL;
-    for (char **path = raw->suppressions; path && *path; path++)
-        if (!suppressions_read(settings->suppressions, *path, &problem))
-            return !print_error("%s", problem);
-    return !raw->baseline || (settings->baseline = baseline_read(raw->baseline, &problem)) ||
-           !print_error("%s", problem);
+    return read_known_leaks(raw->suppressions, raw->baseline, settings);
 }
 
 static void append_options(GArray *all, const GOptionEntry *options)
@@ -219,8 +232,5 @@ void request_clear(struct request *request)
     g_array_unref(request->outputs);
     g_free((char *)request->rendering.workspace);
     g_free(request->process);
-    g_strfreev(request->analysis.allowed_untraced);
-    suppressions_free(request->analysis.suppressions);
-    if (request->analysis.baseline)
-        g_ptr_array_unref(request->analysis.baseline);
+    analysis_settings_clear(&request->analysis);
 }
