@@ -49,6 +49,12 @@ static char **operands_of(char **parsed)
     return g_strdupv(*first && strcmp(*first, "--") == 0 ? first + 1 : first);
 }
 
+bool read_floors(const char *floor_bytes, const char *floor_count, uint64_t *bytes, uint64_t *count)
+{
+    return read_value("floor", floor_bytes, parse_size, SIZE_CHOICES, bytes) &&
+           read_value("handle-floor", floor_count, parse_count, COUNT_CHOICES, count);
+}
+
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings)
 {
     g_autofree char *floor_bytes = NULL, *floor_count = NULL;
@@ -83,7 +89,7 @@ char **parse_arguments(const struct usage *usage, char **arguments, struct analy
         print_error("%s; the options of `%s` are %s--help", error->message, program, list->str);
         return NULL;
     }
-    bool valid = read_value("floor", floor_bytes, parse_size, SIZE_CHOICES, &settings->floor_bytes) &&
-                 read_value("handle-floor", floor_count, parse_count, COUNT_CHOICES, &settings->floor_count);
-    return valid ? operands_of(parsed) : NULL;
+    return read_floors(floor_bytes, floor_count, &settings->floor_bytes, &settings->floor_count)
+               ? operands_of(parsed)
+               : NULL;
 }

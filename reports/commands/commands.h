@@ -38,6 +38,10 @@ struct usage {
  * operands, for the caller to free, or NULL after printing an error. */
 char **parse_arguments(const struct usage *usage, char **arguments, struct analysis_settings *settings);
 
+/* The values of --floor and --handle-floor, either of which may be NULL. Returns false after printing an
+ * error. */
+bool read_floors(const char *floor_bytes, const char *floor_count, uint64_t *bytes, uint64_t *count);
+
 /* Prints an error if there is more than one operand. */
 bool is_one_run(const char *command, char **operands);
 

@@ -29,14 +29,6 @@ static bool read_seconds(const char *option, const char *text, double least, dou
                         MOST_SECONDS);
 }
 
-static bool read_floors(const struct options *options, uint64_t *bytes, uint64_t *count)
-{
-    if (options->floor && (!parse_size(options->floor, bytes) || !*bytes))
-        return !print_error("--floor %s is not valid; use " SIZE_CHOICES, options->floor);
-    return !options->handle_floor || parse_count(options->handle_floor, count) ||
-           !print_error("--handle-floor %s is not valid; use " COUNT_CHOICES, options->handle_floor);
-}
-
 static bool read_pid(char **operands, const char *example, int *pid)
 {
     guint64 number = 0;
@@ -62,7 +54,8 @@ static int inspect(char **operands, const char *example, const struct options *o
         return print_error("--format %s is not valid; use one of text, json", options->format);
     if (!read_seconds("interval", options->interval, LEAST_INTERVAL, &interval) ||
         !read_seconds("max-pause", options->pause, LEAST_PAUSE, &request.longest_pause) ||
-        !read_floors(options, &floor_bytes, &floor_count) || !read_pid(operands, example, &request.pid))
+        !read_floors(options->floor, options->handle_floor, &floor_bytes, &floor_count) ||
+        !read_pid(operands, example, &request.pid))
         return STATUS_BAD_INPUT;
     if (variable(MINE_VARIABLE) && is_package_list(variable(MINE_VARIABLE)))
         g_strlcpy(request.own.named, variable(MINE_VARIABLE), sizeof request.own.named);
