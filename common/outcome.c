@@ -29,7 +29,7 @@ bool outcome_so_far(int pid, struct mleak_outcome *outcome)
                                .noticed_ns = time_ns(CLOCK_REALTIME),
                                .faults = stat_field(text, OWN_FAULTS) + stat_field(text, CHILDRENS_FAULTS)};
     for (int field = FIRST_TIME; field <= LAST_TIME; field++)
-        outcome->cpu_ns += stat_field(text, field) * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
+        outcome->cpu_ns += stat_field(text, field) * clock_tick_ns();
     snprintf(path, sizeof path, "/proc/%d/status", pid);
     int64_t peak_kib = read_small_file(path, text, sizeof text) > 0 ? field_after(text, "VmHWM:") : -1;
     /* A zombie has no peak any more. It cannot have held more pages than it asked for. */

@@ -126,6 +126,17 @@ uint64_t process_start_time(int pid)
     return lives ? stat_field(text, START_FIELD) : 0;
 }
 
+uint64_t clock_tick_ns(void)
+{
+    return 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+uint64_t process_started_ns(int pid)
+{
+    uint64_t ticks = process_start_time(pid);
+    return ticks ? time_ns(CLOCK_REALTIME) - time_ns(CLOCK_BOOTTIME) + ticks * clock_tick_ns() : 0;
+}
+
 static int64_t group_field(const char *groups, const char *controller, const char *mount, const char *file,
                            const char *key)
 {

@@ -44,6 +44,12 @@ bool stat_shows_an_end(const char *text);
 /* When the process started, in the kernel's ticks; 0 if it has ended. Pid 0 is the caller. */
 uint64_t process_start_time(int pid);
 
+/* The length of one of those ticks. */
+uint64_t clock_tick_ns(void);
+
+/* The same moment in calendar time, rounded down to a tick; 0 if it has ended. */
+uint64_t process_started_ns(int pid);
+
 /* How many processes the kernel has killed for this cgroup's lack of memory, or -1 if that cannot be read. */
 int64_t cgroup_oom_kills(void);
 

@@ -63,11 +63,9 @@ static bool maker_is_running(const struct tree *tree)
     const char *dash = strrchr(tree->folder, '-');
     int pid = dash ? (int)g_ascii_strtoll(dash + 1, NULL, 10) : 0;
     g_autofree char *ending = g_strdup_printf("-%s-%d", host, pid);
-    uint64_t ticks = pid > 0 && g_str_has_suffix(tree->folder, ending) ? process_start_time(pid) : 0;
-    uint64_t booted = time_ns(CLOCK_REALTIME) - time_ns(CLOCK_BOOTTIME);
+    uint64_t started = pid > 0 && g_str_has_suffix(tree->folder, ending) ? process_started_ns(pid) : 0;
     /* A later user of the pid began after the folder was made. */
-    return ticks &&
-           booted + ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK)) < tree->started + NS_PER_SECOND;
+    return started && started < tree->started + NS_PER_SECOND;
 }
 
 static enum run_state state_of(const struct tree *tree)

@@ -3,20 +3,11 @@
 #include "common/system.h"
 #include "reports/symbols/sources.h"
 
-#include <unistd.h>
-
-/* On the wall clock, and a little late, as the kernel counts it in ticks. */
-static uint64_t start_ns(int pid)
-{
-    uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    return time_ns(CLOCK_REALTIME) - time_ns(CLOCK_BOOTTIME) + (process_start_time(pid) + 1) * tick_ns;
-}
-
 const struct source_file *read_live_source(struct names *names, int pid, const char *file)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s%s", pid, *file == '/' ? "root" : "cwd/", file);
     const struct source_file *source = read_source(names, path);
-    if (source->modified_ns > start_ns(pid))
+    if (source->modified_ns > process_started_ns(pid) + clock_tick_ns())
         g_hash_table_remove_all(source->lines);
     return source;
 }
