@@ -8,14 +8,22 @@ enum {
     OLD_ARENA = 256 << 10, /* before 3.10 */
     NEW_ARENA = 1 << 20,
     ALIGNMENT = 16,
-    MOST_ARENAS = 1 << 17
+    MOST_ARENAS = 1 << 17,
+    POOLS_PER_PROBE = 8
+};
+
+/* Reading a pool misses every cache, and most are full and stay so. */
+struct arena {
+    uintptr_t start;
+    uint64_t full_pools; /* a bit for each that was full when all were last read */
+    int64_t in_full_pools;
 };
 
 /* Static, as a forked child keeps its parent's arenas. Highest first, since new ones are mostly lower. */
 static struct arenas {
     size_t count, size;
     bool are_unknown;
-    uintptr_t starts[MOST_ARENAS];
+    struct arena all[MOST_ARENAS];
 } arenas;
 
 static size_t first_not_above(uintptr_t address)
@@ -23,7 +31,7 @@ static size_t first_not_above(uintptr_t address)
     size_t low = 0, high = arenas.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (arenas.starts[middle] > address)
+        if (arenas.all[middle].start > address)
             low = middle + 1;
         else
             high = middle;
@@ -51,16 +59,16 @@ void object_pools_add_arena(uintptr_t start, size_t size)
         return;
     }
     size_t place = first_not_above(start);
-    memmove(&arenas.starts[place + 1], &arenas.starts[place], (arenas.count++ - place) * sizeof start);
-    arenas.starts[place] = start;
+    memmove(&arenas.all[place + 1], &arenas.all[place], (arenas.count++ - place) * sizeof *arenas.all);
+    arenas.all[place] = (struct arena){.start = start};
     arenas.size = size;
 }
 
 void object_pools_remove_arena(uintptr_t start)
 {
     size_t place = first_not_above(start);
-    if (place < arenas.count && arenas.starts[place] == start)
-        memmove(&arenas.starts[place], &arenas.starts[place + 1], (--arenas.count - place) * sizeof start);
+    if (place < arenas.count && arenas.all[place].start == start)
+        memmove(&arenas.all[place], &arenas.all[place + 1], (--arenas.count - place) * sizeof *arenas.all);
 }
 
 static size_t pool_size(void)
@@ -75,21 +83,61 @@ static size_t block_size(const volatile struct pool_header *pool)
     return size <= LARGEST_POOLED ? size : 0;
 }
 
-int64_t object_pools_in_use(void)
+static const volatile struct pool_header *pool_at(const struct arena *arena, size_t number)
 {
-    if (!are_known())
-        return -1;
-    int64_t bytes = 0;
-    size_t step = pool_size();
-    for (const uintptr_t *arena = arenas.starts; arena < arenas.starts + arenas.count; arena++) {
-        for (uintptr_t at = (*arena + step - 1) & -step; at + step <= *arena + arenas.size; at += step) {
-            const volatile struct pool_header *pool = (const void *)at;
-            size_t size = block_size(pool);
-            if (!size) /* they are used in order, and reading the rest would fault them in */
-                break;
-            bytes += (int64_t)(size * pool->in_use);
+    return (const void *)(((arena->start + pool_size() - 1) & -pool_size()) + number * pool_size());
+}
+
+static bool is_full(const volatile struct pool_header *pool)
+{
+    return pool->in_use && !pool->first_free;
+}
+
+static bool full_pools_seem_unchanged(const struct arena *arena, size_t first_probe)
+{
+    bool has_probed = false;
+    for (size_t number = first_probe; number < POOLS_IN_ARENA; number += POOLS_PER_PROBE) {
+        if (!(arena->full_pools >> number & 1))
+            continue;
+        if (!is_full(pool_at(arena, number)))
+            return false;
+        has_probed = true;
+    }
+    return has_probed;
+}
+
+static int64_t in_use(struct arena *arena, bool reads_all)
+{
+    if (reads_all)
+        *arena = (struct arena){.start = arena->start};
+    int64_t bytes = arena->in_full_pools;
+    size_t count = POOLS_IN_ARENA - (arena->start % pool_size() != 0);
+    for (size_t number = 0; number < count; number++) {
+        if (arena->full_pools >> number & 1)
+            continue;
+        const volatile struct pool_header *pool = pool_at(arena, number);
+        size_t size = block_size(pool);
+        if (!size) /* they are used in order, and reading the rest would fault them in */
+            break;
+        int64_t held = (int64_t)(size * pool->in_use);
+        bytes += held;
+        if (is_full(pool)) {
+            arena->full_pools |= (uint64_t)1 << number;
+            arena->in_full_pools += held;
         }
     }
+    return bytes;
+}
+
+int64_t object_pools_in_use(bool exactly)
+{
+    static size_t first_probe;
+    if (!are_known())
+        return -1;
+    first_probe = (first_probe + 1) % POOLS_PER_PROBE;
+    int64_t bytes = 0;
+    for (struct arena *arena = arenas.all; arena < arenas.all + arenas.count; arena++)
+        bytes += in_use(arena, exactly || !full_pools_seem_unchanged(arena, first_probe));
     return bytes;
 }
 
@@ -108,7 +156,7 @@ static bool is_on_free_list(const volatile struct pool_header *pool, uintptr_t a
 static bool is_in_one_arena(uintptr_t start, size_t size)
 {
     size_t place = first_not_above(start);
-    return are_known() && place < arenas.count && start - arenas.starts[place] <= arenas.size - size;
+    return are_known() && place < arenas.count && start - arenas.all[place].start <= arenas.size - size;
 }
 
 bool object_pools_contain(uintptr_t address)

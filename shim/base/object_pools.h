@@ -14,8 +14,10 @@ void object_pools_remove_arena(uintptr_t start);
 /* For an arena that came or went when the lock could not be had. No pool is read from then on. */
 void object_pools_lose_track(void);
 
-/* The bytes in use, or -1 if that cannot be known. */
-int64_t object_pools_in_use(void);
+/* The bytes in use, or -1 if that cannot be known. Unless asked to be exact, it reads an eighth of an arena's
+ * full pools, in turn, and the others only if one of those has changed. A full pool cannot grow, so a rise
+ * shows at once, and any fall within eight calls. */
+int64_t object_pools_in_use(bool exactly);
 
 /* Whether the address is in an arena, and so can be read. */
 bool object_pools_contain(uintptr_t address);

@@ -95,7 +95,7 @@ static void note_silent_growth(const struct rest *rest)
 {
     if (capture->now.work_ns - rest->read_at <= capture->now.work_ns / SILENCES_IN_RUN)
         return;
-    int64_t unseen = object_pools_in_use() - rest->levels[SMALL_OBJECTS].highest -
+    int64_t unseen = object_pools_in_use(true) - rest->levels[SMALL_OBJECTS].highest -
                      MAX(gauges_object_arenas() - rest->arenas_at_start, 0);
     capture->resting_margin += (float)MAX(unseen, 0);
     if (unseen > 2 * burst())
@@ -137,7 +137,7 @@ static enum trend read_totals(struct rest *rest, const struct heap_statistics *h
 {
     struct stopwatch start = stopwatch_start();
     int64_t totals[] = {[SMALL_BLOCKS] = (int64_t)heap->used - rest->live->large_bytes,
-                        [SMALL_OBJECTS] = object_pools_in_use(),
+                        [SMALL_OBJECTS] = object_pools_in_use(false),
                         [RESIDENT] = (int64_t)capture->now.memory.anonymous};
     gauges_charge(rest->gauges, stopwatch_ns(start));
     capture->now.in_small_blocks = (uint64_t)MAX(totals[SMALL_BLOCKS] + totals[SMALL_OBJECTS], 0);
