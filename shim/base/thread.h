@@ -9,6 +9,8 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define SLOW_PATH __attribute__((noinline))
+/* On a cache line of its own, beside the others of its kind. */
+#define FAST_PATH __attribute__((hot, aligned(64)))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CALLER __builtin_return_address(0)

@@ -118,12 +118,12 @@ void heap_free(void *block)
         next.free(block);
 }
 
-EXPORT void *malloc(size_t size)
+EXPORT FAST_PATH void *malloc(size_t size)
 {
     return sampler_skips(size) ? next.malloc(size) : malloc_slowly(size, CALLER);
 }
 
-EXPORT __attribute__((flatten)) void free(void *block)
+EXPORT FAST_PATH __attribute__((flatten)) void free(void *block)
 {
     heap_free(block);
 }
@@ -140,7 +140,7 @@ EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size)
     heap_free(block);
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+EXPORT FAST_PATH void *calloc(size_t count, size_t size)
 {
     /* A product that overflows makes the real call fail. */
     size_t total = count * size;
@@ -187,7 +187,7 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
     return NULL;
 }
 
-EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+EXPORT FAST_PATH int posix_memalign(void **block, size_t alignment, size_t size)
 {
     int error = NEXT(posix_memalign)(block, alignment, size);
     if (!error)

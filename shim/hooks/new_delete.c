@@ -88,28 +88,28 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
 #define EXPAND(...) __VA_ARGS__
 
 /* The usual route is kept apart, so that it saves no registers for the others. */
-#define DEFINE_NEW(function, symbol, parameters, arguments, alignment)                               \
-    EXPORT void *function parameters __asm__(#symbol);                                               \
-    SLOW_PATH static void *function##_slowly(const void *caller, EXPAND parameters)                  \
-    {                                                                                                \
-        void *block = route == UNDECIDED && current_route() == BY_MALLOC                             \
-                          ? heap_allocate(size ? size : 1, alignment, caller)                        \
-                          : NULL;                                                                    \
-        if (block)                                                                                   \
-            return block;                                                                            \
-        __typeof__(&(function)) real = REAL(function, symbol, caller);                               \
-        if (!real)                                                                                   \
-            return heap_allocate(size, alignment, caller);                                           \
-        if (route != BY_ALLOCATOR)                                                                   \
-            return real arguments;                                                                   \
-        if (LIKELY(size < NEVER_SAMPLED_SIZE))                                                       \
-            return block_offered(real arguments, size, caller);                                      \
-        return block_allocated(WATCHING_FOR_REFUSAL(size, real arguments), size, caller, 0);         \
-    }                                                                                                \
-    __attribute__((flatten)) void *function parameters                                               \
-    {                                                                                                \
-        void *block = route == BY_MALLOC ? heap_allocate(size ? size : 1, alignment, CALLER) : NULL; \
-        return LIKELY(block) ? block : function##_slowly(CALLER, EXPAND arguments);                  \
+#define DEFINE_NEW(function, symbol, parameters, arguments, alignment)                                       \
+    EXPORT void *function parameters __asm__(#symbol);                                                       \
+    SLOW_PATH static void *function##_slowly(const void *caller, EXPAND parameters)                          \
+    {                                                                                                        \
+        void *block = route == UNDECIDED && current_route() == BY_MALLOC                                     \
+                          ? heap_allocate(size ? size : 1, alignment, caller)                                \
+                          : NULL;                                                                            \
+        if (block)                                                                                           \
+            return block;                                                                                    \
+        __typeof__(&(function)) real = REAL(function, symbol, caller);                                       \
+        if (!real)                                                                                           \
+            return heap_allocate(size, alignment, caller);                                                   \
+        if (route != BY_ALLOCATOR)                                                                           \
+            return real arguments;                                                                           \
+        if (LIKELY(size < NEVER_SAMPLED_SIZE))                                                               \
+            return block_offered(real arguments, size, caller);                                              \
+        return block_allocated(WATCHING_FOR_REFUSAL(size, real arguments), size, caller, 0);                 \
+    }                                                                                                        \
+    FAST_PATH __attribute__((flatten)) void *function parameters                                             \
+    {                                                                                                        \
+        void *block = LIKELY(route == BY_MALLOC) ? heap_allocate(size ? size : 1, alignment, CALLER) : NULL; \
+        return LIKELY(block) ? block : function##_slowly(CALLER, EXPAND arguments);                          \
     }
 
 #define DEFINE_DELETE(function, symbol, parameters, arguments)                                               \
@@ -125,7 +125,7 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
             block_freeing(block);                                                                            \
         real arguments;                                                                                      \
     }                                                                                                        \
-    __attribute__((flatten)) void function parameters                                                        \
+    FAST_PATH __attribute__((flatten)) void function parameters                                              \
     {                                                                                                        \
         if (LIKELY(route == BY_MALLOC))                                                                      \
             heap_free(block);                                                                                \

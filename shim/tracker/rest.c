@@ -185,7 +185,8 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
              !rest->gauges->clock->paused)
         begin(rest);
     rest->read_at = now;
-    rest->faults_then = capture->now.faults;
+    int64_t fresh = MAX(burst(), rest->levels[RESIDENT].usual / BURSTS_IN_PROCESS);
+    rest->faults_of_burst = capture->now.faults + (uint64_t)(fresh / getpagesize());
     rest->blocks_seen = 0;
 }
 
@@ -200,8 +201,7 @@ SLOW_PATH void rest_check(struct rest *rest)
     else if (llabs(gauges_object_arenas() - rest->arenas_at_start) > MAX(burst(), 2 * objects->spread))
         rest_wake(rest);
     /* A peak may come and go between two readings. */
-    int64_t fresh = (int64_t)(capture->now.faults - rest->faults_then) * getpagesize();
-    if (fresh > MAX(burst(), rest->levels[RESIDENT].usual / BURSTS_IN_PROCESS))
+    if (capture->now.faults > rest->faults_of_burst)
         gauges_hasten(rest->gauges);
 }
 

@@ -18,10 +18,11 @@ struct rest {
     struct live_table *live;
     struct level levels[TOTAL_COUNT];
     uint64_t level_since, level_tick, awake_until;
-    uint64_t heights;              /* the `growth_heights` that have been heeded */
-    uint64_t read_at, faults_then; /* the last reading */
-    uint64_t counted_until;        /* into `rested_ns` */
-    uint64_t next_glance;          /* on the monotonic clock */
+    uint64_t heights;         /* the `growth_heights` that have been heeded */
+    uint64_t read_at;         /* the last reading */
+    uint64_t faults_of_burst; /* a count of page faults that brings the next one forward */
+    uint64_t counted_until;   /* into `rested_ns` */
+    uint64_t next_glance;     /* on the monotonic clock */
     int64_t arenas_at_start;
     unsigned blocks_seen; /* from malloc, since the last reading */
 };
