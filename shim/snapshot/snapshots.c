@@ -217,7 +217,8 @@ SLOW_PATH void snapshots_note_request(struct snapshots *snapshots)
 
 SLOW_PATH void snapshots_look(struct snapshots *snapshots)
 {
-    if (growth_goes_on())
+    /* Building a model looks like growth, and a lazy import that follows it fills thousands of containers. */
+    if (growth_goes_on() && !snapshots->gauges->importing)
         stores_watch();
     else
         stores_stop_watching();

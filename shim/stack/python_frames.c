@@ -44,6 +44,7 @@ struct caches {
 static const struct cpython here = {.build = &python.build};
 static struct vector cache;
 static uint64_t walks;
+static uintptr_t import_code; /* only ever compared */
 
 void python_frames_forget(void)
 {
@@ -86,8 +87,10 @@ static const char *read_string(uintptr_t string)
 SLOW_PATH static enum python_frame_kind classify(uintptr_t code)
 {
     const char *name = read_string(CPYTHON_POINTER(&here, code, code.name));
-    if (strcmp(name, "_find_and_load") == 0)
+    if (strcmp(name, "_find_and_load") == 0) {
+        import_code = code;
         return IMPORT_MACHINERY;
+    }
     bool is_module = strcmp(name, "<module>") == 0 || strcmp(name, "_run_module_as_main") == 0;
     if (owner_of_file(read_string(CPYTHON_POINTER(&here, code, code.file)), &options.own) < OWNER_STARTED)
         return is_module ? LIBRARY_MODULE : LIBRARY_FUNCTION;
@@ -154,6 +157,18 @@ uint64_t python_position(int depth)
         frame = --depth ? CPYTHON_POINTER(&here, frame, frame.previous) : 0;
     }
     return position;
+}
+
+bool python_is_importing(void)
+{
+    enum { NEAR_FRAMES = 32 };
+    uintptr_t frame = import_code ? cpython_innermost_frame(&here, python_thread_state()).frame : 0;
+    for (int left = NEAR_FRAMES; frame && left; left--) {
+        if (!cpython_is_entry_mark(&here, frame) && cpython_frame_code(&here, frame) == import_code)
+            return true;
+        frame = CPYTHON_POINTER(&here, frame, frame.previous);
+    }
+    return false;
 }
 
 static inline bool read_frame(uintptr_t frame, struct python_frame *read)

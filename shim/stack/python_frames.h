@@ -35,6 +35,9 @@ mleak_ref python_frame_record(const struct python_frame *frame);
 /* A number that differs with the instruction of each of the `depth` innermost frames, or 0. */
 uint64_t python_position(int depth);
 
+/* Whether an import is among this thread's innermost frames. It takes a fraction of a walk's time. */
+bool python_is_importing(void);
+
 /* Before the search for lost blocks, which would take remembered addresses for pointers. */
 void python_frames_drop_addresses(void);
 

@@ -21,11 +21,16 @@ enum {
     ENOUGH_SAMPLES = 100,
     LONE_BLOCKS_OF_TEMPORARIES = 8,
     HEAVIEST_SAMPLE = LONGEST_INTERVAL,
-    NEVER_THINNED_SIZE = 32 << 10, /* at the full budget */
-    ENTRIES_PER_INTERVAL_BYTE = 16 /* keeps the table's size near the square root of the heap's */
+    HEAVIEST_OF_IMPORTS = 8 * HEAVIEST_SAMPLE, /* they are not judged, and resident memory gives their size */
+    NEVER_THINNED_SIZE = 32 << 10,             /* at the full budget */
+    ENTRIES_PER_INTERVAL_BYTE = 16             /* keeps the table's size near the square root of the heap's */
 };
 
-static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16, RESTING_SHARE = 1.0 / 32;
+static const double LEAST_SHARE = 1.0 / 8, STARTUP_SHARE = 1.0 / 16, RESTING_SHARE = 1.0 / 128;
+
+/* Records for each place in a period. An import passes through a thousand places, so at the usual least it
+ * would take several times its budget. */
+static const double LEAST_QUOTA = 1.0 / 4, LEAST_STARTUP_QUOTA = 1.0 / 32;
 
 /* A site keeps blocks if it has held this much of a floor for the last quarter of the run. */
 static const float KEPT_SHARE = 1.0f / 16;
@@ -99,7 +104,8 @@ static void adapt(struct sampler *sampler, uint64_t now)
     bool is_idle = sampler->is_resting && !sampler->has_recorded;
     sampler->interval = clamp(sampler->interval, least, is_idle ? IDLE_INTERVAL : LONGEST_INTERVAL);
     sampler->always_from = clamp(sampler->always_from, least, NEVER_SAMPLED_SIZE);
-    sampler->quota = clamp(sampler->quota, 0.25, 2 * RECORDS_PER_PERIOD);
+    double least_quota = sampler->clock->paused ? LEAST_STARTUP_QUOTA : LEAST_QUOTA;
+    sampler->quota = clamp(sampler->quota, least_quota, 2 * RECORDS_PER_PERIOD);
     for (size_t place = 0; place < SAMPLER_PLACES; place++)
         sampler->places[place].recent_looks /= 2;
     sampler->period_start = now;
@@ -118,8 +124,8 @@ static double chance_of_look(struct sampler *sampler, size_t size)
     if (counted && interval == this_thread.interval)
         this_thread.countdown += (int64_t)(interval * (0.5 + uniform(sampler)));
     /* A new interval starts at a random point in its cycle. */
-    if (interval != this_thread.interval || this_thread.countdown <= 0)
-        this_thread.countdown = 1 + (int64_t)(interval * uniform(sampler));
+    if (interval != this_thread.interval || this_thread.countdown < 0)
+        this_thread.countdown = (int64_t)(interval * uniform(sampler));
     this_thread.interval = interval;
     this_thread.small_below = MIN(interval / 2, (size_t)sampler->always_from);
     if (UNLIKELY(watched_links.looks_left)) {
@@ -135,7 +141,8 @@ static double thin(struct sampler *sampler, size_t size, double bytes_per_look)
     uint16_t looks = ++sampler->latest->recent_looks;
     sampler->sampled_latest = sampler->has_recorded = true;
     double quota = sampler->latest->is_favoured ? FAVOUR * sampler->quota : sampler->quota;
-    double least = MAX(bytes_per_look / HEAVIEST_SAMPLE, (double)size * sampler->share / NEVER_THINNED_SIZE);
+    double heaviest = sampler->clock->paused && python_is_importing() ? HEAVIEST_OF_IMPORTS : HEAVIEST_SAMPLE;
+    double least = MAX(bytes_per_look / heaviest, (double)size * sampler->share / NEVER_THINNED_SIZE);
     double chance = MIN(MAX(quota / looks, least), 1), draw = uniform(sampler);
     /* Records that no quota could prevent must not use up the quota of the quiet places. */
     sampler->records += draw >= least && draw < chance;

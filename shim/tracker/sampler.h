@@ -15,7 +15,7 @@ enum { NEVER_SAMPLED_SIZE = 128 << 10 };
 
 static inline bool sampler_skips(size_t size)
 {
-    return LIKELY(size < this_thread.small_below && (this_thread.countdown -= (int64_t)size) > 0);
+    return LIKELY(size < this_thread.small_below && (this_thread.countdown -= (int64_t)size) >= 0);
 }
 
 enum { SAMPLER_PLACES = 1024 };
