@@ -98,6 +98,11 @@ from_conda_and_pypi() {
     from_conda "$folder" pip "${packages[@]}" && "$folder/bin/python" -m pip install "${@:2}"
 }
 
+# Adds packages to another environment's, and leaves that one as it is. Arguments: folder, the other's name, PyPI's.
+on_top_of() {
+    "$cache/$2/bin/python" -m venv --system-site-packages "$1" && "$1/bin/python" -m pip install "${@:3}"
+}
+
 # TensorFlow 1.13.1 asks for an estimator package that it does not need here and that may be unavailable, so it
 # is installed by its address, past the solver. Arguments: folder, Python, build.
 tensorflow1() {
@@ -144,6 +149,14 @@ named_environment() {
             transformers==5.27.1 accelerate==1.16.0 lightning==2.6.6 torchmetrics==1.9.0 tqdm==4.70.2 \
             pandas==3.1.2 scikit-learn==1.10.0 jax==0.12.2 onnx==1.24.0 onnxruntime==1.32.0 \
             aiohttp==3.14.5 fastapi==0.169.1 uvicorn==0.58.0
+        ;;
+    storage)
+        named_environment jobs
+        environment storage on_top_of jobs datasets==5.2.0 pyarrow==27.0.0 safetensors==0.8.0 tfrecord==1.14.6
+        ;;
+    tf2-storage)
+        named_environment tf2
+        environment tf2-storage on_top_of tf2 'etils[epath]==1.15.0'
         ;;
     notebook)
         environment notebook from_conda_and_pypi python=3.12 -- \
