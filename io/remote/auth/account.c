@@ -4,6 +4,7 @@
  */
 #include "io/remote/auth/account.h"
 
+#include "io/remote/auth/providers.h"
 #include "io/remote/base/locks.h"
 
 #include <string.h>
@@ -13,15 +14,6 @@ enum {
     LOOK_AGAIN_AFTER = 30,   /* looking for an absent metadata server takes seconds */
     PAUSE_AFTER_FAILURE = 5, /* between renewals, while the old credentials still serve */
     EARLY_RENEWAL_MS = 2000,
-};
-
-static const struct {
-    mleak_io_code (*find)(const struct auth_context *auth, struct account *account);
-    const char *const *variables;
-    time_t margin; /* how long before they expire credentials are renewed */
-} providers[PROVIDERS] = {
-    [PROVIDER_AWS] = {aws_find_account, aws_variables, 300},
-    [PROVIDER_GOOGLE] = {google_find_account, google_variables, 120},
 };
 
 static struct entry {
@@ -78,7 +70,7 @@ mleak_io_code account_get(enum provider provider, struct auth_context auth, stru
     if (usable && auth.retry_policy.give_up_ms > EARLY_RENEWAL_MS)
         auth.retry_policy.give_up_ms = EARLY_RENEWAL_MS;
     memset(account, 0, sizeof *account);
-    mleak_io_code code = providers[provider].find(&auth, account);
+    mleak_io_code code = providers[provider].find_account(&auth, account);
 
     state_lock();
     if (code == MLEAK_IO_OK) {
@@ -88,7 +80,7 @@ mleak_io_code account_get(enum provider provider, struct auth_context auth, stru
         entry->account = *account;
         entry->environment = environment;
         entry->found_at = now;
-        entry->renew_at = renewal_time(account, providers[provider].margin, now);
+        entry->renew_at = renewal_time(account, providers[provider].renewal_margin, now);
         entry->refused = false;
     } else if (usable && code != MLEAK_IO_CANCELLED && entry->environment == environment) {
         *account = entry->account;
@@ -110,9 +102,9 @@ bool account_refused(enum provider provider, uint64_t serial)
     return renewed || worth_it;
 }
 
-bool account_note_s3_endpoint(uint64_t serial)
+bool account_note_s3_endpoint(enum provider provider, uint64_t serial)
 {
-    struct account *account = &cache[PROVIDER_GOOGLE].account;
+    struct account *account = &cache[provider].account;
     state_lock();
     account->endpoint_is_s3 |= account->serial == serial && account->endpoint[0];
     bool is_s3 = account->endpoint_is_s3;

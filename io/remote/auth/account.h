@@ -12,11 +12,12 @@ struct account {
     char endpoint[ADDRESS_SIZE]; /* with no final slash; empty for the provider's own */
     char region[REGION_SIZE];
     char certificates[ADDRESS_SIZE];
+    char payer[KEY_SIZE]; /* the value of the dialect's payer header, or empty */
     char key_id[KEY_SIZE], secret[KEY_SIZE];
     char token[TOKEN_SIZE]; /* AWS's session token, or Google's bearer token */
     time_t expires;         /* 0 for never */
     bool uses_fips;         /* AWS's own endpoint is the one that is certified for FIPS 140 */
-    bool endpoint_is_s3;    /* the endpoint for gs:// has answered as an S3 server */
+    bool endpoint_is_s3;    /* another provider's endpoint has answered as an S3 server */
     bool from_metadata;
     uint64_t serial; /* differs after each renewal */
 };
@@ -41,19 +42,17 @@ mleak_io_code account_get(enum provider provider, struct auth_context auth, stru
 bool account_refused(enum provider provider, uint64_t serial);
 
 /*
- * The endpoint for gs:// has answered as an S3 server, which holds until the variables change. False for
- * Google's own endpoint, which is never taken for one.
+ * The endpoint has answered as an S3 server, which holds until the variables change. False for the
+ * provider's own endpoint, which is never taken for one.
  */
-bool account_note_s3_endpoint(uint64_t serial);
+bool account_note_s3_endpoint(enum provider provider, uint64_t serial);
 
 /* Removes the provider's current secrets from words that a server has sent. */
 void account_redact(enum provider provider, char *words);
 
-/* Each fills in a zeroed account. Finding no credentials is no failure. */
+/* For the table in providers.c. */
 mleak_io_code aws_find_account(const struct auth_context *auth, struct account *account);
 mleak_io_code google_find_account(const struct auth_context *auth, struct account *account);
-
-/* The variables on which each of those depends, until NULL. */
 extern const char *const aws_variables[], *const google_variables[];
 
 #endif

@@ -105,6 +105,17 @@ static mleak_io_code find_endpoint(const struct auth_context *auth, const struct
     return MLEAK_IO_OK;
 }
 
+/* GDAL's value is the header's own, and obstore's is a Boolean. */
+static mleak_io_code find_payer(const struct auth_context *auth, struct account *account)
+{
+    const char *payer = first_of(variable("AWS_REQUEST_PAYER"), "false");
+    if (strcasecmp(payer, "requester") == 0 || variable_is_true("AWS_REQUEST_PAYER"))
+        copy_string(account->payer, sizeof account->payer, "requester");
+    else if (strcasecmp(payer, "false") != 0 && strcmp(payer, "0") != 0)
+        return REFUSE_SETTING("AWS_REQUEST_PAYER is '%.40s'; it must be requester, true or false", payer);
+    return MLEAK_IO_OK;
+}
+
 mleak_io_code aws_find_store(const struct auth_context *auth, const struct aws_config *config,
                              struct account *account)
 {
@@ -117,6 +128,7 @@ mleak_io_code aws_find_store(const struct auth_context *auth, const struct aws_c
     if (certificates && !copy_string(account->certificates, sizeof account->certificates, certificates))
         return io_fail_system(auth->error, certificates, ENAMETOOLONG);
     account->uses_fips = is_true("AWS_USE_FIPS_ENDPOINT", profile->use_fips_endpoint);
+    IO_TRY(find_payer(auth, account));
     return find_endpoint(auth, config, account);
 }
 

@@ -21,7 +21,7 @@ void aws_free_config(struct aws_config *config);
 mleak_io_code aws_read_section(const struct auth_context *auth, const char *path, const char *kind,
                                const char *name, struct text *content, struct profile *profile);
 
-/* Sets the account's endpoint, region and certificates. */
+/* Sets the account's endpoint, region, certificates and payer. */
 mleak_io_code aws_find_store(const struct auth_context *auth, const struct aws_config *config,
                              struct account *account);
 

@@ -15,6 +15,7 @@ const char *const google_variables[] = {
     "API_ENDPOINT_OVERRIDE",
     "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
     "GCS_ALLOWED_BUCKET_LOCATIONS",
+    "GCS_USER_PROJECT",
     "GOOGLE_AUTH_TOKEN_FOR_TESTING",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "CLOUDSDK_CONFIG",
@@ -124,6 +125,10 @@ static mleak_io_code find_endpoint(const struct auth_context *auth, struct accou
 mleak_io_code google_find_account(const struct auth_context *auth, struct account *account)
 {
     IO_TRY(find_endpoint(auth, account));
+    const char *project = variable("GCS_USER_PROJECT");
+    if (project &&
+        !(consists_of(project, "-.:") && copy_string(account->payer, sizeof account->payer, project)))
+        return REFUSE_SETTING("GCS_USER_PROJECT must be a project's ID or number, such as my-project-123");
     /* Whoever sees a bearer token can use it. */
     if (account->endpoint[0] && !url_is_private(account->endpoint))
         return MLEAK_IO_OK;

@@ -6,9 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* S3 copies no more in one request. Google's store has no such limit, and cannot copy parts. */
-#define LARGEST_SIMPLE_COPY ((uint64_t)5 << 30)
-
 static enum outcome check_removal(struct request *request, struct mleak_io_error *error)
 {
     return request->reply.status == 404 ? OUTCOME_DONE : call_check_reply(request, error);
@@ -84,7 +81,7 @@ mleak_io_code objects_copy(const struct location *from, const struct page_entry 
         text_format(key, "%s%s", new_prefix, objects[i].key + old_prefix_length);
         if (key->failed) {
             code = io_fail_memory(error, to->path);
-        } else if (to->provider == PROVIDER_AWS && objects[i].size > LARGEST_SIMPLE_COPY) {
+        } else if (objects[i].size > providers[to->provider].largest_copy) {
             code = copy_in_parts(from, objects[i].key, to, key->data, error);
         } else if (key->length) {
             init_copy(&copies[i].call, from, &objects[i], to, key->data);

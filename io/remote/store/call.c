@@ -37,7 +37,7 @@ int64_t processing_time_for(uint64_t bytes)
 
 static void add(struct headers *headers, const char *name, const char *value)
 {
-    if (value && *value)
+    if (name && value && *value)
         headers->list[headers->count++] = (struct header){name, value};
 }
 
@@ -46,36 +46,38 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct header *)a)->name, ((const struct header *)b)->name);
 }
 
-static void add_google_headers(struct headers *headers, const struct call *call, const char *source)
+static void add_extension_headers(struct headers *headers, const struct call *call, const char *source)
 {
-    add(headers, "x-goog-copy-source", source);
-    add(headers, "x-goog-copy-source-if-match", call->source.etag);
-    add(headers, "x-goog-meta-mleak-upload", call->nonce);
-    add(headers, "x-goog-if-generation-match", call->only_if_absent && !*call->query ? "0" : NULL);
-    /* Otherwise an object stored with Content-Encoding: gzip is sent unpacked, whatever the range. */
-    add(headers, "accept-encoding", call->range[0] || !strcmp(call->request.method, "HEAD") ? "gzip" : NULL);
+    const struct dialect *dialect = call->dialect;
+    add(headers, dialect->copy_source, source);
+    add(headers, dialect->copy_source_if_match, call->source.etag);
+    add(headers, dialect->copy_source_range, call->source.range);
+    add(headers, dialect->nonce, call->nonce);
+    if (call->only_if_absent && (!*call->query || dialect->has_conditional_multipart))
+        add(headers, dialect->if_absent, dialect->if_absent_value);
+    if (dialect->unpacks_gzip && (call->range[0] || strcmp(call->request.method, "HEAD") == 0))
+        add(headers, "accept-encoding", "gzip");
 }
 
-static void add_s3_headers(struct headers *headers, const struct call *call, const char *source)
+bool call_is_upload(const struct call *call)
 {
-    add(headers, "x-amz-copy-source", source);
-    add(headers, "x-amz-copy-source-if-match", call->source.etag);
-    add(headers, "x-amz-copy-source-range", call->source.range);
-    add(headers, "x-amz-meta-mleak-upload", call->nonce);
-    add(headers, "if-none-match", call->only_if_absent ? "*" : NULL);
+    return strcmp(call->request.method, "PUT") == 0 && !call->source.at;
 }
 
-/* The store checks either digest, so a payload that was damaged on its way is refused and sent again. */
-static bool add_digest(struct headers *headers, struct call *call, bool is_signed)
+/*
+ * The store checks either digest, so a payload that was damaged on its way is refused and sent again. MD5 is
+ * the slower, and FIPS mode forbids it, so a signed request has it only where the store insists.
+ */
+static bool add_digests(struct headers *headers, struct call *call, bool is_signed)
 {
     const struct payload *payload = &call->request.payload;
-    bool is_hex = strlen(call->digest) == DIGEST_TEXT_SIZE - 1;
-    if (!is_signed && !payload->length)
-        return true;
-    if ((!call->digest[0] || is_hex != is_signed) &&
-        !(is_signed ? sha256_in_hex : md5_in_base64)(payload, call->digest))
+    bool wants_md5 = call->needs_md5 || (!is_signed && payload->length) ||
+                     (call_is_upload(call) && bucket_needs_md5(call->at));
+    if ((wants_md5 && !call->md5[0] && !md5_in_base64(payload, call->md5)) ||
+        (is_signed && !call->sha256[0] && !sha256_in_hex(payload, call->sha256)))
         return false;
-    add(headers, is_signed ? "x-amz-content-sha256" : "content-md5", call->digest);
+    add(headers, "content-md5", call->md5);
+    add(headers, "x-amz-content-sha256", is_signed ? call->sha256 : NULL);
     return true;
 }
 
@@ -90,7 +92,7 @@ static bool add_signature(struct headers *headers, const struct call *call, cons
     add(&all, "x-amz-security-token", account->token);
     qsort(all.list, all.count, sizeof *all.list, by_name);
     struct canonical_request message = {call->request.method, path, call->query, all.list, all.count,
-                                        call->digest,         now,  call->region};
+                                        call->sha256,         now,  call->region};
     struct text authorization = {0};
     bool good = aws_sign(account, &message, &authorization);
     outgoing_header(outgoing, "x-amz-date", now);
@@ -116,9 +118,10 @@ static bool address(struct call *call, const struct account *account, const char
     add(&headers, "host", host);
     add(&headers, "range", call->range);
     add(&headers, "if-match", call->if_match);
-    (call->uses_s3_headers ? add_s3_headers : add_google_headers)(&headers, call, source);
+    add(&headers, providers[call->at->provider].dialect->payer, account->payer);
+    add_extension_headers(&headers, call, source);
     bool is_signed = account->key_id[0];
-    if (!add_digest(&headers, call, is_signed) ||
+    if (!add_digests(&headers, call, is_signed) ||
         (is_signed && !add_signature(&headers, call, account, outgoing->url.data + path_start, outgoing)))
         return false;
     if (!is_signed && account->token[0]) {
@@ -153,7 +156,7 @@ mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, s
     mleak_io_code code = account_get(call->at->provider, auth, account);
     if (code == MLEAK_IO_OK) {
         call->account_serial = account->serial;
-        call->uses_s3_headers = call->at->provider == PROVIDER_AWS || account->endpoint_is_s3;
+        call->dialect = account->endpoint_is_s3 ? &s3_dialect : providers[call->at->provider].dialect;
         call->anonymous = account_is_anonymous(account);
         copy_string(call->region, sizeof call->region, account->region);
         region_recall(call->at, call->region);

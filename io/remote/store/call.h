@@ -15,6 +15,7 @@ struct call {
     char range[RANGE_SIZE];
     const char *if_match, *nonce;
     bool only_if_absent;
+    bool needs_md5; /* the payload's Content-MD5 goes along even if the request is signed */
     struct {
         const struct location *at; /* if set, the call copies */
         const char *key, *etag;
@@ -27,9 +28,10 @@ struct call {
     size_t answer_size;
 
     /* Kept from one attempt to the next. */
-    char digest[DIGEST_TEXT_SIZE], region[REGION_SIZE];
+    char sha256[DIGEST_TEXT_SIZE], md5[DIGEST_TEXT_SIZE], region[REGION_SIZE];
     uint64_t account_serial;
-    bool anonymous, uses_s3_headers, renewed_account, changed_region;
+    const struct dialect *dialect;
+    bool anonymous, renewed_account, changed_region, added_md5;
     bool used_wrong_headers; /* the latest reply came from an S3 server, which ignored Google's headers */
 };
 
@@ -37,6 +39,9 @@ struct call {
 void call_init(struct call *call, const struct location *at, const char *key, const char *method);
 mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, struct mleak_io_error *error);
 enum outcome call_check_reply(struct request *request, struct mleak_io_error *error);
+
+/* Whether its payload is an object, or a part of one. */
+bool call_is_upload(const struct call *call);
 
 /* Learns from a reply which headers the server takes. call_check_reply does this too. */
 void call_note_server(struct call *call);

@@ -7,9 +7,8 @@
 #include "io/remote/http/forks.h"
 
 #include <string.h>
-#include <strings.h>
 
-enum { REMEMBERED_REGIONS = 32 };
+enum { REMEMBERED_BUCKETS = 32 };
 
 static mleak_io_code start(struct location *at, struct mleak_io_error *error)
 {
@@ -29,7 +28,9 @@ static mleak_io_code start(struct location *at, struct mleak_io_error *error)
 mleak_io_code locate(const char *path, struct location *at, struct mleak_io_error *error)
 {
     *at = (struct location){.path = path};
-    at->provider = strncasecmp(path, "gs:", 3) == 0 ? PROVIDER_GOOGLE : PROVIDER_AWS;
+    size_t scheme = strcspn(path, ":");
+    if (!provider_of(path, scheme, &at->provider))
+        return io_fail(error, MLEAK_IO_UNIMPLEMENTED, path, "no object store has this scheme");
     const char *bucket = path + scheme_length(path);
     size_t bucket_length = strcspn(bucket, "/");
     if (bucket_length < sizeof at->bucket)
@@ -65,16 +66,11 @@ bool same_bucket(const struct location *a, const struct location *b)
 void add_url(struct text *url, const struct location *at, const char *key, const char *endpoint,
              const char *region, bool uses_fips, size_t *host_start, size_t *path_start)
 {
-    /* A bucket with a dot in the host's name would not match the certificate. */
-    bool in_host = !*endpoint && at->provider == PROVIDER_AWS &&
-                   !at->bucket[strspn(at->bucket, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    bool in_host = false;
     if (*endpoint)
         text_add(url, endpoint);
-    else if (at->provider == PROVIDER_GOOGLE)
-        text_add(url, "https://storage.googleapis.com");
     else
-        text_format(url, "https://%s%ss3%s.%s.amazonaws.com%s", in_host ? at->bucket : "", in_host ? "." : "",
-                    uses_fips ? "-fips" : "", region, has_prefix(region, "cn-") ? ".cn" : "");
+        in_host = providers[at->provider].add_origin(url, at->bucket, region, uses_fips);
     const char *start = text_string(url), *scheme_end = strstr(start, "://");
     *host_start = scheme_end ? (size_t)(scheme_end + 3 - start) : 0;
     *path_start = *host_start + strcspn(start + *host_start, "/");
@@ -86,24 +82,37 @@ void add_url(struct text *url, const struct location *at, const char *key, const
 }
 
 /* Covered by the state lock. The oldest is overwritten, which costs its bucket one more request. */
-static struct known_region {
-    char bucket[BUCKET_SIZE], region[REGION_SIZE];
-} regions[REMEMBERED_REGIONS];
-static size_t regions_added;
+static struct known_bucket {
+    enum provider provider;
+    char name[BUCKET_SIZE], region[REGION_SIZE];
+    bool needs_md5;
+} buckets[REMEMBERED_BUCKETS];
+static size_t buckets_added;
 
-static struct known_region *find_region(const struct location *at)
+static struct known_bucket *find_bucket(const struct location *at)
 {
-    for (size_t i = 0; i < REMEMBERED_REGIONS && i < regions_added; i++)
-        if (strcmp(regions[i].bucket, at->bucket) == 0)
-            return &regions[i];
+    for (size_t i = 0; i < REMEMBERED_BUCKETS && i < buckets_added; i++)
+        if (buckets[i].provider == at->provider && strcmp(buckets[i].name, at->bucket) == 0)
+            return &buckets[i];
     return NULL;
+}
+
+static struct known_bucket *find_or_add_bucket(const struct location *at)
+{
+    struct known_bucket *known = find_bucket(at);
+    if (!known) {
+        known = &buckets[buckets_added++ % REMEMBERED_BUCKETS];
+        *known = (struct known_bucket){.provider = at->provider};
+        copy_string(known->name, sizeof known->name, at->bucket);
+    }
+    return known;
 }
 
 void region_recall(const struct location *at, char region[REGION_SIZE])
 {
     state_lock();
-    const struct known_region *known = find_region(at);
-    if (known)
+    const struct known_bucket *known = find_bucket(at);
+    if (known && known->region[0])
         copy_string(region, REGION_SIZE, known->region);
     state_unlock();
 }
@@ -111,10 +120,22 @@ void region_recall(const struct location *at, char region[REGION_SIZE])
 void region_remember(const struct location *at, const char *region)
 {
     state_lock();
-    struct known_region *known = find_region(at);
-    if (!known)
-        known = &regions[regions_added++ % REMEMBERED_REGIONS];
-    copy_string(known->bucket, sizeof known->bucket, at->bucket);
-    copy_string(known->region, sizeof known->region, region);
+    copy_string(find_or_add_bucket(at)->region, REGION_SIZE, region);
+    state_unlock();
+}
+
+bool bucket_needs_md5(const struct location *at)
+{
+    state_lock();
+    const struct known_bucket *known = find_bucket(at);
+    bool needs_md5 = known && known->needs_md5;
+    state_unlock();
+    return needs_md5;
+}
+
+void bucket_remember_md5(const struct location *at)
+{
+    state_lock();
+    find_or_add_bucket(at)->needs_md5 = true;
     state_unlock();
 }

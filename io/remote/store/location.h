@@ -1,7 +1,7 @@
 #ifndef MLEAK_IO_REMOTE_LOCATION_H
 #define MLEAK_IO_REMOTE_LOCATION_H
 
-#include "io/remote/auth/account.h"
+#include "io/remote/auth/providers.h"
 
 enum { BUCKET_SIZE = 256, LONGEST_KEY = 1024 };
 
@@ -30,8 +30,11 @@ bool same_bucket(const struct location *a, const struct location *b);
 void add_url(struct text *url, const struct location *at, const char *key, const char *endpoint,
              const char *region, bool uses_fips, size_t *host_start, size_t *path_start);
 
-/* Buckets that turned out to be in another region than the account's. */
-void region_recall(const struct location *at, char region[REGION_SIZE]);
+/* What the store's replies have shown of a bucket. */
+void region_recall(const struct location *at,
+                   char region[REGION_SIZE]); /* changes nothing if none is known */
 void region_remember(const struct location *at, const char *region);
+bool bucket_needs_md5(const struct location *at);
+void bucket_remember_md5(const struct location *at);
 
 #endif

@@ -13,6 +13,7 @@ static const char *const transient_codes[] = {"InternalError",    "ServiceUnavai
 static const char *const credential_codes[] = {"ExpiredToken",          "InvalidToken",
                                                "TokenRefreshRequired",  "InvalidAccessKeyId",
                                                "SignatureDoesNotMatch", NULL};
+static const char *const missing_md5_codes[] = {"InvalidRequest", "MissingContentMD5", NULL};
 static const char *const exhausted_codes[] = {"EntityTooLarge", "QuotaExceeded", NULL};
 
 static bool is_among(const char *code, const char *const *codes)
@@ -53,6 +54,8 @@ static void describe(const struct call *call, struct error_body *error_body, mle
     const char *words = make_printable(&error_body->message), *advice = "";
     if (call->anonymous && (code == MLEAK_IO_PERMISSION_DENIED || code == MLEAK_IO_UNAUTHENTICATED))
         advice = " (no credentials were found, so none were sent)";
+    else if (strcmp(error_body->code, "UserProjectMissing") == 0)
+        advice = " (set GCS_USER_PROJECT to the project that is to pay)";
     else if (status / 100 == 3)
         advice = " (redirects are not followed; set the endpoint or the region)";
     /* In a tree, the path is the top's. */
@@ -72,7 +75,7 @@ static bool follow_region(struct call *call, const struct error_body *error_body
 {
     const struct reply *reply = &call->request.reply;
     const char *region = reply->region[0] ? reply->region : error_body->region;
-    if (call->at->provider != PROVIDER_AWS || call->changed_region ||
+    if (!providers[call->at->provider].has_regions || call->changed_region ||
         (reply->status / 100 != 3 && reply->status != 400) || !consists_of(region, "-_") ||
         strcmp(region, call->region) == 0)
         return false;
@@ -88,11 +91,20 @@ static bool renew_account(struct call *call, mleak_io_code code)
     return call->renewed_account = account_refused(call->at->provider, call->account_serial);
 }
 
+/* A bucket with Object Lock takes an upload only with its MD5. No error code stands for that alone. */
+static bool add_md5(struct call *call, const struct error_body *error_body)
+{
+    if (!call_is_upload(call) || call->md5[0] || call->request.reply.status != 400 ||
+        !is_among(error_body->code, missing_md5_codes))
+        return false;
+    return call->needs_md5 = call->added_md5 = true;
+}
+
 static enum outcome handle_failure(struct call *call, struct error_body *error_body,
                                    struct mleak_io_error *error)
 {
     mleak_io_code code = code_of(call, error_body);
-    if (follow_region(call, error_body) || renew_account(call, code))
+    if (follow_region(call, error_body) || renew_account(call, code) || add_md5(call, error_body))
         return OUTCOME_RETRY_NOW;
     describe(call, error_body, code, error);
     return code == MLEAK_IO_UNAVAILABLE ? OUTCOME_RETRY_LATER : OUTCOME_FAILED;
@@ -108,8 +120,8 @@ enum outcome call_reject_reply(struct call *call, const char *what, struct mleak
 /* An S3 server that STORAGE_EMULATOR_HOST names would take Google's request to copy for an empty upload. */
 void call_note_server(struct call *call)
 {
-    call->used_wrong_headers = !call->uses_s3_headers && call->request.reply.is_from_s3 &&
-                               account_note_s3_endpoint(call->account_serial);
+    call->used_wrong_headers = call->dialect != &s3_dialect && call->request.reply.is_from_s3 &&
+                               account_note_s3_endpoint(call->at->provider, call->account_serial);
 }
 
 enum outcome call_check_reply(struct request *request, struct mleak_io_error *error)
@@ -130,5 +142,7 @@ enum outcome call_check_reply(struct request *request, struct mleak_io_error *er
         return call_reject_reply(call, "the reply is not the result that was asked for", error);
     if (strcmp(request->method, "PUT") == 0 && !reply->etag[0])
         return call_reject_reply(call, "the reply has no ETag", error);
+    if (call->added_md5)
+        bucket_remember_md5(call->at);
     return OUTCOME_DONE;
 }

@@ -25,7 +25,8 @@ size_t upload_part_size(const struct upload *upload);
 /* Sends a multiple of the part size, several parts at a time. */
 mleak_io_code upload_send(struct upload *upload, struct payload payload, struct mleak_io_error *error);
 
-/* Adds a whole object of SMALLEST_PART or more, without moving it through this machine. S3 only. */
+/* Adds a whole object of SMALLEST_PART or more, without moving it through this machine. See `copies_parts`.
+ */
 mleak_io_code upload_copy(struct upload *upload, const struct location *from, const char *key,
                           const struct version *version, struct mleak_io_error *error);
 
