@@ -53,6 +53,9 @@ PyObject *set_text_error_factory(PyObject *module, PyObject *factory);
 /* A new bytes object from a str, bytes or PathLike. */
 PyObject *encode_path(PyObject *path);
 
+/* A list of bytes: the files that this process has open for writing. */
+PyObject *paths_of_writers(PyObject *module, PyObject *unused);
+
 /* Each returns -1 with an exception set if it fails. */
 int add_file_type(PyObject *module);
 int add_cursor_type(PyObject *module);
