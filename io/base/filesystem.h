@@ -19,6 +19,27 @@ struct handle {
 typedef mleak_io_code (*entry_visitor)(void *context, const char *name, bool is_directory, bool is_link,
                                        struct mleak_io_error *error);
 
+/* Part of a store's flat set of keys, listed a page at a time. */
+struct key_range {
+    const char *directory; /* a whole path */
+    const char *prefix;    /* of the names in it */
+    bool recursive;        /* or else the keys in a subdirectory come as one, which ends in its slash */
+    char *token; /* where the next page starts; NULL before the first and after the last. Free it. */
+};
+
+struct key {
+    const char *name; /* what follows the directory and its slash; "" for the directory's own marker */
+    uint64_t size;
+    int64_t mtime_nsec;
+};
+
+/* As entry_visitor. `index` says which range the key is in. */
+typedef mleak_io_code (*key_visitor)(void *context, size_t index, const struct key *key,
+                                     struct mleak_io_error *error);
+
+/* What a store has listed ahead for one walk. */
+struct read_ahead;
+
 struct filesystem {
     /*
      * `flags` are the public ones, already checked to make sense; refuse with UNIMPLEMENTED those that cannot
@@ -81,6 +102,22 @@ struct filesystem {
      * UNIMPLEMENTED, the bytes go through a reader and an atomic writer.
      */
     mleak_io_code (*copy)(const char *from, const char *to, bool overwrite, struct mleak_io_error *error);
+
+    /* The rest are optional. They are for object stores, where each request costs a round trip. */
+
+    /* As mleak_io_remove_all, for paths that are all of this file system. */
+    mleak_io_code (*remove_all)(const char *const *paths, size_t count, struct mleak_io_error *error);
+    /*
+     * Fetches the next page of each range, side by side, and visits their keys, one range after another. The
+     * keys of a recursive range come in the order of their bytes.
+     */
+    mleak_io_code (*list_keys)(struct key_range *ranges, size_t count, key_visitor visit, void *context,
+                               struct mleak_io_error *error);
+    /* As `list`, for a walk from `top`. `*ahead` starts as NULL, and goes to `end_walk` if it has been set.
+     */
+    mleak_io_code (*list_in_walk)(struct read_ahead **ahead, const char *top, const char *path,
+                                  entry_visitor visit, void *context, struct mleak_io_error *error);
+    void (*end_walk)(struct read_ahead *ahead);
 };
 
 #endif

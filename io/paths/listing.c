@@ -38,13 +38,53 @@ static mleak_io_code add_name(void *listing, const char *name, bool is_directory
     return listing_add(listing, "", name, "", is_directory, is_link, error);
 }
 
-mleak_io_code mleak_io_list(const char *path, struct mleak_io_listing *listing, struct mleak_io_error *error)
+struct mleak_io_tree {
+    const struct filesystem *filesystem;
+    struct read_ahead *ahead;
+    char top[];
+};
+
+mleak_io_code mleak_io_tree_open(const char *top, struct mleak_io_tree **tree, struct mleak_io_error *error)
 {
     const struct filesystem *filesystem;
-    *listing = (struct mleak_io_listing){0};
+    *tree = NULL;
+    IO_TRY(filesystem_of(top, &filesystem, error));
+    size_t size = strlen(top) + 1;
+    if (!(*tree = malloc(sizeof **tree + size)))
+        return io_fail_memory(error, top);
+    **tree = (struct mleak_io_tree){.filesystem = filesystem};
+    memcpy((*tree)->top, top, size);
+    return MLEAK_IO_OK;
+}
+
+void mleak_io_tree_close(struct mleak_io_tree *tree)
+{
+    if (tree && tree->ahead)
+        tree->filesystem->end_walk(tree->ahead);
+    free(tree);
+}
+
+mleak_io_code tree_visit(struct mleak_io_tree *tree, const char *path, entry_visitor visit, void *context,
+                         struct mleak_io_error *error)
+{
+    const struct filesystem *filesystem;
     IO_TRY(filesystem_of(path, &filesystem, error));
-    mleak_io_code code = filesystem->list(path, "", add_name, listing, error);
+    if (tree && filesystem == tree->filesystem && filesystem->list_in_walk)
+        return filesystem->list_in_walk(&tree->ahead, tree->top, path, visit, context, error);
+    return filesystem->list(path, "", visit, context, error);
+}
+
+mleak_io_code mleak_io_tree_list(struct mleak_io_tree *tree, const char *path,
+                                 struct mleak_io_listing *listing, struct mleak_io_error *error)
+{
+    *listing = (struct mleak_io_listing){0};
+    mleak_io_code code = tree_visit(tree, path, add_name, listing, error);
     if (code)
         mleak_io_free_listing(listing);
     return code;
+}
+
+mleak_io_code mleak_io_list(const char *path, struct mleak_io_listing *listing, struct mleak_io_error *error)
+{
+    return mleak_io_tree_list(NULL, path, listing, error);
 }

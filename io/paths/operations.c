@@ -1,6 +1,8 @@
 /* The public calls that go straight to a file system. */
 #include "io/schemes/schemes.h"
 
+enum { REMOVALS_BETWEEN_INTERRUPT_CHECKS = 256 };
+
 mleak_io_code mleak_io_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error)
 {
     const struct filesystem *filesystem;
@@ -33,6 +35,33 @@ mleak_io_code mleak_io_remove(const char *path, struct mleak_io_error *error)
     const struct filesystem *filesystem;
     IO_TRY(filesystem_of(path, &filesystem, error));
     return filesystem->remove(path, error);
+}
+
+static mleak_io_code remove_each(const struct filesystem *filesystem, const char *const *paths, size_t count,
+                                 struct mleak_io_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        mleak_io_code code = filesystem->remove(paths[i], error);
+        if (code != MLEAK_IO_NOT_FOUND)
+            IO_TRY(code);
+        if ((i + 1) % REMOVALS_BETWEEN_INTERRUPT_CHECKS == 0)
+            IO_TRY(io_check_interrupt(paths[i], error));
+    }
+    return MLEAK_IO_OK;
+}
+
+mleak_io_code mleak_io_remove_all(const char *const *paths, size_t count, struct mleak_io_error *error)
+{
+    for (size_t start = 0, end; start < count; start = end) {
+        const struct filesystem *filesystem, *next;
+        IO_TRY(filesystem_of(paths[start], &filesystem, error));
+        for (end = start + 1; end < count; end++)
+            if (filesystem_of(paths[end], &next, NULL) || next != filesystem)
+                break;
+        IO_TRY(filesystem->remove_all ? filesystem->remove_all(paths + start, end - start, error)
+                                      : remove_each(filesystem, paths + start, end - start, error));
+    }
+    return MLEAK_IO_OK;
 }
 
 mleak_io_code mleak_io_rmtree(const char *path, struct mleak_io_error *error)

@@ -1,8 +1,7 @@
+#include "io/base/path.h"
 #include "io/paths/listing.h"
-#include "io/schemes/schemes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct level {
     struct level *parent;
@@ -17,9 +16,8 @@ static mleak_io_code add_path(void *context, const char *name, bool is_directory
                               struct mleak_io_error *error)
 {
     struct level *level = context;
-    size_t length = strlen(level->path);
-    const char *separator = length && level->path[length - 1] == '/' ? "" : "/";
-    return listing_add(&level->listing, level->path, separator, name, is_directory, is_link, error);
+    return listing_add(&level->listing, level->path, separator_after(level->path), name, is_directory,
+                       is_link, error);
 }
 
 static mleak_io_code find_cycle(struct level *level, bool *found, struct mleak_io_error *error)
@@ -33,8 +31,8 @@ static mleak_io_code find_cycle(struct level *level, bool *found, struct mleak_i
     return MLEAK_IO_OK;
 }
 
-static mleak_io_code enter(const struct filesystem *filesystem, struct level **current, const char *path,
-                           bool is_link, struct mleak_io_error *error)
+static mleak_io_code enter(struct mleak_io_tree *tree, struct level **current, const char *path, bool is_link,
+                           struct mleak_io_error *error)
 {
     struct level *parent = *current, *level = malloc(sizeof *level);
     if (!level)
@@ -45,7 +43,7 @@ static mleak_io_code enter(const struct filesystem *filesystem, struct level **c
     bool is_cycle = false;
     if (level->is_below_link)
         IO_TRY(find_cycle(level, &is_cycle, error));
-    return is_cycle ? MLEAK_IO_OK : filesystem->list(path, "", add_path, level, error);
+    return is_cycle ? MLEAK_IO_OK : tree_visit(tree, path, add_path, level, error);
 }
 
 static struct level *leave(struct level *level)
@@ -60,10 +58,10 @@ mleak_io_code mleak_io_walk(const char *top,
                             enum mleak_io_step (*visit)(const struct mleak_io_entry *entry, void *context),
                             void *context, struct mleak_io_error *error)
 {
-    const struct filesystem *filesystem;
-    IO_TRY(filesystem_of(top, &filesystem, error));
+    struct mleak_io_tree *tree;
+    IO_TRY(mleak_io_tree_open(top, &tree, error));
     struct level *level = NULL;
-    mleak_io_code code = enter(filesystem, &level, top, false, error);
+    mleak_io_code code = enter(tree, &level, top, false, error);
     enum mleak_io_step step = MLEAK_IO_CONTINUE;
     while (level) {
         if (code || step == MLEAK_IO_STOP || level->next == level->listing.count) {
@@ -73,10 +71,11 @@ mleak_io_code mleak_io_walk(const char *top,
         const struct mleak_io_entry *entry = &level->listing.entries[level->next++];
         step = visit(entry, context);
         if (step == MLEAK_IO_CONTINUE && entry->is_directory)
-            code = enter(filesystem, &level, entry->name, entry->is_link, error);
+            code = enter(tree, &level, entry->name, entry->is_link, error);
         /* It was removed since it was listed, perhaps by the visitor. */
         if (code == MLEAK_IO_NOT_FOUND)
             code = MLEAK_IO_OK;
     }
+    mleak_io_tree_close(tree);
     return code;
 }

@@ -1,6 +1,8 @@
 /* gs:// and s3://, as the rest of the library sees them. */
 #include "io/remote/files/files.h"
+#include "io/remote/files/listings.h"
 #include "io/remote/files/names.h"
+#include "io/remote/files/walks.h"
 #include "io/remote/remote.h"
 
 #include <stdlib.h>
@@ -119,7 +121,9 @@ static mleak_io_code commit(struct open_object *object, struct mleak_io_error *e
         return MLEAK_IO_OK;
     IO_TRY(check_owner(object, error));
     struct version made;
-    IO_TRY(object->kind->commit(object, &made, error));
+    mleak_io_code code = object->kind->commit(object, &made, error);
+    walks_note_change(&object->at, object->at.key);
+    IO_TRY(code);
     if (object->base_version.known)
         readers_follow(&object->at, &object->base_version, &made);
     object->base_version = made;
@@ -170,4 +174,8 @@ const struct filesystem object_store_filesystem = {
     .rmtree = object_rmtree,
     .rename = object_rename,
     .copy = object_copy,
+    .remove_all = object_remove_all,
+    .list_keys = object_list_keys,
+    .list_in_walk = object_list_in_walk,
+    .end_walk = object_end_walk,
 };

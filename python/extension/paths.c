@@ -1,5 +1,5 @@
 /* The functions on paths. They all take (path[, other path][, flag]). */
-#include "python/extension/native.h"
+#include "python/extension/trees.h"
 
 static PyTypeObject *statistics_type;
 
@@ -65,34 +65,9 @@ static PyObject *identity(const struct call *call)
     return Py_BuildValue("KK", (unsigned long long)call->stat.device, (unsigned long long)call->stat.inode);
 }
 
-enum { FILES = 1, DIRECTORIES = 2, DIRECTORY_LINKS = 4, EVERYTHING = FILES | DIRECTORIES | DIRECTORY_LINKS };
-
-static PyObject *names_of(const struct mleak_io_listing *listing, int kinds)
-{
-    PyObject *names = PyList_New(0);
-    for (size_t i = 0; names && i < listing->count; i++) {
-        const struct mleak_io_entry *entry = &listing->entries[i];
-        if (!(kinds & (!entry->is_directory ? FILES : entry->is_link ? DIRECTORY_LINKS : DIRECTORIES)))
-            continue;
-        PyObject *name = PyUnicode_DecodeFSDefault(entry->name);
-        if (!name || PyList_Append(names, name) < 0)
-            Py_CLEAR(names);
-        Py_XDECREF(name);
-    }
-    return names;
-}
-
 static PyObject *all_names(const struct call *call)
 {
     return names_of(&call->listing, EVERYTHING);
-}
-
-static PyObject *names_by_kind(const struct call *call)
-{
-    PyObject *directories = names_of(&call->listing, DIRECTORIES | DIRECTORY_LINKS);
-    PyObject *files = directories ? names_of(&call->listing, FILES) : NULL;
-    PyObject *links = files ? names_of(&call->listing, DIRECTORY_LINKS) : NULL;
-    return Py_BuildValue("NNN", directories, files, links);
 }
 
 /* No, unless the file system failed to answer. */
@@ -112,7 +87,6 @@ static mleak_io_code ask_is_directory(struct call *call)
     X(exists, false, mleak_io_exists(call->path, &call->answer, &call->error), answer)             \
     X(isdir, false, ask_is_directory(call), answer)                                                \
     X(listdir, false, mleak_io_list(call->path, &call->listing, &call->error), all_names)          \
-    X(scan, false, mleak_io_list(call->path, &call->listing, &call->error), names_by_kind)         \
     X(glob, false, mleak_io_glob(call->path, call->flag, &call->listing, &call->error), all_names) \
     X(mkdir, false, mleak_io_mkdir(call->path, call->flag, &call->error), nothing)                 \
     X(remove, false, mleak_io_remove(call->path, &call->error), nothing)                           \
@@ -159,7 +133,7 @@ int add_path_functions(PyObject *module)
     statistics_type = PyStructSequence_NewType(&description);
     Py_XINCREF((PyObject *)statistics_type);
     if (add_object(module, "FileStatistics", (PyObject *)statistics_type) ||
-        add_object(module, "SCHEMES", schemes()))
+        add_object(module, "SCHEMES", schemes()) || add_tree_functions(module))
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

@@ -184,3 +184,58 @@ def test_unusual_names(gfile, root, put, get, name):
     assert get(put(f"{root}/{name}", b"data")) == b"data"
     assert gfile.listdir(root) == [name]
     assert gfile.glob(f"{root}/*") == [f"{root}/{name}"]
+
+
+def test_scandir_gives_what_stat_does(gfile, errors, tree):
+    gfile.mkdir(f"{tree}/d1/empty")
+    entries = sorted(gfile.scandir(f"{tree}/d1/"))
+    assert [entry.path for entry in entries] == [
+        f"{tree}/d1/{n}" for n in ("deep", "empty", "x.txt", "y.txt")
+    ]
+    for entry in entries:
+        assert entry == (entry.path, *gfile.stat(entry.path), False)
+    assert list(gfile.scandir(f"{tree}/d1/empty")) == []
+    for name in ("missing", "a.txt"):
+        with pytest.raises(errors.NotFoundError, match=name):
+            next(gfile.scandir(f"{tree}/{name}"))
+
+
+def test_scandir_recurses_with_each_directory_before_its_content(gfile, tree):
+    gfile.mkdir(f"{tree}/d1/empty")
+    entries = list(gfile.scandir(tree, recursive=True))
+    files = [(entry.path, entry.length) for entry in entries if not entry.is_directory]
+    assert sorted(files) == sorted((f"{tree}/{name}", len(name)) for name in TREE)
+    directories = [entry.path for entry in entries if entry.is_directory]
+    assert sorted(directories) == [f"{tree}/{name}" for name in ("d1", "d1/deep", "d1/empty", "d2")]
+    paths = [tree, *(entry.path for entry in entries)]
+    assert all(path.rpartition("/")[0] in paths[:place] for place, path in enumerate(paths) if place)
+
+
+def test_remove_all_takes_files_of_any_scheme(gfile, errors, tree, put, tmp_path_factory):
+    local = put(tmp_path_factory.mktemp("other") / "file")
+    names = ["a.txt", "missing", "d1/x.txt", "a.txt"]
+    gfile.remove_all(iter([f"{tree}/b.csv", local, *(f"{tree}/{name}" for name in names)]))
+    gfile.remove_all([])
+    with pytest.raises(errors.FailedPreconditionError, match="Is a directory"):
+        gfile.remove_all([f"{tree}/d2/"])
+    with pytest.raises(TypeError, match="several paths"):
+        gfile.remove_all(f"{tree}/.hidden")
+    left = [entry.path for entry in gfile.scandir(tree, recursive=True) if not entry.is_directory]
+    assert sorted(left) == sorted(f"{tree}/{name}" for name in TREE if name not in ["b.csv", *names])
+    assert not local.exists()
+
+
+def test_walk_sees_changes_that_are_made_on_its_way(gfile, tree, put):
+    found = {}
+    for path, folders, files in gfile.walk(tree):
+        found[path[len(tree) :]] = sorted(files)
+        folders.sort()
+        if path == tree:
+            gfile.mkdir(f"{tree}/new")
+            folders.append("new")
+        elif path == f"{tree}/d1":
+            gfile.rmtree(f"{path}/deep")
+        elif path == f"{tree}/d2":
+            put(f"{tree}/new/late.txt")
+    del found[""]
+    assert found == {"/d1": ["x.txt", "y.txt"], "/d2": ["x.txt"], "/new": ["late.txt"]}

@@ -230,6 +230,13 @@ mleak_io_code mleak_io_mkdir(const char *path, bool parents, struct mleak_io_err
 mleak_io_code mleak_io_remove(const char *path, struct mleak_io_error *error);
 mleak_io_code mleak_io_rmtree(const char *path, struct mleak_io_error *error);
 
+/*
+ * Removes files and links, of any schemes; an object store takes 1,000 in a request. One that is missing is
+ * no error. A directory stays: it is FAILED_PRECONDITION, except in a store, which takes it for a missing
+ * file. After a failure, any of the others may be gone or still there.
+ */
+mleak_io_code mleak_io_remove_all(const char *const *paths, size_t count, struct mleak_io_error *error);
+
 /* Copy takes one file, between any two schemes, but never onto itself. Rename stays in one file system. */
 mleak_io_code mleak_io_copy(const char *from, const char *to, bool overwrite, struct mleak_io_error *error);
 mleak_io_code mleak_io_rename(const char *from, const char *to, bool overwrite, struct mleak_io_error *error);
@@ -251,6 +258,44 @@ void mleak_io_free_listing(struct mleak_io_listing *listing);
 /* The names in a directory, in its own order. */
 mleak_io_code mleak_io_list(const char *path, struct mleak_io_listing *listing, struct mleak_io_error *error);
 
+struct mleak_io_scan_entry {
+    const char *path; /* whole */
+    /* Of a link's target. Both are 0 for a link to nothing, and for a directory in an object store. */
+    uint64_t size;
+    int64_t mtime_nsec;
+    bool is_directory; /* or a link to one */
+    bool is_link;
+};
+
+struct mleak_io_scan;
+
+/*
+ * A listing with sizes and times, a batch at a time. With `recursive` it has everything below `path`, each
+ * directory before its content, and follows no link. An object store takes one request for each batch, and
+ * only that batch is held; other file systems hold the names of each directory that the scan is in.
+ *
+ * Next lends `*entries` until the next call on the scan, and `*count` is 0 only at the end. It is the first
+ * next that fails as mleak_io_list would. After a failure, the scan can only be closed. Close allows NULL.
+ */
+mleak_io_code mleak_io_scan_open(const char *path, bool recursive, struct mleak_io_scan **scan,
+                                 struct mleak_io_error *error);
+mleak_io_code mleak_io_scan_next(struct mleak_io_scan *scan, const struct mleak_io_scan_entry **entries,
+                                 size_t *count, struct mleak_io_error *error);
+void mleak_io_scan_close(struct mleak_io_scan *scan);
+
+struct mleak_io_tree;
+
+/*
+ * For a walk of the caller's own. Tree_list is mleak_io_list, but in an object store it reads ahead below
+ * `top`: directories that are listed depth first and in order take one request for 1,000 keys, not one each.
+ * It shows this process's changes, and may miss those that others made since it read ahead. A tree serves one
+ * thread at a time. Close allows NULL.
+ */
+mleak_io_code mleak_io_tree_open(const char *top, struct mleak_io_tree **tree, struct mleak_io_error *error);
+mleak_io_code mleak_io_tree_list(struct mleak_io_tree *tree, const char *path,
+                                 struct mleak_io_listing *listing, struct mleak_io_error *error);
+void mleak_io_tree_close(struct mleak_io_tree *tree);
+
 /*
  * The paths that match, sorted. Patterns have * ? [a-z] [!a] [[:upper:]] and \ escapes, and match dot files.
  * One that ends in / matches directories only. With `recursive`, a part that is ** matches any number of
@@ -263,7 +308,8 @@ enum mleak_io_step { MLEAK_IO_CONTINUE, MLEAK_IO_SKIP, MLEAK_IO_STOP };
 
 /*
  * Shows `visit` everything below `top` by its whole path, a directory before its content, which MLEAK_IO_SKIP
- * leaves out. Links are followed, except into a directory that the walk is already in.
+ * leaves out. Links are followed, except into a directory that the walk is already in. It reads
+ * ahead as mleak_io_tree_list does.
  */
 mleak_io_code mleak_io_walk(const char *top,
                             enum mleak_io_step (*visit)(const struct mleak_io_entry *entry, void *context),

@@ -1,6 +1,7 @@
-/* Looking names up, listing them and making directories. */
+/* Looking names up, and making directories. */
 #include "io/remote/files/names.h"
 
+#include "io/remote/files/walks.h"
 #include "io/remote/store/list.h"
 #include "io/remote/store/upload.h"
 
@@ -71,6 +72,12 @@ mleak_io_code look_up(const struct location *at, struct version *version, struct
     return code;
 }
 
+int64_t in_nanoseconds(time_t modified)
+{
+    int64_t product;
+    return modified <= 0 || __builtin_mul_overflow(modified, 1000000000, &product) ? 0 : product;
+}
+
 mleak_io_code object_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error)
 {
     struct location at;
@@ -79,45 +86,8 @@ mleak_io_code object_stat(const char *path, struct mleak_io_stat *stat, struct m
     IO_TRY(look_up(&at, &version, error));
     stat->size = version.size;
     stat->is_directory = !version.known;
-    if (version.modified <= 0 || __builtin_mul_overflow(version.modified, 1000000000, &stat->mtime_nsec))
-        stat->mtime_nsec = 0;
+    stat->mtime_nsec = in_nanoseconds(version.modified);
     return MLEAK_IO_OK;
-}
-
-static mleak_io_code visit_page(struct page *page, size_t skipped, entry_visitor visit, void *context,
-                                struct mleak_io_error *error)
-{
-    for (size_t i = 0; i < page->count; i++) {
-        char *name = page->entries[i].key + skipped, *slash = strchr(name, '/');
-        if (slash)
-            *slash = '\0';
-        /* Joined to a local folder, such a name would lead out of it. */
-        if (*name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
-            IO_TRY(visit(context, name, slash, false, error));
-    }
-    return MLEAK_IO_OK;
-}
-
-mleak_io_code object_list(const char *path, const char *prefix, entry_visitor visit, void *context,
-                          struct mleak_io_error *error)
-{
-    struct location at;
-    IO_TRY(locate(path, &at, error));
-    struct prefix start = prefix_of(&at);
-    size_t directory_length = strlen(start.text);
-    struct page page = {.has_more = directory_length + strlen(prefix) <= LONGEST_KEY};
-    if (page.has_more)
-        copy_string(start.text + directory_length, sizeof start.text - directory_length, prefix);
-    bool exists = *prefix || !at.key[0];
-    mleak_io_code code = MLEAK_IO_OK;
-    while (code == MLEAK_IO_OK && page.has_more) {
-        code = page_next(&page, &at, start.text, LIST_CHILDREN, error);
-        exists |= page.count > 0;
-        if (code == MLEAK_IO_OK)
-            code = visit_page(&page, directory_length, visit, context, error);
-    }
-    page_free(&page);
-    return code != MLEAK_IO_OK || exists ? code : io_fail_system(error, path, ENOENT);
 }
 
 /* Finds where, in the key, the first part starts that is not there yet. */
@@ -161,7 +131,9 @@ mleak_io_code object_mkdir(const char *path, bool parents, struct mleak_io_error
         struct prefix marker = whole;
         marker.text[slash + 1 - whole.text] = '\0';
         struct upload upload = {.at = &at, .key = marker.text};
-        IO_TRY(upload_commit(&upload, (struct payload){0}, &version, error));
+        code = upload_commit(&upload, (struct payload){0}, &version, error);
+        walks_note_change(&at, marker.text);
+        IO_TRY(code);
     }
     return MLEAK_IO_OK;
 }

@@ -52,7 +52,9 @@ static bool note_element(void *context, const char *path, const char *value)
         return parse_decimal(value, &reading->entry.size);
     if (strcmp(path, "Contents") == 0 || strcmp(path, "CommonPrefixes") == 0)
         return keep_entry(reading);
-    if (strcmp(path, "IsTruncated") == 0)
+    if (strcmp(path, "Contents/LastModified") == 0)
+        parse_iso_time(value, &reading->entry.modified);
+    else if (strcmp(path, "IsTruncated") == 0)
         reading->page->has_more = strcmp(value, "true") == 0;
     else if (strcmp(path, "NextContinuationToken") == 0)
         text_add(&reading->page->token, value);

@@ -5,10 +5,12 @@
 #include "io/remote/base/text.h"
 
 #include <stdint.h>
+#include <time.h>
 
 struct page_entry {
     char *key; /* a common prefix ends in its slash */
     uint64_t size;
+    time_t modified;
 };
 
 /* Start with a zeroed one. */

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 
 from mleak.gfile import _native, errors
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from _typeshed import StrOrBytesPath as Path
 
     Level = tuple[str, list[str], list[str]]
+
+_REMOVED_AT_ONCE = 4000
 
 
 def exists(path: Path) -> bool:
@@ -33,6 +36,17 @@ def stat(path: Path) -> _native.FileStatistics:
 def listdir(path: Path) -> list[str]:
     """The names in a directory, in its own order."""
     return _native.listdir(path)
+
+
+def scandir(path: Path, recursive: bool = False) -> Iterator[_native.Entry]:
+    """Yields (path, length, mtime_nsec, is_directory, is_link) for each entry of a directory, lazily.
+
+    With `recursive`, it yields everything below, each directory before its content, and follows no link. An
+    object store takes one request for 1,000 keys.
+    """
+    scan = _native.open_scan(path, recursive)
+    while entries := _native.next_entries(scan):
+        yield from entries
 
 
 def glob(pattern: Path | Iterable[Path], *, recursive: bool = False) -> list[str]:
@@ -61,6 +75,15 @@ def makedirs(path: Path) -> None:
 def remove(path: Path) -> None:
     """Deletes a file or a link."""
     _native.remove(path)
+
+
+def remove_all(paths: Iterable[Path]) -> None:
+    """Deletes files and links, 1,000 to a request in an object store. One that is missing is no error."""
+    if isinstance(paths, (str, bytes, os.PathLike)):
+        raise TypeError(f"remove_all takes several paths, not one; use remove({paths!r})")
+    remaining = iter(paths)
+    while batch := tuple(itertools.islice(remaining, _REMOVED_AT_ONCE)):
+        _native.remove_all(batch)
 
 
 def rmtree(path: Path) -> None:
@@ -122,6 +145,7 @@ def walk(
     goes to `onerror`; without that, a missing one is passed over and any other raises.
     """
     stack = [_Directory(os.fsdecode(top), None, False)]
+    tree = None
     while stack:
         directory = stack.pop()
         if directory.level:
@@ -130,7 +154,8 @@ def walk(
         try:
             if directory.is_inside_itself():
                 continue
-            subdirectories, files, links = _native.scan(directory.path)
+            tree = tree or _native.open_tree(directory.path)
+            subdirectories, files, links = _native.list_in_tree(tree, directory.path)
         except errors.OpError as error:
             if onerror:
                 onerror(error)

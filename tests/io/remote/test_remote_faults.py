@@ -39,7 +39,9 @@ def test_every_byte_is_right_with_one_request_in_five_spoiled(gfile, store):
         gfile.rename(store / "a", store / "b")
         assert store.keys() == [f"b/{name}" for name in sorted(contents)]
         assert sorted(gfile.listdir(store / "b")) == sorted(contents)
+        assert gfile.glob(store / "*/*") == [store / f"b/{name}" for name in sorted(contents)]
         for name, data in contents.items():
+            assert gfile.stat(store / f"b/{name}").length == len(data)
             assert store.get(f"b/{name}") == data
             assert read(gfile, store / f"b/{name}") == data
             with gfile.open(store / f"b/{name}", "rb") as file:
