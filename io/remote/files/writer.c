@@ -65,7 +65,7 @@ static mleak_io_code carry_over(struct writer *writer, struct mleak_io_error *er
     const struct location *at = &writer->object.at;
     struct version stored = writer->stored;
     writer->stored = (struct version){0};
-    if (at->provider == PROVIDER_AWS && stored.size >= SMALLEST_PART)
+    if (providers[at->provider].copies_parts && stored.size >= SMALLEST_PART)
         return upload_copy(&writer->upload, at, at->key, &stored, error);
     return read_whole(&writer->object, &stored, add, error);
 }
