@@ -184,6 +184,12 @@ static PyObject *is_closed(struct file *self, void *unused)
     return PyBool_FromLong(!self->open);
 }
 
+static PyObject *compression_of(struct file *self, PyObject *unused)
+{
+    (void)unused;
+    return file_enter(self) ? file_leave(self, PyLong_FromLong(mleak_io_compression_of(self->open))) : NULL;
+}
+
 static PyMethodDef methods[] = {
     {"read", (PyCFunction)file_read, METH_O, NULL},
     {"read_some", (PyCFunction)file_read_some, METH_O, NULL},
@@ -199,6 +205,7 @@ static PyMethodDef methods[] = {
     {"tell", (PyCFunction)file_tell, METH_NOARGS, NULL},
     {"size", (PyCFunction)file_size, METH_NOARGS, NULL},
     {"seekable", (PyCFunction)file_seekable, METH_NOARGS, NULL},
+    {"compression", (PyCFunction)compression_of, METH_NOARGS, NULL},
     {"close", (PyCFunction)close_file, METH_NOARGS, NULL},
     {"discard", (PyCFunction)discard, METH_NOARGS, NULL},
     {0},

@@ -106,8 +106,9 @@ static mleak_io_code ask_is_directory(struct call *call)
     }
 PATH_FUNCTIONS(DEFINE)
 
-static PyObject *schemes(void)
+static PyObject *schemes(PyObject *module, PyObject *unused)
 {
+    (void)module, (void)unused;
     Py_ssize_t count = 0;
     while (mleak_io_scheme((size_t)count))
         count++;
@@ -123,7 +124,7 @@ static PyObject *schemes(void)
 int add_path_functions(PyObject *module)
 {
 #define DESCRIBE(name, has_other, action, result) {#name, call_##name, METH_VARARGS, NULL},
-    static PyMethodDef functions[] = {PATH_FUNCTIONS(DESCRIBE){0}};
+    static PyMethodDef functions[] = {PATH_FUNCTIONS(DESCRIBE){"schemes", schemes, METH_NOARGS, NULL}, {0}};
     static PyStructSequence_Field fields[] = {{"length", "The size in bytes."},
                                               {"mtime_nsec", "The last change, in nanoseconds since 1970."},
                                               {"is_directory", NULL},
@@ -132,8 +133,7 @@ int add_path_functions(PyObject *module)
                                                 3};
     statistics_type = PyStructSequence_NewType(&description);
     Py_XINCREF((PyObject *)statistics_type);
-    if (add_object(module, "FileStatistics", (PyObject *)statistics_type) ||
-        add_object(module, "SCHEMES", schemes()) || add_tree_functions(module))
+    if (add_object(module, "FileStatistics", (PyObject *)statistics_type) || add_tree_functions(module))
         return -1;
     return PyModule_AddFunctions(module, functions);
 }

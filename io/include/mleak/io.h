@@ -315,7 +315,10 @@ mleak_io_code mleak_io_walk(const char *top,
                             enum mleak_io_step (*visit)(const struct mleak_io_entry *entry, void *context),
                             void *context, struct mleak_io_error *error);
 
-/* The schemes of this build, from index 0 until NULL. The first is "", for plain paths. */
+/*
+ * The schemes, from index 0 until NULL: "" for plain paths, the others of this build, and then those that
+ * were added through <mleak/io_filesystem.h>.
+ */
 const char *mleak_io_scheme(size_t index);
 
 #pragma GCC visibility pop

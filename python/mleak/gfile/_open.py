@@ -34,7 +34,7 @@ _COMPRESSIONS = {
 def confirm_readable(file: _native.File, path: StrOrBytesPath) -> None:
     """An object store says that a file is missing only at the first read."""
     scheme, found, _ = os.fsdecode(path).partition("://")
-    if found and scheme != "file" and scheme in _native.SCHEMES:
+    if found and scheme != "file" and scheme in _native.schemes():
         try:
             file.peek(1)
         except errors.DataLossError:

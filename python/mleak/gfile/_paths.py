@@ -108,7 +108,7 @@ def join(path: Path, *paths: Path) -> str:
 
 def get_registered_schemes() -> list[str]:
     """The schemes that paths may start with. The empty one stands for plain paths."""
-    return list(_native.SCHEMES)
+    return list(_native.schemes())
 
 
 def buffer_memory() -> int:
