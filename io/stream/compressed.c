@@ -15,6 +15,8 @@ static void remember_fault(struct mleak_io_file *file, enum codec_result result)
 
 static mleak_io_code reach_end(struct mleak_io_file *file, struct mleak_io_error *error)
 {
+    if (file->codec->locate && !file->codec->locate(file->codec))
+        return io_fail_memory(error, file->path);
     /* An empty file is what a writer leaves until its first flush. */
     if (file->codec->position == CODEC_BETWEEN_MEMBERS && (file->compressed_offset || !file->options.strict))
         return MLEAK_IO_OK;

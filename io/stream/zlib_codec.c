@@ -1,4 +1,4 @@
-/* The zlib and gzip formats. */
+/* The zlib format, and gzip with options that only zlib has. */
 #include "io/base/buffer.h"
 #include "io/stream/codec.h"
 
@@ -7,13 +7,10 @@
 #include <zlib.h>
 
 enum {
-    GZIP_WRAPPER = 16,
-    DEFAULT_MEMORY_LEVEL = 9, /* TensorFlow's */
-    IN_LAST_BLOCK = 64,       /* bits of z_stream.data_type */
+    IN_LAST_BLOCK = 64, /* bits of z_stream.data_type */
     AT_BLOCK_END = 128,
     PARTIAL_FLUSH_BYTES = 2,
     EMPTY_FIXED_BLOCK = 0x02, /* all that a partial flush of nothing writes */
-    LARGEST_STEP = 1 << 30,   /* zlib counts in 32 bits */
 };
 
 struct zlib_codec {
@@ -25,31 +22,6 @@ struct zlib_codec {
     char last_byte;
     uLong header_size, input_at_block_end, output_at_block_end;
 };
-
-union charged_block {
-    size_t size;
-    max_align_t alignment;
-};
-
-static void *allocate(void *context, uInt count, uInt size)
-{
-    (void)context;
-    size_t total = sizeof(union charged_block) + (size_t)count * size;
-    union charged_block *block = malloc(total);
-    if (!block)
-        return NULL;
-    block->size = total;
-    io_charge((ptrdiff_t)total);
-    return block + 1;
-}
-
-static void release(void *context, void *address)
-{
-    (void)context;
-    union charged_block *block = (union charged_block *)address - 1;
-    io_charge(-(ptrdiff_t)block->size);
-    free(block);
-}
 
 static int step(z_stream *stream, int (*function)(z_streamp, int), int flush, struct transfer *transfer)
 {
@@ -115,13 +87,8 @@ static enum codec_result decode(struct codec *codec, struct transfer *transfer, 
 {
     (void)goal;
     struct zlib_codec *self = (struct zlib_codec *)codec;
-    if (codec->position == CODEC_BETWEEN_MEMBERS) {
-        /* Tapes and some archivers pad a file with zeros, which gzip accepts. */
-        while (self->after_member && transfer->input_size && !*transfer->input)
-            transfer_advance(transfer, 1, 0);
-        if (!transfer->input_size)
-            return CODEC_DONE;
-    }
+    if (codec->position == CODEC_BETWEEN_MEMBERS && !transfer_find_member(transfer, self->after_member))
+        return CODEC_DONE;
     const char *input = transfer->input;
     int status = step(&self->stream, inflate, Z_BLOCK, transfer);
     if (transfer->input != input)
@@ -171,9 +138,21 @@ static int start(struct zlib_codec *self, const struct mleak_io_options *options
                         or_default(options->strategy, Z_DEFAULT_STRATEGY));
 }
 
+static bool needs_zlib(const struct mleak_io_options *options, bool encodes)
+{
+    if (options->compression != MLEAK_IO_GZIP || options->window_bits != MLEAK_IO_DEFAULT)
+        return true;
+    return encodes && (options->level != MLEAK_IO_DEFAULT || options->memory_level != MLEAK_IO_DEFAULT ||
+                       options->strategy != MLEAK_IO_DEFAULT || options->flush_mode != MLEAK_IO_DEFAULT);
+}
+
 mleak_io_code zlib_codec(const char *path, const struct mleak_io_options *options, bool encodes,
                          struct codec **codec, struct mleak_io_error *error)
 {
+    if (!needs_zlib(options, encodes)) {
+        *codec = encodes ? gzip_encoder() : gzip_decoder();
+        return *codec ? MLEAK_IO_OK : io_fail_memory(error, path);
+    }
     struct zlib_codec *self = malloc(sizeof *self);
     if (!self)
         return io_fail_memory(error, path);
@@ -182,7 +161,7 @@ mleak_io_code zlib_codec(const char *path, const struct mleak_io_options *option
                   .run = encodes ? encode : decode,
                   .reset = reset,
                   .destroy = destroy},
-        .stream = {.zalloc = allocate, .zfree = release},
+        .stream = {.zalloc = codec_allocate, .zfree = codec_release},
     };
     int status = start(self, options, encodes);
     if (status == Z_OK) {

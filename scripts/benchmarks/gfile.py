@@ -22,6 +22,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import _records
+
 UNITS = {"ns": 1e9, "us": 1e6, "ms": 1e3}
 REPEATS = 20_000
 
@@ -31,6 +33,7 @@ class Row(NamedTuple):
     work: Callable[[Any], object]  # given a module; both must return the same
     items: int
     unit: str
+    written: Path | None = None  # a file whose sizes are compared
 
 
 def read_whole(path: str, times: int, gfile: Any) -> int:
@@ -91,7 +94,14 @@ def tree_rows(folder: Path) -> Iterator[Row]:
     )
 
 
-def record_rows(folder: Path, ours: Any) -> Iterator[Row]:
+def write_and_read(name: str, path: Path, kind: str, records: list[bytes], theirs: Any) -> Iterator[Row]:
+    write = functools.partial(write_records, path, kind, records)
+    yield Row(f"record write {name}", write, len(records), "us", path if kind else None)
+    write(theirs)  # so that neither reads a file of our making
+    yield Row(f"record read {name}", functools.partial(read_records, path, kind), len(records), "us")
+
+
+def record_rows(folder: Path, theirs: Any) -> Iterator[Row]:
     choose = random.Random(1)
     words = [b"%x " % choose.getrandbits(24) for _ in range(4000)]
     text = b"".join(choose.choices(words, k=1_300_000))[: 8 << 20]
@@ -101,15 +111,10 @@ def record_rows(folder: Path, ours: Any) -> Iterator[Row]:
             records = [text[at : at + size] for at in range(0, len(text) - size + 1, size)] * (
                 1 if kind else 8
             )
-            name = f"{size >> 10} KiB, {kind or 'plain'}"
-            yield Row(
-                f"record write {name}",
-                functools.partial(write_records, path, kind, records),
-                len(records),
-                "us",
-            )
-            write_records(path, kind, records, ours)
-            yield Row(f"record read {name}", functools.partial(read_records, path, kind), len(records), "us")
+            yield from write_and_read(f"{size >> 10} KiB, {kind or 'plain'}", path, kind, records, theirs)
+    for content in _records.KINDS:
+        records = _records.records_of(content, 8 << 20)
+        yield from write_and_read(f"{content}, GZIP", path, "GZIP", records, theirs)
 
 
 def start_and_import(name: str) -> float:
@@ -124,9 +129,19 @@ def time_of(row: Row, module: Any) -> float:
     return (time.process_time() - start) / row.items
 
 
-def show(label: str, pairs: list[tuple[float, float]], unit: str) -> None:
+def compare_sizes(row: Row, ours: Any, theirs: Any) -> str:
+    if not row.written:
+        return ""
+    sizes = []
+    for module in (ours, theirs):
+        row.work(module)
+        sizes.append(row.written.stat().st_size)
+    return f"  size {sizes[0] / sizes[1] - 1:+.1%}"
+
+
+def show(label: str, pairs: list[tuple[float, float]], unit: str, note: str = "") -> None:
     ours, theirs = (statistics.median(times) * UNITS[unit] for times in zip(*pairs))
-    print(f"{label:32} {ours:9.2f} {unit} {theirs:9.2f} {unit} {theirs / ours:8.2f}", flush=True)
+    print(f"{label:32} {ours:9.2f} {unit} {theirs:9.2f} {unit} {theirs / ours:8.2f}{note}", flush=True)
 
 
 def compare(only: str, rounds: int) -> None:
@@ -145,11 +160,12 @@ def compare(only: str, rounds: int) -> None:
             "ms",
         )
     with tempfile.TemporaryDirectory() as name:
-        for rows in (file_rows(Path(name)), tree_rows(Path(name)), record_rows(Path(name), ours)):
+        for rows in (file_rows(Path(name)), tree_rows(Path(name)), record_rows(Path(name), theirs)):
             for row in (row for row in rows if only in row.label):
                 if row.work(ours) != row.work(theirs):
                     sys.exit(f"{row.label}: the answers differ")
-                show(row.label, [(time_of(row, ours), time_of(row, theirs)) for _ in range(rounds)], row.unit)
+                pairs = [(time_of(row, ours), time_of(row, theirs)) for _ in range(rounds)]
+                show(row.label, pairs, row.unit, compare_sizes(row, ours, theirs))
 
 
 def main() -> None:

@@ -1,5 +1,4 @@
 option(MLEAK_FUZZ "Link the fuzz targets with libFuzzer, which needs clang" OFF)
-pkg_check_modules(COMPRESSORS REQUIRED IMPORTED_TARGET zlib libzstd)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The local parts of the library again, with sanitizers and assertions.
@@ -11,7 +10,7 @@ target_include_directories(io_sanitized PUBLIC ${PROJECT_SOURCE_DIR}/io/include)
 target_compile_options(io_sanitized PUBLIC
     ${SANITIZERS} -O1 -UNDEBUG -U_FORTIFY_SOURCE $<$<BOOL:${MLEAK_FUZZ}>:-fsanitize=fuzzer-no-link>)
 target_link_options(io_sanitized PUBLIC ${SANITIZERS})
-target_link_libraries(io_sanitized PUBLIC PkgConfig::COMPRESSORS pthread)
+target_link_libraries(io_sanitized PUBLIC io_compressors pthread)
 
 function(add_sanitized_test name)
     add_executable(${name} ${ARGN})
