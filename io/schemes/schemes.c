@@ -4,6 +4,7 @@
 #include "io/local/local.h"
 #include "io/ram/ram.h"
 #include "io/remote/remote.h"
+#include "io/schemes/registry.h"
 
 #include <string.h>
 
@@ -21,7 +22,10 @@ enum { SCHEME_COUNT = sizeof schemes / sizeof *schemes };
 
 const char *mleak_io_scheme(size_t index)
 {
-    return index < SCHEME_COUNT ? schemes[index].name : NULL;
+    if (index < SCHEME_COUNT)
+        return schemes[index].name;
+    const struct registration *registered = registry_at(index - SCHEME_COUNT);
+    return registered ? registered->scheme : NULL;
 }
 
 mleak_io_code filesystem_of(const char *path, const struct filesystem **filesystem,
@@ -35,6 +39,11 @@ mleak_io_code filesystem_of(const char *path, const struct filesystem **filesyst
             *filesystem = schemes[i].filesystem;
             return MLEAK_IO_OK;
         }
+    }
+    const struct registration *registered = registration_of(path);
+    if (registered) {
+        *filesystem = &registered->adapter;
+        return MLEAK_IO_OK;
     }
     return io_fail(error, MLEAK_IO_UNIMPLEMENTED, path, "File system scheme '%.*s' not implemented",
                    (int)length, path);
