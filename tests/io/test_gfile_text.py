@@ -223,7 +223,7 @@ def test_an_unopened_file_can_be_pickled(gfile, put, path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("name", ["a.csv", "A.CSV.GZ"])
+@pytest.mark.parametrize("name", ["a.csv", "A.CSV.GZ", "a.csv.bz2"])
 def test_open_reads_text_however_it_was_saved(gfile, tmp_path, encoding, ending, name):
     with gfile.open(tmp_path / name, "wb") as file:
         file.write(f"naïve,1{ending}b,2".encode(encoding))
@@ -261,7 +261,10 @@ def test_open_gives_io_objects(gfile, errors, path):
     [
         {"mode": "wr"},
         {"mode": "wbt"},
-        {"compression": "bz2"},
+        {"compression": "rar"},
+        {"compression": "bz2", "level": 0},
+        {"compression": "xz", "level": 10},
+        {"mode": "w+", "compression": "xz"},
         {"encoding": "none"},
         {"newline": "x"},
         {"compression": "gzip", "level": 99},

@@ -8,6 +8,7 @@ import os
 import sys
 
 from mleak.gfile import _native, errors
+from mleak.gfile._signatures import SIGNATURE_SIZE, extend_start, format_of, warn
 from mleak.gfile._text_errors import with_path
 
 TYPE_CHECKING = False
@@ -28,13 +29,20 @@ _COMPRESSIONS = {
     "gzip": _native.GZIP,
     "zlib": _native.ZLIB,
     "zstd": _native.ZSTD,
+    "bz2": _native.PLAIN,
+    "xz": _native.PLAIN,
 }
+_PYTHON_CODECS = ("bz2", "xz")  # which work on a plain file. Each name is its suffix too
+
+
+def is_local(path: StrOrBytesPath) -> bool:
+    scheme, found, _ = os.fsdecode(path).partition("://")
+    return not found or scheme in ("", "file") or scheme not in _native.schemes()
 
 
 def confirm_readable(file: _native.File, path: StrOrBytesPath) -> None:
     """An object store says that a file is missing only at the first read."""
-    scheme, found, _ = os.fsdecode(path).partition("://")
-    if found and scheme != "file" and scheme in _native.schemes():
+    if not is_local(path):
         try:
             file.peek(1)
         except errors.DataLossError:
@@ -46,6 +54,8 @@ def confirm_readable(file: _native.File, path: StrOrBytesPath) -> None:
 
 class BinaryFile(io.BufferedIOBase):
     """What gfile.open gives in binary mode."""
+
+    _start: bytes | None = None  # what was written so far, while it may prove to be compressed already
 
     def __init__(self, file: _native.File, name: StrOrBytesPath, mode: str, flags: int) -> None:
         self._file, self._flags = file, flags
@@ -90,7 +100,21 @@ class BinaryFile(io.BufferedIOBase):
         return self._file.read_at(size, offset)
 
     def write(self, data: ReadableBuffer, /) -> int:
-        return self._file.write(data)
+        count = self._file.write(data)
+        if self._start is not None:
+            self._check_start(extend_start(self._start, data))
+        return count
+
+    def _check_start(self, start: bytes) -> None:
+        found = format_of(start)
+        self._start = None if found or len(start) == SIGNATURE_SIZE else start
+        if found and self._file.compression():
+            warn(
+                self.name,
+                f"the data is already a {found} stream, and gfile.open compresses it again because of the "
+                "file's suffix. Pass compression=None to gfile.open, or write uncompressed data, as tarfile "
+                "does in mode 'w'",
+            )
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
         return self._file.seek(offset, whence)
@@ -204,6 +228,31 @@ def _start_stream(file: _native.File, encoding: str) -> str:
     return "utf-8" if mark == codecs.BOM_UTF8 else f"{codecs.lookup(encoding).name}-{sys.byteorder[0]}e"
 
 
+def _open_stored(path: StrOrBytesPath, flags: int, limit: int, kind: int, level: int | None) -> _native.File:
+    level = _native.DEFAULT if level is None else level
+    file = _native.File(path, flags, _native.LINES, _native.ALSO_OS_ERROR, limit, kind, level)
+    if flags == _native.READ:
+        confirm_readable(file, path)
+    return file
+
+
+def _open_content(path: StrOrBytesPath, flags: int, limit: int, compression: str, level: int | None) -> Any:
+    """A _native.File, or something with its methods."""
+    name = os.fsdecode(path)
+    _, dot, suffix = name.lower().rpartition(".")
+    chosen = suffix if compression == "auto" and dot else compression
+    if chosen not in _PYTHON_CODECS:
+        return _open_stored(path, flags, limit, _COMPRESSIONS[compression], level)
+    from mleak.gfile import _by_suffix, _python_codecs
+
+    if compression != "auto" and flags & _native.READ and flags & _native.WRITE:
+        reason = "a compressed file is open for reading or for writing, not both"
+        raise _python_codecs.failure(errors.INVALID_ARGUMENT, name, reason)
+    codec = _python_codecs.Codec(chosen, name, level)  # raises before the file is emptied
+    wrap = _by_suffix.wrap if compression == "auto" else _python_codecs.wrap
+    return wrap(_open_stored(path, flags, limit, _native.PLAIN, None), codec, flags, limit)
+
+
 def open(
     path: StrOrBytesPath,
     mode: str = "r",
@@ -218,13 +267,13 @@ def open(
 ) -> Any:
     """Opens a file of any scheme as the built-in `open` would, giving a BinaryFile or a TextFile.
 
-    `compression` is "auto" (by the suffix), "gzip", "zlib", "zstd" or None, and `level` is its level. With
-    `atomic`, the path keeps its old content until the file is closed well; an exception in a `with` block
-    keeps it for good. Text is UTF-8 unless `encoding`, or a byte order mark, says otherwise.
+    `compression` is "auto" (by the suffix), "gzip", "zlib", "zstd", "bz2", "xz" or None, and `level` is its
+    level. With `atomic`, the path keeps its old content until the file is closed well; an exception in a
+    `with` block keeps it for good. Text is UTF-8 unless `encoding`, or a byte order mark, says otherwise.
     """
     flags = _flags_of(mode) | (_native.ATOMIC if atomic else 0)
-    kind = _COMPRESSIONS.get(str(compression or "none").lower())
-    if kind is None:
+    kind = str(compression or "none").lower()
+    if kind not in _COMPRESSIONS:
         raise ValueError(
             f"compression must be None or one of {', '.join(_COMPRESSIONS)}, not {compression!r}"
         )
@@ -233,12 +282,11 @@ def open(
     if encoding or newline:
         probe = io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)  # raises before the file is emptied
         encoding = encoding and probe.encoding  # "locale" is no codec's name
-    level = _native.DEFAULT if level is None else level
-    file = _native.File(path, flags, _native.LINES, _native.ALSO_OS_ERROR, max_line_bytes, kind, level)
-    if flags == _native.READ:
-        confirm_readable(file, path)
+    file = _open_content(path, flags, max_line_bytes, kind, level)
     binary = BinaryFile(file, os.fspath(path), mode if "b" in mode else mode.replace("t", "") + "b", flags)
     if "b" in mode:
+        if kind == "auto" and flags & _native.WRITE:
+            binary._start = b""
         return binary
     if encoding and flags & _native.WRITE and not file.seekable():
         encoding = _start_stream(file, encoding)
