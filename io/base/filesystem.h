@@ -105,6 +105,8 @@ struct filesystem {
 
     /* The rest are optional. They are for object stores, where each request costs a round trip. */
 
+    /* In place of `open`, for MLEAK_IO_READ | MLEAK_IO_RANDOM. `open` never sees that flag. */
+    mleak_io_code (*open_random)(const char *path, struct handle **handle, struct mleak_io_error *error);
     /* As mleak_io_remove_all, for paths that are all of this file system. */
     mleak_io_code (*remove_all)(const char *const *paths, size_t count, struct mleak_io_error *error);
     /*

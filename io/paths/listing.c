@@ -24,6 +24,19 @@ mleak_io_code listing_add(struct mleak_io_listing *listing, const char *first, c
     return MLEAK_IO_OK;
 }
 
+bool listing_move(struct mleak_io_listing *to, struct mleak_io_listing *from)
+{
+    if (!from->count)
+        return true;
+    struct mleak_io_entry *entries = realloc(to->entries, (to->count + from->count) * sizeof *entries);
+    if (!entries)
+        return false;
+    memcpy(entries + to->count, from->entries, from->count * sizeof *entries);
+    *to = (struct mleak_io_listing){entries, to->count + from->count, to->count + from->count};
+    from->count = 0;
+    return true;
+}
+
 void mleak_io_free_listing(struct mleak_io_listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++)

@@ -44,15 +44,15 @@ static mleak_io_code open_object(const char *path, unsigned flags, struct handle
 {
     struct location at;
     IO_TRY(locate(path, &at, error));
-    if (at.names_directory && flags == MLEAK_IO_READ)
+    if (at.names_directory && !(flags & MLEAK_IO_WRITE))
         IO_TRY(look_up(&at, &(struct version){0}, error));
     if (at.names_directory)
         return io_fail_system(error, path, EISDIR);
     bool streams =
         !(flags & MLEAK_IO_READ) && (flags & (MLEAK_IO_TRUNCATE | MLEAK_IO_APPEND | MLEAK_IO_EXCLUSIVE));
-    const struct object_kind *kind = flags == MLEAK_IO_READ ? &reader_kind
-                                     : streams              ? &writer_kind
-                                                            : &updater_kind;
+    const struct object_kind *kind = !(flags & MLEAK_IO_WRITE) ? &reader_kind
+                                     : streams                 ? &writer_kind
+                                                               : &updater_kind;
     struct open_object *object = calloc(1, kind->size);
     if (!object)
         return io_fail_memory(error, path);
@@ -69,6 +69,11 @@ static mleak_io_code open_object(const char *path, unsigned flags, struct handle
     else
         *handle = &object->handle;
     return code;
+}
+
+static mleak_io_code open_random(const char *path, struct handle **handle, struct mleak_io_error *error)
+{
+    return open_object(path, MLEAK_IO_READ | MLEAK_IO_RANDOM, handle, error);
 }
 
 static mleak_io_code read_object(struct handle *handle, uint64_t offset, void *buffer, size_t size,
@@ -146,7 +151,8 @@ static mleak_io_code close_object(struct handle *handle, struct mleak_io_error *
 
 static mleak_io_code size_of_object(struct handle *handle, uint64_t *size, struct mleak_io_error *error)
 {
-    (void)error;
+    if (object_of(handle)->kind->find_length)
+        IO_TRY(object_of(handle)->kind->find_length(object_of(handle), error));
     *size = object_of(handle)->kind->length(object_of(handle));
     return MLEAK_IO_OK;
 }
@@ -174,6 +180,7 @@ const struct filesystem object_store_filesystem = {
     .rmtree = object_rmtree,
     .rename = object_rename,
     .copy = object_copy,
+    .open_random = open_random,
     .remove_all = object_remove_all,
     .list_keys = object_list_keys,
     .list_in_walk = object_list_in_walk,

@@ -69,6 +69,11 @@ static bool wait_for_turn(struct file *self)
     return true;
 }
 
+static void raise_closed(const struct file *self)
+{
+    raise_misuse(MLEAK_IO_FAILED_PRECONDITION, PyBytes_AsString(self->path), "I/O operation on closed file");
+}
+
 bool file_enter(struct file *self)
 {
     if (!wait_for_turn(self))
@@ -76,8 +81,30 @@ bool file_enter(struct file *self)
     if (self->open)
         return true;
     file_leave(self, NULL);
-    raise_misuse(MLEAK_IO_FAILED_PRECONDITION, PyBytes_AsString(self->path), "I/O operation on closed file");
+    raise_closed(self);
     return false;
+}
+
+struct mleak_io_file *file_share(struct file *self)
+{
+    if (self->flags & MLEAK_IO_WRITE)
+        return file_enter(self) ? self->open : NULL;
+    if (self->open)
+        self->sharers++;
+    else
+        raise_closed(self);
+    return self->open;
+}
+
+void file_unshare(struct file *self)
+{
+    if (self->flags & MLEAK_IO_WRITE) {
+        file_leave(self, NULL);
+    } else if (!--self->sharers && self->closing) {
+        struct mleak_io_file *closing = self->closing;
+        self->closing = NULL;
+        BLOCKING(mleak_io_discard(closing));
+    }
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -133,7 +160,9 @@ static PyObject *release(struct file *self, bool commit)
     mleak_io_code code = MLEAK_IO_OK;
     self->open = NULL;
     unlist_writer(self);
-    if (open && commit)
+    if (open && self->sharers)
+        self->closing = open;
+    else if (open && commit)
         BLOCKING(code = mleak_io_close(open, &error));
     else if (open)
         BLOCKING(mleak_io_discard(open));
@@ -229,5 +258,6 @@ int add_file_type(PyObject *module)
     PyObject *type = PyType_FromSpec(&spec);
     Py_XINCREF(type);
     file_type = (PyTypeObject *)type;
-    return add_object(module, "File", type);
+    return add_object(module, "File", type) || PyModule_AddIntConstant(module, "RANDOM", MLEAK_IO_RANDOM) ? -1
+                                                                                                          : 0;
 }

@@ -25,6 +25,11 @@ struct file {
 
     struct file *next_writer, **link_to_writer; /* in the list of files that are open for writing */
 
+    /* Positional reads of a read-only file need no turn. The last of them releases what was closed meanwhile.
+     */
+    unsigned sharers;
+    struct mleak_io_file *closing;
+
     bool is_busy;
     pthread_t user;
     unsigned waiters;
@@ -36,6 +41,11 @@ extern PyTypeObject *file_type;
 
 /* Waits for the file's turn. False, with an exception set, if it is closed or cannot be had. */
 bool file_enter(struct file *self);
+
+/* In place of entering and leaving, for mleak_io_read_at. NULL, with an exception set, if it cannot be had.
+ */
+struct mleak_io_file *file_share(struct file *self);
+void file_unshare(struct file *self);
 
 static inline PyObject *file_leave(struct file *self, PyObject *result)
 {

@@ -1,5 +1,6 @@
 """What every file system does with names. The tests reach files through gfile alone, below `root`."""
 
+import re
 import time
 
 import pytest
@@ -148,6 +149,16 @@ def test_glob_takes_several_patterns_and_recurses_on_request(gfile, tree):
     assert gfile.glob(f"{tree}/**/*.txt", recursive=True) == expected
     assert gfile.glob(f"{tree}/**/**/z.txt", recursive=True) == [f"{tree}/d1/deep/z.txt"]
     assert len(gfile.glob(f"{tree}/d1/**", recursive=True)) == 4
+
+
+@pytest.mark.parametrize("pattern", ["/d1/x.*", "d1//x.txt", "d?//x.txt", "d1///*/", "/*//deep//*"])
+def test_glob_keeps_repeated_slashes_except_in_a_store(gfile, tree, pattern):
+    found = gfile.glob(f"{tree}/{pattern}")
+    plain = gfile.glob(f"{tree}/{re.sub('/+', '/', pattern).lstrip('/')}")
+    assert plain and [tree + re.sub("/+", "/", path[len(tree) :]) for path in found] == plain
+    for path in found if not tree.startswith(("s3:", "gs:")) else []:
+        assert re.findall("/+", path[len(tree) :]) == re.findall("/+", f"/{pattern}")
+    assert all(map(gfile.exists, found))
 
 
 def test_walk(gfile, tree):

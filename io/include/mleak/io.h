@@ -65,13 +65,18 @@ void mleak_io_set_interrupt_handler(bool (*interrupted)(void));
 
 enum {
     MLEAK_IO_READ = 1 << 0,
-    MLEAK_IO_WRITE = 1 << 1,     /* needed by all that follow */
+    MLEAK_IO_WRITE = 1 << 1,     /* needed by the next five */
     MLEAK_IO_CREATE = 1 << 2,    /* make the file if it is missing */
     MLEAK_IO_TRUNCATE = 1 << 3,  /* empty it */
     MLEAK_IO_APPEND = 1 << 4,    /* every write goes to the end */
     MLEAK_IO_EXCLUSIVE = 1 << 5, /* with CREATE: fail with ALREADY_EXISTS if it is there */
     /* With REPLACE: the path keeps its old content until mleak_io_close has put the new one on the disk. */
     MLEAK_IO_ATOMIC = 1 << 6,
+    /*
+     * With READ alone, for reads at scattered offsets. An object store is then asked nothing until the first
+     * read, so that is where a missing file fails, and only for the range that is wanted.
+     */
+    MLEAK_IO_RANDOM = 1 << 7,
     MLEAK_IO_REPLACE = MLEAK_IO_WRITE | MLEAK_IO_CREATE | MLEAK_IO_TRUNCATE,
 };
 
@@ -299,7 +304,8 @@ void mleak_io_tree_close(struct mleak_io_tree *tree);
 /*
  * The paths that match, sorted. Patterns have * ? [a-z] [!a] [[:upper:]] and \ escapes, and match dot files.
  * One that ends in / matches directories only. With `recursive`, a part that is ** matches any number of
- * directories, links excepted. Missing and unreadable directories match nothing.
+ * directories, links excepted. Missing and unreadable directories match nothing. Repeated slashes are kept,
+ * except in an object store, where they count as one.
  */
 mleak_io_code mleak_io_glob(const char *pattern, bool recursive, struct mleak_io_listing *matches,
                             struct mleak_io_error *error);

@@ -31,6 +31,8 @@ struct object_kind {
                            struct mleak_io_error *error);
     mleak_io_code (*truncate)(struct open_object *object, uint64_t size, struct mleak_io_error *error);
     mleak_io_code (*commit)(struct open_object *object, struct version *made, struct mleak_io_error *error);
+    /* Optional. Afterwards, `length` is right. */
+    mleak_io_code (*find_length)(struct open_object *object, struct mleak_io_error *error);
     uint64_t (*length)(struct open_object *object);
     /* An upload that was inherited through fork is the parent's to finish. */
     void (*release)(struct open_object *object, bool is_inherited);

@@ -1,7 +1,6 @@
 #include "io/remote/files/listings.h"
 
 #include "io/base/path.h"
-#include "io/remote/files/names.h"
 #include "io/remote/store/list.h"
 
 #include <stdlib.h>
@@ -26,6 +25,12 @@ static mleak_io_code open_source(struct source *source, const char *path, const 
     if (source->page.has_more)
         copy_string(source->start.text + length, sizeof source->start.text - length, prefix);
     return MLEAK_IO_OK;
+}
+
+int64_t in_nanoseconds(time_t modified)
+{
+    int64_t product;
+    return modified <= 0 || __builtin_mul_overflow(modified, 1000000000, &product) ? 0 : product;
 }
 
 mleak_io_code visit_first_part(char *name, entry_visitor visit, void *context, struct mleak_io_error *error)

@@ -1,6 +1,7 @@
 /* Looking names up, and making directories. */
 #include "io/remote/files/names.h"
 
+#include "io/remote/files/listings.h"
 #include "io/remote/files/walks.h"
 #include "io/remote/store/list.h"
 #include "io/remote/store/upload.h"
@@ -70,12 +71,6 @@ mleak_io_code look_up(const struct location *at, struct version *version, struct
     if (code == MLEAK_IO_NOT_FOUND || code == MLEAK_IO_PERMISSION_DENIED)
         return find_directory_instead(at, code, error);
     return code;
-}
-
-int64_t in_nanoseconds(time_t modified)
-{
-    int64_t product;
-    return modified <= 0 || __builtin_mul_overflow(modified, 1000000000, &product) ? 0 : product;
 }
 
 mleak_io_code object_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error)

@@ -17,9 +17,6 @@ mleak_io_code fail_as_missing_file(const struct location *at, struct mleak_io_er
 /* Whether a directory holds anything but its marker. */
 mleak_io_code has_children(const struct location *at, bool *found, struct mleak_io_error *error);
 
-/* 0 for a time that is not known, or does not fit. */
-int64_t in_nanoseconds(time_t modified);
-
 mleak_io_code object_stat(const char *path, struct mleak_io_stat *stat, struct mleak_io_error *error);
 mleak_io_code object_mkdir(const char *path, bool parents, struct mleak_io_error *error);
 mleak_io_code object_remove(const char *path, struct mleak_io_error *error);

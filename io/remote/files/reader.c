@@ -17,6 +17,9 @@ enum {
     PARALLEL_READ = 16 << 20,
     STREAM_STEP = 256 << 10, /* shorter reads are cut from a window of this size */
     GROWTH = 4,
+    FIRST_RUN = 256 << 10,
+    LONGEST_RUN = 4 << 20,
+    RUN_MEMORY = 16, /* each seek forgets this share of the longest run */
     COPY_PIECE = 256 << 10,
 };
 
@@ -28,6 +31,9 @@ struct reader {
     size_t window_size;
     struct stream_policy stream_policy;
     bool never_streams;
+    /* A run is the reads between two seeks. With MLEAK_IO_RANDOM, one request should serve each. */
+    uint64_t run_start, run_end;
+    size_t longest_run; /* of the recent ones */
     LIST_ENTRY(reader) link;
 };
 
@@ -46,8 +52,8 @@ void readers_follow(const struct location *at, const struct version *old, const 
 {
     state_lock();
     for (struct reader *reader = LIST_FIRST(&readers); reader; reader = LIST_NEXT(reader, link)) {
-        if (same_content(&reader->version, old) && same_bucket(&reader->object.at, at) &&
-            strcmp(reader->object.at.key, at->key) == 0) {
+        if (reader->version.known && same_content(&reader->version, old) &&
+            same_bucket(&reader->object.at, at) && strcmp(reader->object.at.key, at->key) == 0) {
             reader->version = *new;
             reader->window.length = 0;
         }
@@ -65,12 +71,47 @@ static bool size_window(struct block *block, size_t size)
            block_resize(block, at_most(size, SMALLEST_WINDOW), 0, EVICT_ANY);
 }
 
+/* The first reply settles which version is read. Several threads may each be waiting for one. */
+static mleak_io_code adopt_version(struct reader *reader, const struct version *version, mleak_io_code code,
+                                   struct mleak_io_error *error)
+{
+    if (code == MLEAK_IO_NOT_FOUND)
+        return fail_as_missing_file(&reader->object.at, error);
+    if (code != MLEAK_IO_OK || !version->known)
+        return code;
+    state_lock();
+    if (!reader->version.known)
+        reader->version = *version;
+    bool is_same = same_content(&reader->version, version);
+    state_unlock();
+    return is_same ? MLEAK_IO_OK : fail_as_changed(reader->object.at.path, false, error);
+}
+
+static mleak_io_code download(struct reader *reader, struct version *version, uint64_t offset, char *to,
+                              size_t size, size_t *count, struct mleak_io_error *error)
+{
+    bool was_known = version->known;
+    mleak_io_code code = object_fetch(&reader->object.at, version, offset, to, size, count, error);
+    if (!was_known && (code = adopt_version(reader, version, code, error)) != MLEAK_IO_OK)
+        *count = 0;
+    return code;
+}
+
+static mleak_io_code find_version(struct open_object *object, struct mleak_io_error *error)
+{
+    struct reader *reader = (struct reader *)object;
+    struct version version = version_of(reader);
+    if (version.known)
+        return MLEAK_IO_OK;
+    return adopt_version(reader, &version, object_head(&object->at, object->at.key, &version, error), error);
+}
+
 static mleak_io_code fetch(struct reader *reader, struct version *version, uint64_t offset, char *to,
                            size_t size, size_t *count, struct mleak_io_error *error)
 {
     if (reader->stream_policy.stream)
         return stream_policy_read(&reader->stream_policy, to, size, count, error);
-    return object_fetch(&reader->object.at, version, offset, to, size, count, error);
+    return download(reader, version, offset, to, size, count, error);
 }
 
 /* Refills the window. `*length` is 0 if there is no room for one. */
@@ -103,15 +144,15 @@ static mleak_io_code fill(struct reader *reader, struct version *version, uint64
 static mleak_io_code open_reader(struct open_object *object, struct mleak_io_error *error)
 {
     struct reader *reader = (struct reader *)object;
-    size_t length;
     reader->window_size = FIRST_WINDOW;
-    mleak_io_code code = fill(reader, &reader->version, 0, FIRST_WINDOW, &length, error);
-    if (code == MLEAK_IO_OK && !reader->version.known)
-        code = object_head(&object->at, object->at.key, &reader->version, error);
+    reader->longest_run = FIRST_RUN;
     state_lock();
     LIST_INSERT_HEAD(&readers, reader, link);
     state_unlock();
-    return code == MLEAK_IO_NOT_FOUND ? fail_as_missing_file(&object->at, error) : code;
+    if (object->flags & MLEAK_IO_RANDOM)
+        return MLEAK_IO_OK;
+    IO_TRY(fill(reader, &(struct version){0}, 0, FIRST_WINDOW, &(size_t){0}, error));
+    return find_version(object, error);
 }
 
 static size_t next_window_size(const struct reader *reader, uint64_t offset)
@@ -135,25 +176,34 @@ static mleak_io_code read_scattered(struct open_object *object, uint64_t offset,
     if (*count)
         return MLEAK_IO_OK;
     struct version version = version_of(reader);
-    return object_fetch(&object->at, &version, offset, to, size, count, error);
+    return download(reader, &version, offset, to, size, count, error);
 }
 
-static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *to, size_t size,
-                             size_t *count, struct mleak_io_error *error)
+/* How much to fetch at `offset`. */
+static size_t plan_window(struct reader *reader, const struct version *version, uint64_t offset)
 {
-    struct reader *reader = (struct reader *)object;
-    *count = window_copy(&reader->window, offset, to, size);
-    if (*count)
-        return MLEAK_IO_OK;
+    size_t ahead;
+    if ((reader->object.flags & MLEAK_IO_RANDOM) && offset - reader->run_start < SMALLEST_WINDOW) {
+        ahead = reader->longest_run + reader->longest_run / 4;
+        ahead = reader->window_size = ahead > SMALLEST_WINDOW ? ahead : SMALLEST_WINDOW;
+    } else {
+        ahead = reader->window_size = next_window_size(reader, offset);
+        if (ahead > STORE_BLOCK)
+            ahead -= (offset + ahead) % STORE_BLOCK;
+    }
+    return version->known ? at_most(version->size - offset, ahead) : ahead;
+}
+
+static mleak_io_code read_ahead(struct reader *reader, uint64_t offset, void *to, size_t size, size_t *count,
+                                struct mleak_io_error *error)
+{
+    struct open_object *object = &reader->object;
     struct version version = version_of(reader);
-    if (offset >= version.size)
+    if (offset >= (version.known ? version.size : INT64_MAX))
         return MLEAK_IO_OK;
-    reader->window_size = next_window_size(reader, offset);
-    size_t ahead = reader->window_size, length;
-    if (ahead > STORE_BLOCK)
-        ahead -= (offset + ahead) % STORE_BLOCK;
-    ahead = at_most(version.size - offset, ahead);
-    if (reader->window_size < STREAMING_WINDOW || size >= PARALLEL_READ || reader->never_streams)
+    size_t ahead = plan_window(reader, &version, offset), length;
+    if (reader->window_size < STREAMING_WINDOW || size >= PARALLEL_READ || reader->never_streams ||
+        !version.known)
         stream_policy_reset(&reader->stream_policy);
     else if (stream_policy_seek(&reader->stream_policy, &object->at, &version, offset))
         ahead = at_most(ahead, STREAM_STEP);
@@ -168,6 +218,22 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
     IO_TRY(fetch(reader, &version, offset, to, size, count, error));
     reader->fetched_from = reader->fetched_to = offset + *count;
     return MLEAK_IO_OK;
+}
+
+static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *to, size_t size,
+                             size_t *count, struct mleak_io_error *error)
+{
+    struct reader *reader = (struct reader *)object;
+    if (offset != reader->run_end) {
+        size_t run = at_most(reader->run_end - reader->run_start, LONGEST_RUN);
+        size_t remembered = reader->longest_run - reader->longest_run / RUN_MEMORY;
+        reader->longest_run = run > remembered ? run : remembered;
+        reader->run_start = offset;
+    }
+    *count = window_copy(&reader->window, offset, to, size);
+    mleak_io_code code = *count ? MLEAK_IO_OK : read_ahead(reader, offset, to, size, count, error);
+    reader->run_end = offset + *count;
+    return code;
 }
 
 static uint64_t reader_length(struct open_object *object)
@@ -191,6 +257,7 @@ const struct object_kind reader_kind = {.size = sizeof(struct reader),
                                         .open = open_reader,
                                         .read = read_on,
                                         .read_at = read_scattered,
+                                        .find_length = find_version,
                                         .length = reader_length,
                                         .release = release_reader};
 

@@ -77,7 +77,8 @@ static void populate_ahead(struct piece *piece)
 
 static bool is_complete(const struct piece *piece)
 {
-    return piece->received == at_most(piece->version->size - piece->offset, piece->wanted);
+    uint64_t size = piece->version->size;
+    return piece->received == at_most(size > piece->offset ? size - piece->offset : 0, piece->wanted);
 }
 
 static enum body_action receive(struct request *request, uint64_t position, const char *data, size_t size)
@@ -107,10 +108,15 @@ static enum body_action receive(struct request *request, uint64_t position, cons
     return skipped + kept < size ? BODY_STOP : BODY_CONSUMED;
 }
 
+mleak_io_code fail_as_changed(const char *path, bool is_removed, struct mleak_io_error *error)
+{
+    return io_fail(error, MLEAK_IO_ABORTED, path, "the object was %s while it was open; open it again",
+                   is_removed ? "removed" : "replaced");
+}
+
 static enum outcome replaced(const struct request *request, struct mleak_io_error *error)
 {
-    io_describe(error, MLEAK_IO_ABORTED, request->path, "the object was %s while it was open; open it again",
-                request->reply.status == 404 ? "removed" : "replaced");
+    fail_as_changed(request->path, request->reply.status == 404, error);
     return OUTCOME_FAILED;
 }
 
@@ -120,9 +126,9 @@ static enum outcome check_other_reply(struct piece *piece, struct mleak_io_error
     int status = request->reply.status;
     if (piece->version->known && (status == 404 || status == 412 || status == 416))
         return replaced(request, error);
-    /* Not even the first byte is there. */
+    /* The range starts past the end. That tells the size only if it starts at 0. */
     if (status == 416) {
-        *piece->version = (struct version){.known = true};
+        *piece->version = (struct version){.known = piece->offset == 0};
         return OUTCOME_DONE;
     }
     /* A reply to HEAD has no body to give the reason in, so ask for one byte. */
@@ -180,7 +186,8 @@ mleak_io_code object_fetch(const struct location *at, struct version *version, u
     *count = 0;
     if (version->known)
         size = at_most(offset < version->size ? version->size - offset : 0, size);
-    size = at_most((uint64_t)SLOTS * LARGEST_PIECE, size);
+    /* Pieces could be of different versions, so the first comes alone. */
+    size = at_most(version->known ? (uint64_t)SLOTS * LARGEST_PIECE : SMALLEST_PIECE, size);
     if (size == 0)
         return MLEAK_IO_OK;
     size_t piece_count = version->known ? at_most((size - 1) / SMALLEST_PIECE + 1, SLOTS) : 1;

@@ -29,9 +29,13 @@ static inline bool same_content(const struct version *a, const struct version *b
 mleak_io_code object_head(const struct location *at, const char *key, struct version *version,
                           struct mleak_io_error *error);
 
+/* ABORTED, for a version that the store no longer has. */
+mleak_io_code fail_as_changed(const char *path, bool is_removed, struct mleak_io_error *error);
+
 /*
- * Reads from `version`, and is ABORTED if the store now has another. If `version` is not known, `offset` must
- * be 0, and it becomes the current one. `*count` is short at the end, and for the largest of reads.
+ * Reads from `version`, and is ABORTED if the store now has another. If `version` is not known, it becomes
+ * the current one, unless `offset` is past the end. `*count` is short at the end, and for the largest of
+ * reads.
  */
 mleak_io_code object_fetch(const struct location *at, struct version *version, uint64_t offset, char *to,
                            size_t size, size_t *count, struct mleak_io_error *error);

@@ -11,6 +11,7 @@ APPEND: int
 REPLACE: int
 EXCLUSIVE: int
 ATOMIC: int
+RANDOM: int
 DEFAULT: int
 DEFAULT_LIMIT: int
 PLAIN: int

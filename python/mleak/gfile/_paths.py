@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 
 from mleak.gfile import _native, errors
@@ -82,7 +81,7 @@ def remove_all(paths: Iterable[Path]) -> None:
     if isinstance(paths, (str, bytes, os.PathLike)):
         raise TypeError(f"remove_all takes several paths, not one; use remove({paths!r})")
     remaining = iter(paths)
-    while batch := tuple(itertools.islice(remaining, _REMOVED_AT_ONCE)):
+    while batch := tuple(path for _, path in zip(range(_REMOVED_AT_ONCE), remaining)):
         _native.remove_all(batch)
 
 
