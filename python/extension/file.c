@@ -45,6 +45,16 @@ static void close_remaining_writers(void)
     writers = NULL;
 }
 
+PyObject *paths_of_writers(PyObject *module, PyObject *unused)
+{
+    (void)module, (void)unused;
+    PyObject *paths = PyList_New(0);
+    for (struct file *file = writers; file && paths; file = file->next_writer)
+        if (file->forks == forks && PyList_Append(paths, file->path) < 0)
+            Py_CLEAR(paths);
+    return paths;
+}
+
 static bool wait_for_turn(struct file *self)
 {
     while (self->is_busy) {

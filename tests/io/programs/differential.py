@@ -5,6 +5,7 @@ An operation is left out only where docs/gfile.md lists a difference; `differs` 
 """
 
 import collections
+import gzip
 import logging
 import os
 import random
@@ -241,7 +242,9 @@ class Trial:
             with module.TFRecordWriter("records", module.TFRecordOptions(kind, **options)) as writer:
                 for record in records:
                     writer.write(record)
-            written.append(read("records"))
+            # Only an option of zlib's makes gfile write GZIP with zlib.
+            is_zlibs = kind != "GZIP" or options
+            written.append(read("records") if is_zlibs else gzip.decompress(read("records")))
             assert all(list(reader("records", kind)) == records for reader in readers), self.history[0]
             with module.TFRecordWriter("records", kind) as writer:
                 writer.flush()
