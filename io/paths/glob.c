@@ -141,8 +141,8 @@ static mleak_io_code match_part(struct search *search, struct mleak_io_error *er
         IO_TRY(code);
     }
     for (size_t i = 0; !search->are_known_to_exist && i < search->candidates.count; i++)
-        IO_TRY(listing_add(&search->found, search->candidates.entries[i].name, part->prefix, part->ending, false,
-                           false, error));
+        IO_TRY(listing_add(&search->found, search->candidates.entries[i].name, part->prefix, part->ending,
+                           false, false, error));
     adopt_found(search);
     return MLEAK_IO_OK;
 }

@@ -158,7 +158,8 @@ class Trial:
             return
         flags = [self.random.random() < 0.5] if name in ("copy", "rename", "walk") else []
         form = self.random.choice(
-            ["{}", "{}", "./{}", "@/{}", "file://@/{}"] + ([".//{}"] if name == "glob" else ["{}/", "no/../{}"])
+            ["{}", "{}", "./{}", "@/{}", "file://@/{}"]
+            + ([".//{}"] if name == "glob" else ["{}/", "no/../{}"])
         )
         # TensorFlow matches nothing where a part with a wildcard follows the //.
         if form == ".//{}" and set(paths[0].partition("/")[0]) & set("*?[\\"):
