@@ -186,6 +186,9 @@ size_t mleak_io_buffered(const struct mleak_io_file *file, const char **data);
 size_t mleak_io_room(const struct mleak_io_file *file);
 #define MLEAK_IO_RECORD_FRAME 16
 
+/* As mleak_io_read_line, if the next line is buffered whole. Otherwise it gives 0, and does not move. */
+size_t mleak_io_read_buffered_line(struct mleak_io_file *file, size_t most, const char **data);
+
 /*
  * Hands all that was written, compressed or not, to the file system. Sync also waits for the disk. A plain
  * file forgets what it has read ahead, and so sees what others have written since.
