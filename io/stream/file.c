@@ -25,9 +25,11 @@ static enum mleak_io_compression compression_by_suffix(const char *path)
 
 static const char *why_invalid(unsigned flags, const struct mleak_io_options *options)
 {
-    if (flags >= MLEAK_IO_ATOMIC << 1 || !(flags & (MLEAK_IO_READ | MLEAK_IO_WRITE)))
+    if (flags >= MLEAK_IO_RANDOM << 1 || !(flags & (MLEAK_IO_READ | MLEAK_IO_WRITE)))
         return "the flags must include MLEAK_IO_READ or MLEAK_IO_WRITE, and nothing unknown";
-    if (!(flags & MLEAK_IO_WRITE) && flags != MLEAK_IO_READ)
+    if ((flags & MLEAK_IO_RANDOM) && flags != (MLEAK_IO_READ | MLEAK_IO_RANDOM))
+        return "MLEAK_IO_RANDOM goes with MLEAK_IO_READ alone";
+    if (!(flags & MLEAK_IO_WRITE) && (flags & ~MLEAK_IO_RANDOM) != MLEAK_IO_READ)
         return "creating, truncating and appending need MLEAK_IO_WRITE";
     if ((flags & MLEAK_IO_EXCLUSIVE) && !(flags & MLEAK_IO_CREATE))
         return "MLEAK_IO_EXCLUSIVE needs MLEAK_IO_CREATE";
@@ -68,7 +70,10 @@ static mleak_io_code connect_parts(struct mleak_io_file *file, struct mleak_io_e
             return io_fail_memory(error, file->path);
     }
     struct handle *handle;
-    IO_TRY(file->filesystem->open(file->path, file->flags, &handle, error));
+    if ((file->flags & MLEAK_IO_RANDOM) && file->filesystem->open_random)
+        IO_TRY(file->filesystem->open_random(file->path, &handle, error));
+    else
+        IO_TRY(file->filesystem->open(file->path, file->flags & ~MLEAK_IO_RANDOM, &handle, error));
     file->handle = handle;
     if ((file->flags & MLEAK_IO_APPEND) && !file->codec)
         return file->filesystem->size(handle, &file->position, error);

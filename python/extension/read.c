@@ -201,18 +201,20 @@ PyObject *file_read_at(struct file *self, PyObject *arguments)
     if (size < 0 || offset < 0)
         return raise_misuse(MLEAK_IO_INVALID_ARGUMENT, PyBytes_AsString(self->path),
                             "negative size or offset");
-    if (!file_enter(self))
-        return NULL;
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, size);
-    if (!bytes)
-        return file_leave(self, NULL);
+    struct mleak_io_file *open = bytes ? file_share(self) : NULL;
+    if (!open) {
+        Py_XDECREF(bytes);
+        return NULL;
+    }
     char *data = PyBytes_AsString(bytes);
     size_t count;
     struct mleak_io_error error;
     mleak_io_code code;
-    BLOCKING(code = mleak_io_read_at(self->open, (uint64_t)offset, data, (size_t)size, &count, &error));
+    BLOCKING(code = mleak_io_read_at(open, (uint64_t)offset, data, (size_t)size, &count, &error));
+    file_unshare(self);
     if (!code)
-        return file_leave(self, cut_to(bytes, count));
+        return cut_to(bytes, count);
     Py_DECREF(bytes);
-    return file_fail(self, &error);
+    return raise_error(&error, self->error_kind);
 }

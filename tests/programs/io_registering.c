@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,7 +21,8 @@ static void show(const char *label, mleak_io_code code)
 static mleak_io_code open_text(void *context, const char *path, unsigned flags, void **file,
                                struct mleak_io_error *failure)
 {
-    (void)flags;
+    if (flags != MLEAK_IO_READ)
+        return MLEAK_IO_INTERNAL;
     if (strstr(path, "bare"))
         return MLEAK_IO_UNAVAILABLE;
     if (strstr(path, "negative"))
@@ -194,7 +194,7 @@ int main(void)
     show("one", mleak_io_register_filesystem("one", &least, "first", &error));
     show("one.2", mleak_io_register_filesystem("one.2", &least, "the second", &error));
     show_use("read", "one://a", MLEAK_IO_READ);
-    show_use("read", "one.2://a", MLEAK_IO_READ);
+    show_use("read", "one.2://a", MLEAK_IO_READ | MLEAK_IO_RANDOM);
     register_badly();
     use_badly();
     race();
