@@ -50,6 +50,7 @@ const struct provider_traits providers[PROVIDERS] = {
             .copies_parts = true,
             .find_account = aws_find_account,
             .variables = aws_variables,
+            .signs_with_keys = true,
             .renewal_margin = 300,
         },
     [PROVIDER_GOOGLE] =
@@ -58,6 +59,7 @@ const struct provider_traits providers[PROVIDERS] = {
             .dialect = &google_dialect,
             .add_origin = add_google_origin,
             .largest_copy = UINT64_MAX,
+            .copy_allowance_ms = 30000,
             .find_account = google_find_account,
             .variables = google_variables,
             .renewal_margin = 120,

@@ -21,15 +21,18 @@ struct provider_traits {
 
     /* Adds "https://HOST" of the provider's own endpoint. True if the host names the bucket. */
     bool (*add_origin)(struct text *url, const char *bucket, const char *region, bool uses_fips);
-    bool has_regions; /* a request must name the bucket's region, which a reply may correct */
 
-    uint64_t largest_copy; /* in one request */
-    bool copies_parts;     /* a part of an upload can come from another object */
+    uint64_t largest_copy;     /* in one request */
+    int64_t copy_allowance_ms; /* how long it may work on a copy of any size before it declines */
 
     /* Fills in a zeroed account. Finding no credentials is no failure. */
     mleak_io_code (*find_account)(const struct auth_context *auth, struct account *account);
     const char *const *variables; /* on which that depends, until NULL */
     time_t renewal_margin;        /* how long before they expire credentials are renewed */
+
+    bool signs_with_keys; /* or else it takes a bearer token */
+    bool has_regions;     /* a request must name the bucket's region, which a reply may correct */
+    bool copies_parts;    /* a part of an upload can come from another object */
 };
 
 extern const struct provider_traits providers[PROVIDERS];

@@ -59,11 +59,6 @@ static void add_extension_headers(struct headers *headers, const struct call *ca
         add(headers, "accept-encoding", "gzip");
 }
 
-bool call_is_upload(const struct call *call)
-{
-    return strcmp(call->request.method, "PUT") == 0 && !call->source.at;
-}
-
 /*
  * The store checks either digest, so a payload that was damaged on its way is refused and sent again. MD5 is
  * the slower, and FIPS mode forbids it, so a signed request has it only where the store insists.

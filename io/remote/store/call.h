@@ -5,6 +5,8 @@
 #include "io/remote/auth/crypto.h"
 #include "io/remote/store/location.h"
 
+#include <string.h>
+
 enum { RANGE_SIZE = 48 };
 
 struct call {
@@ -41,7 +43,10 @@ mleak_io_code call_prepare(struct request *request, struct outgoing *outgoing, s
 enum outcome call_check_reply(struct request *request, struct mleak_io_error *error);
 
 /* Whether its payload is an object, or a part of one. */
-bool call_is_upload(const struct call *call);
+static inline bool call_is_upload(const struct call *call)
+{
+    return strcmp(call->request.method, "PUT") == 0 && !call->source.at;
+}
 
 /* Learns from a reply which headers the server takes. call_check_reply does this too. */
 void call_note_server(struct call *call);
