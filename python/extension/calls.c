@@ -16,6 +16,11 @@ void resume_interpreter(void)
     PyEval_RestoreThread(state);
 }
 
+bool has_released_interpreter(void)
+{
+    return released;
+}
+
 bool run_signal_handlers(void)
 {
     if (!released)

@@ -64,7 +64,7 @@ PyMODINIT_FUNC PyInit__native(void)
 {
     PyObject *module = PyModule_Create(&definition);
     if (module && (add_constants(module) || add_file_type(module) || add_cursor_type(module) ||
-                   add_path_functions(module)))
+                   add_path_functions(module) || add_credentials_functions(module)))
         Py_CLEAR(module);
     mleak_io_set_interrupt_handler(run_signal_handlers);
     return module;

@@ -30,6 +30,7 @@ static inline PyObject *none(void)
 void release_interpreter(void);
 void resume_interpreter(void);
 bool run_signal_handlers(void);
+bool has_released_interpreter(void); /* this thread, by release_interpreter */
 
 #define BLOCKING(statement)    \
     do {                       \
@@ -60,6 +61,7 @@ PyObject *paths_of_writers(PyObject *module, PyObject *unused);
 int add_file_type(PyObject *module);
 int add_cursor_type(PyObject *module);
 int add_path_functions(PyObject *module);
+int add_credentials_functions(PyObject *module);
 
 /* Takes over the reference to `object`, which may be NULL after a failure. */
 int add_object(PyObject *module, const char *name, PyObject *object);

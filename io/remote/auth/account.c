@@ -1,19 +1,25 @@
 /*
- * The state lock covers the cache, but is not held while credentials are fetched. Threads that all find the
- * cache empty therefore each fetch their own, and none ever waits for another's network.
+ * The state lock covers the cache, but is not held while credentials are fetched. One thread fetches, since a
+ * source may prompt the user or spend a one-time token. The others go on with the old credentials if those
+ * still serve, and otherwise wait and share its result.
  */
 #include "io/remote/auth/account.h"
 
+#include "io/remote/auth/callbacks.h"
 #include "io/remote/auth/providers.h"
+#include "io/remote/auth/waiting.h"
+#include "io/remote/base/clock.h"
 #include "io/remote/base/locks.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     REREAD_EVERY = 300,      /* other tools rewrite credentials files */
     LOOK_AGAIN_AFTER = 30,   /* looking for an absent metadata server takes seconds */
     PAUSE_AFTER_FAILURE = 5, /* between renewals, while the old credentials still serve */
     EARLY_RENEWAL_MS = 2000,
+    MOST_NESTED = 2, /* a signal handler or a finalizer may need credentials during a fetch */
 };
 
 static struct entry {
@@ -21,7 +27,14 @@ static struct entry {
     uint64_t environment;
     time_t found_at, renew_at;
     bool refused;
+    pid_t fetching_in; /* or 0. After a fork, the parent's thread is not there to wait for */
+    struct {
+        uint64_t count, environment;
+        struct mleak_io_error error;
+    } failure;
 } cache[PROVIDERS];
+
+static _Thread_local unsigned nesting[PROVIDERS];
 
 static uint64_t last_serial;
 
@@ -46,48 +59,135 @@ static time_t renewal_time(const struct account *account, time_t margin, time_t 
     return half > margin ? account->expires - margin : now + (half > 1 ? half : 1);
 }
 
-mleak_io_code account_get(enum provider provider, struct auth_context auth, struct account *account)
+/* One call of account_get. */
+struct lookup {
+    struct auth_context auth;
+    struct entry *entry;
+    uint64_t environment;
+    bool is_usable; /* the cached credentials still serve */
+    bool has_waited;
+    uint64_t failures; /* the entry's count when the wait began */
+};
+
+enum step { STEP_DONE, STEP_FETCH, STEP_WAIT, STEP_SHARE_FAILURE };
+
+static enum step choose_step(struct lookup *lookup, struct account *account)
 {
-    struct entry *entry = &cache[provider];
-    uint64_t environment = hash_variables(providers[provider].variables);
+    struct entry *entry = lookup->entry;
     time_t now = time(NULL);
-
-    state_lock();
-    bool known = entry->account.serial && entry->environment == environment;
-    bool usable = known && !entry->refused && (!entry->account.expires || now < entry->account.expires);
-    bool fresh = known && !entry->refused && now < entry->renew_at;
-    auth.metadata_known = known && entry->account.from_metadata;
-    if (fresh)
+    bool known = entry->account.serial && entry->environment == lookup->environment;
+    lookup->auth.metadata_known = known && entry->account.from_metadata;
+    lookup->auth.was_refused = known && entry->refused;
+    lookup->is_usable = known && !entry->refused && (!entry->account.expires || now < entry->account.expires);
+    bool is_fresh = known && !entry->refused && now < entry->renew_at;
+    bool is_busy = !is_fresh && entry->fetching_in == getpid();
+    if (is_fresh || (is_busy && lookup->is_usable)) {
         *account = entry->account;
-    else if (usable)
-        entry->renew_at = now + PAUSE_AFTER_FAILURE; /* so the other threads carry on meanwhile */
-    if (usable && entry->account.expires && entry->renew_at > entry->account.expires)
-        entry->renew_at = entry->account.expires;
-    state_unlock();
-    if (fresh)
-        return MLEAK_IO_OK;
+        return STEP_DONE;
+    }
+    if (lookup->has_waited && entry->failure.count != lookup->failures &&
+        entry->failure.environment == lookup->environment)
+        return STEP_SHARE_FAILURE;
+    if (is_busy && !nesting[lookup->auth.provider]) {
+        lookup->has_waited = true;
+        lookup->failures = entry->failure.count;
+        return STEP_WAIT;
+    }
+    entry->fetching_in = getpid();
+    return STEP_FETCH;
+}
 
-    if (usable && auth.retry_policy.give_up_ms > EARLY_RENEWAL_MS)
+static void keep_account(const struct lookup *lookup, struct account *account)
+{
+    struct entry *entry = lookup->entry;
+    account->serial = ++last_serial;
+    account->endpoint_is_s3 = entry->environment == lookup->environment && entry->account.endpoint_is_s3;
+    entry->account = *account;
+    entry->environment = lookup->environment;
+    entry->found_at = time(NULL);
+    entry->renew_at = renewal_time(account, lookup->auth.traits->renewal_margin, entry->found_at);
+    entry->refused = false;
+}
+
+/* False if the old credentials no longer serve. The attempt to renew them may have outlasted them. */
+static bool postpone_renewal(const struct lookup *lookup, struct account *account)
+{
+    struct entry *entry = lookup->entry;
+    time_t now = time(NULL), expires = entry->account.expires;
+    if (!lookup->is_usable || entry->environment != lookup->environment || (expires && now >= expires))
+        return false;
+    entry->renew_at = expires && expires < now + PAUSE_AFTER_FAILURE ? expires : now + PAUSE_AFTER_FAILURE;
+    *account = entry->account;
+    return true;
+}
+
+static void keep_failure(const struct lookup *lookup, struct mleak_io_error *error)
+{
+    struct entry *entry = lookup->entry;
+    redact(error->message, entry->account.token);
+    redact(error->message, entry->account.secret);
+    entry->failure.count++;
+    entry->failure.environment = lookup->environment;
+    entry->failure.error = *error;
+}
+
+/* The sources are given an empty path, so that each thread can put its own before the reason. */
+static mleak_io_code report(const struct auth_context *auth, const struct mleak_io_error *error)
+{
+    io_describe(auth->error, error->code, auth->path, "%s", error->message + strspn(error->message, "; "));
+    if (auth->error)
+        auth->error->system_error = error->system_error;
+    return error->code;
+}
+
+static mleak_io_code fetch(const struct lookup *lookup, struct account *account)
+{
+    struct mleak_io_error error;
+    struct auth_context auth = lookup->auth;
+    auth.path = "";
+    auth.error = &error;
+    if (lookup->is_usable && auth.retry_policy.give_up_ms > EARLY_RENEWAL_MS)
         auth.retry_policy.give_up_ms = EARLY_RENEWAL_MS;
     memset(account, 0, sizeof *account);
-    mleak_io_code code = providers[provider].find_account(&auth, account);
+    mleak_io_code code;
+    if (++nesting[auth.provider] > MOST_NESTED)
+        code =
+            io_fail(&error, MLEAK_IO_FAILED_PRECONDITION, "",
+                    "the credentials callback for %s:// cannot itself use such a path", auth.traits->scheme);
+    else
+        code = auth.traits->find_account(&auth, account);
 
     state_lock();
-    if (code == MLEAK_IO_OK) {
-        now = time(NULL);
-        account->serial = ++last_serial;
-        account->endpoint_is_s3 = entry->environment == environment && entry->account.endpoint_is_s3;
-        entry->account = *account;
-        entry->environment = environment;
-        entry->found_at = now;
-        entry->renew_at = renewal_time(account, providers[provider].renewal_margin, now);
-        entry->refused = false;
-    } else if (usable && code != MLEAK_IO_CANCELLED && entry->environment == environment) {
-        *account = entry->account;
+    if (--nesting[auth.provider] == 0)
+        lookup->entry->fetching_in = 0;
+    if (code == MLEAK_IO_OK)
+        keep_account(lookup, account);
+    else if (code != MLEAK_IO_CANCELLED && postpone_renewal(lookup, account))
         code = MLEAK_IO_OK;
-    }
+    else if (code != MLEAK_IO_CANCELLED)
+        keep_failure(lookup, &error);
     state_unlock();
-    return code;
+    return code == MLEAK_IO_OK ? code : report(&lookup->auth, &error);
+}
+
+mleak_io_code account_get(enum provider provider, struct auth_context auth, struct account *account)
+{
+    auth.provider = provider;
+    auth.traits = &providers[provider];
+    auth.timeout_ms = auth.retry_policy.give_up_ms;
+    struct lookup lookup = {.auth = auth, .entry = &cache[provider]};
+    uint64_t variables = hash_variables(auth.traits->variables);
+    for (int64_t began = now_ms();;) {
+        state_lock();
+        lookup.environment = variables + callbacks_generation(provider);
+        enum step step = choose_step(&lookup, account);
+        mleak_io_code code =
+            step == STEP_SHARE_FAILURE ? report(&auth, &lookup.entry->failure.error) : MLEAK_IO_OK;
+        state_unlock();
+        if (step != STEP_WAIT)
+            return step == STEP_FETCH ? fetch(&lookup, account) : code;
+        IO_TRY(wait_briefly(&auth, began, "another thread to get credentials"));
+    }
 }
 
 bool account_refused(enum provider provider, uint64_t serial)

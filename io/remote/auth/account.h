@@ -29,6 +29,12 @@ struct auth_context {
     bool metadata_known; /* the metadata server has answered before, so its silence is a fault */
     bool is_cleanup;
     struct mleak_io_error *error;
+
+    /* account_get sets these. */
+    enum provider provider;
+    const struct provider_traits *traits;
+    int64_t timeout_ms; /* the whole of it, though an early renewal shortens `retry_policy` */
+    bool was_refused;
 };
 
 static inline bool account_is_anonymous(const struct account *account)
@@ -36,6 +42,7 @@ static inline bool account_is_anonymous(const struct account *account)
     return !account->key_id[0] && !account->token[0];
 }
 
+/* The library lock must be held. */
 mleak_io_code account_get(enum provider provider, struct auth_context auth, struct account *account);
 
 /* The store has refused these credentials. True if the next account_get may have others. */

@@ -1,17 +1,19 @@
 /*
- * AWS's credentials, in boto3's order. A source that we cannot use is refused where its turn comes, since
- * passing over it would sign in as someone else.
+ * AWS's credentials, in boto3's order. A source that we cannot use goes to the fallback where its turn comes,
+ * since passing over it would sign in as someone else.
  */
 #include "io/remote/auth/aws.h"
 
 #include "io/remote/auth/aws_config.h"
+#include "io/remote/auth/aws_container.h"
+#include "io/remote/auth/aws_process.h"
+#include "io/remote/auth/callbacks.h"
 #include "io/remote/auth/token_exchange.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #define SYSTEM_BOTO_FILE "/etc/boto.cfg"
-#define EXPORT_ADVICE "which is not supported; run `eval $(aws configure export-credentials --format env)`"
 
 /* clang-format off */
 const char *const aws_variables[] = {
@@ -21,7 +23,9 @@ const char *const aws_variables[] = {
     "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ENDPOINT_URL",
     "AWS_ENDPOINT_URL_S3", "S3_ENDPOINT", "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "AWS_USE_FIPS_ENDPOINT",
     "AWS_CA_BUNDLE", "AWS_EC2_METADATA_DISABLED", "AWS_EC2_METADATA_V1_DISABLED", "AWS_IMDS_USE_IPV6",
-    "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "AWS_REQUEST_PAYER", NULL,
+    "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE", "AWS_REQUEST_PAYER",
+    "AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+    "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", NULL,
 };
 /* clang-format on */
 
@@ -96,38 +100,58 @@ static mleak_io_code from_metadata(const struct auth_context *auth, const struct
     return code;
 }
 
-static mleak_io_code refuse_variable(const struct auth_context *auth, const char *name)
+static mleak_io_code from_variable(const struct auth_context *auth, const struct aws_config *config,
+                                   const char *name, struct account *account)
 {
-    return variable(name) ? REFUSE("credentials are to come through %s, " EXPORT_ADVICE, name) : MLEAK_IO_OK;
+    return fallback_fetch(auth, account, name, config->name, "credentials are to come through %s", name);
 }
 
-static mleak_io_code refuse_boto_file(const struct auth_context *auth, const char *path)
+/* Leaves the account anonymous if the file has no keys. */
+static mleak_io_code from_boto_file(const struct auth_context *auth, const struct aws_config *config,
+                                    const char *path, struct account *account)
 {
     struct text content = {0};
     struct profile section = {0};
     mleak_io_code code = aws_read_section(auth, path, NULL, "Credentials", &content, &section);
     if (code == MLEAK_IO_OK && section.aws_access_key_id)
-        code = REFUSE("%s has AWS keys, " EXPORT_ADVICE, path);
+        code = fallback_fetch(auth, account, "boto_file", config->name, "%s has AWS keys", path);
     text_free(&content);
     return code;
 }
 
-/* Those that come between the profile and the instance's role. */
-static mleak_io_code refuse_later_sources(const struct auth_context *auth)
+static mleak_io_code from_machine(const struct auth_context *auth, const struct profile *profile,
+                                  struct account *account)
 {
-    IO_TRY(refuse_variable(auth, "AWS_CREDENTIAL_FILE"));
+    struct text url = {0};
+    mleak_io_code code = aws_find_container_endpoint(auth, &url);
+    if (code == MLEAK_IO_OK && url.length)
+        code = aws_from_container(auth, url.data, account);
+    else if (code == MLEAK_IO_OK && !variable_is_true("AWS_EC2_METADATA_DISABLED"))
+        code = from_metadata(auth, profile, account);
+    text_free(&url);
+    return code;
+}
+
+static mleak_io_code from_sources_after_profile(const struct auth_context *auth,
+                                                const struct aws_config *config, struct account *account)
+{
+    if (variable("AWS_CREDENTIAL_FILE"))
+        return from_variable(auth, config, "AWS_CREDENTIAL_FILE", account);
     const char *boto_file = variable("BOTO_CONFIG");
-    IO_TRY(refuse_boto_file(auth, first_of(boto_file, "~/.boto")));
+    IO_TRY(from_boto_file(auth, config, first_of(boto_file, "~/.boto"), account));
     /* Keys that this user may not read are not meant for this user. */
-    if (!boto_file && access(SYSTEM_BOTO_FILE, R_OK) == 0)
-        IO_TRY(refuse_boto_file(auth, SYSTEM_BOTO_FILE));
-    IO_TRY(refuse_variable(auth, "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"));
-    return refuse_variable(auth, "AWS_CONTAINER_CREDENTIALS_FULL_URI");
+    if (account_is_anonymous(account) && !boto_file && access(SYSTEM_BOTO_FILE, R_OK) == 0)
+        IO_TRY(from_boto_file(auth, config, SYSTEM_BOTO_FILE, account));
+    return account_is_anonymous(account) ? from_machine(auth, &config->profile, account) : MLEAK_IO_OK;
 }
 
 static mleak_io_code find_keys(const struct auth_context *auth, const struct aws_config *config,
                                struct account *account)
 {
+    bool has_callback;
+    IO_TRY(callback_fetch(auth, &has_callback, account));
+    if (has_callback)
+        return MLEAK_IO_OK;
     const char *key_id = variable("AWS_ACCESS_KEY_ID"), *secret = variable("AWS_SECRET_ACCESS_KEY");
     if (key_id || secret)
         return aws_set_keys(account, key_id, secret,
@@ -136,10 +160,15 @@ static mleak_io_code find_keys(const struct auth_context *auth, const struct aws
                    : REFUSE("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must both be set, each to one word");
     const struct profile *profile = &config->profile;
     bool logs_in = profile->login_session && !config->has_keys_in_credentials_file;
-    if (profile->unsupported || logs_in)
-        return REFUSE("the AWS profile '%s' has %s, " EXPORT_ADVICE, config->name,
-                      first_of(profile->unsupported, "login_session"));
-    IO_TRY(refuse_variable(auth, "AWS_WEB_IDENTITY_TOKEN_FILE"));
+    if (profile->unsupported || logs_in) {
+        const char *key = first_of(profile->unsupported, "login_session");
+        return fallback_fetch(auth, account, key, config->name, "the AWS profile '%s' has %s", config->name,
+                              key);
+    }
+    if (variable("AWS_WEB_IDENTITY_TOKEN_FILE"))
+        return from_variable(auth, config, "AWS_WEB_IDENTITY_TOKEN_FILE", account);
+    if (profile->credential_process && !config->has_keys_in_credentials_file)
+        return aws_from_process(auth, profile->credential_process, account);
     if (profile->aws_access_key_id || profile->aws_secret_access_key)
         return aws_set_keys(account, profile->aws_access_key_id, profile->aws_secret_access_key,
                             first_of(profile->aws_session_token, profile->aws_security_token))
@@ -148,9 +177,7 @@ static mleak_io_code find_keys(const struct auth_context *auth, const struct aws
                          "the AWS profile '%s' needs aws_access_key_id and aws_secret_access_key, each one "
                          "word",
                          config->name);
-    IO_TRY(refuse_later_sources(auth));
-    return variable_is_true("AWS_EC2_METADATA_DISABLED") ? MLEAK_IO_OK
-                                                         : from_metadata(auth, profile, account);
+    return from_sources_after_profile(auth, config, account);
 }
 
 mleak_io_code aws_find_account(const struct auth_context *auth, struct account *account)

@@ -7,8 +7,9 @@
 /* False if they cannot be keys. `token` may be NULL. */
 bool aws_set_keys(struct account *account, const char *key_id, const char *secret, const char *token);
 
-/* The JSON in which the metadata service gives a role's keys. */
+/* The JSON in which the metadata service or a container's endpoint gives a role's keys. */
 bool aws_read_role(const struct text *answer, struct account *account);
+bool aws_read_process_output(const struct text *output, struct account *account);
 
 struct header {
     const char *name, *value;

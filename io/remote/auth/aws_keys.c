@@ -1,6 +1,5 @@
-/* Checking AWS keys, and reading those of a role. */
+/* Checking AWS keys, and reading those of a role or a credential_process. */
 #include "io/remote/auth/aws.h"
-#include "io/remote/base/xml.h"
 
 #include <string.h>
 
@@ -22,13 +21,41 @@ bool aws_set_keys(struct account *account, const char *key_id, const char *secre
             (set_key(account->token, sizeof account->token, token) && is_header_value(account->token)));
 }
 
+/* RFC 3339. Unlike a store, a user's program may well print a local time and its offset. */
+static bool parse_expiration(const char *text, time_t *time)
+{
+    struct tm parts = {0}, zone = {0};
+    text = strptime(text, "%Y-%m-%d", &parts);
+    if (!text || !*text || !(text = strptime(text + 1, "%H:%M:%S", &parts)))
+        return false;
+    text += strspn(text, ".0123456789");
+    if (*text && strcmp(text, "UTC") != 0 && !strptime(text, "%z", &zone))
+        return false;
+    *time = timegm(&parts) - zone.tm_gmtoff;
+    return true;
+}
+
+static bool read_keys(const json_t *object, const char *token_name, struct account *account)
+{
+    const char *expiration = json_text(object, "Expiration");
+    return aws_set_keys(account, json_text(object, "AccessKeyId"), json_text(object, "SecretAccessKey"),
+                        json_text(object, token_name)) &&
+           (!expiration || parse_expiration(expiration, &account->expires));
+}
+
 bool aws_read_role(const struct text *answer, struct account *account)
 {
     json_t *role = json_parse(answer, NULL);
-    const char *expiration = json_text(role, "Expiration");
-    bool good = aws_set_keys(account, json_text(role, "AccessKeyId"), json_text(role, "SecretAccessKey"),
-                             json_text(role, "Token")) &&
-                (!expiration || parse_iso_time(expiration, &account->expires));
+    bool good = read_keys(role, "Token", account);
     lib.json_delete(role);
+    return good;
+}
+
+bool aws_read_process_output(const struct text *output, struct account *account)
+{
+    json_t *object = json_parse(output, NULL);
+    bool good = lib.json_number_value(lib.json_object_get(object, "Version")) == 1 &&
+                read_keys(object, "SessionToken", account);
+    lib.json_delete(object);
     return good;
 }

@@ -47,8 +47,8 @@ static bool is_among(const char *key, const char *const *keys)
 static bool is_unsupported(const char *key)
 {
     static const char *const keys[] = {
-        "role_arn",      "web_identity_token_file", "credential_process", "sso_session",
-        "sso_start_url", "sso_account_id",          "sso_role_name",      NULL};
+        "role_arn",       "web_identity_token_file", "sso_session", "sso_start_url",
+        "sso_account_id", "sso_role_name",           NULL};
     return is_among(key, keys);
 }
 
@@ -89,7 +89,10 @@ struct entry {
 static struct entry split_entry(char *line, size_t indent)
 {
     char *key = strsep(&line, "=:");
-    return (struct entry){trim(key), line ? bare_value(line) : NULL, indent};
+    key = trim(key);
+    /* A command's quotes and number signs are its own. */
+    bool is_command = strcasecmp(key, "credential_process") == 0;
+    return (struct entry){key, !line ? NULL : is_command ? trim(line) : bare_value(line), indent};
 }
 
 /* These three return what is wrong with the line if a setting would be lost by it, or NULL. */
@@ -110,7 +113,7 @@ static const char *set_value(struct profile *profile, struct entry entry)
 
 static const char *set_nested_value(struct profile *profile, struct entry parent, struct entry entry)
 {
-    if (is_known(*parent.value ? entry.key : parent.key))
+    if (is_known(*parent.value ? entry.key : parent.key) || strcasecmp(parent.key, "credential_process") == 0)
         return "is indented, so it would continue the line before it";
     if (strcasecmp(parent.key, "s3") != 0 || !strcasestr(entry.key, "endpoint_url"))
         return NULL;
@@ -162,4 +165,28 @@ struct bad_line aws_read_profile(char *content, const char *kind, const char *na
     if (profile->found)
         aws_complete_profile(profile, &inherited);
     return (struct bad_line){0};
+}
+
+bool aws_split_command(char *line, char **words)
+{
+    for (char *from = line; *(from += strspn(from, " \t"));) {
+        char *to = *words++ = from, quote = '\0';
+        for (; *from && (quote || (*from != ' ' && *from != '\t')); from++) {
+            if (*from == '\\' && (!quote || (quote == '"' && (from[1] == '"' || from[1] == '\\')))) {
+                if (!*++from)
+                    return false;
+                *to++ = *from;
+            } else if (quote ? *from == quote : *from == '"' || *from == '\'') {
+                quote = (char)(quote ? '\0' : *from);
+            } else {
+                *to++ = *from;
+            }
+        }
+        if (quote)
+            return false;
+        from += *from != '\0';
+        *to = '\0';
+    }
+    *words = NULL;
+    return true;
 }

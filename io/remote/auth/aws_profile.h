@@ -6,10 +6,10 @@
 
 /* clang-format off */
 #define PROFILE_KEYS(X) \
-    X(aws_access_key_id) X(aws_secret_access_key) X(aws_session_token) X(aws_security_token) X(login_session) \
-    X(region) X(endpoint_url) X(services) X(ignore_configured_endpoint_urls) X(use_fips_endpoint) X(ca_bundle) \
-    X(ec2_metadata_service_endpoint) X(ec2_metadata_service_endpoint_mode) X(imds_use_ipv6) \
-    X(ec2_metadata_v1_disabled)
+    X(aws_access_key_id) X(aws_secret_access_key) X(aws_session_token) X(aws_security_token) \
+    X(login_session) X(credential_process) X(region) X(endpoint_url) X(services) \
+    X(ignore_configured_endpoint_urls) X(use_fips_endpoint) X(ca_bundle) X(ec2_metadata_service_endpoint) \
+    X(ec2_metadata_service_endpoint_mode) X(imds_use_ipv6) X(ec2_metadata_v1_disabled)
 /* clang-format on */
 
 /* The values lie within the files that were read. */
@@ -19,7 +19,7 @@ struct profile {
     PROFILE_KEYS(MEMBER)
 #undef MEMBER
     const char *s3_endpoint_url; /* an endpoint_url that is indented under "s3 =" */
-    const char *unsupported;     /* a key that asks for a way of signing in which we lack */
+    const char *unsupported;     /* a key that asks for a way of signing in that is left to a fallback */
 };
 
 struct bad_line {
@@ -32,5 +32,11 @@ struct bad_line aws_read_profile(char *content, const char *kind, const char *na
 
 /* Gives `profile` those values of `other` that it lacks. */
 void aws_complete_profile(struct profile *profile, const struct profile *other);
+
+/*
+ * Splits a credential_process in place, by a shell's quotes and backslashes, but expands nothing. `words`
+ * needs room for half the line's length and two more. False if a quote or an escape is left open.
+ */
+bool aws_split_command(char *line, char **words);
 
 #endif

@@ -2,6 +2,7 @@
  * then nobody. */
 #include "io/remote/auth/google.h"
 
+#include "io/remote/auth/callbacks.h"
 #include "io/remote/auth/token_exchange.h"
 
 #include <string.h>
@@ -57,7 +58,10 @@ static mleak_io_code from_file(const struct auth_context *auth, const char *name
         code = google_read_grant(auth, name, &content, &grant);
     if (grant.file && check_universe(auth, json_text(grant.file, "universe_domain"), name, account))
         code = MLEAK_IO_INVALID_ARGUMENT;
-    if (code == MLEAK_IO_OK && present) {
+    if (code == MLEAK_IO_OK && grant.other_type) {
+        code = fallback_fetch(auth, account, grant.other_type, name, "%s is of type %.40s", name,
+                              grant.other_type);
+    } else if (code == MLEAK_IO_OK && present) {
         text_format(&purpose, "getting a token for %s", name);
         struct token_exchange exchange = {.purpose = text_string(&purpose),
                                           .method = "POST",
@@ -131,6 +135,10 @@ mleak_io_code google_find_account(const struct auth_context *auth, struct accoun
         return REFUSE_SETTING("GCS_USER_PROJECT must be a project's ID or number, such as my-project-123");
     /* Whoever sees a bearer token can use it. */
     if (account->endpoint[0] && !url_is_private(account->endpoint))
+        return MLEAK_IO_OK;
+    bool has_callback;
+    IO_TRY(callback_fetch(auth, &has_callback, account));
+    if (has_callback)
         return MLEAK_IO_OK;
     const char *token = variable("GOOGLE_AUTH_TOKEN_FOR_TESTING");
     if (token)

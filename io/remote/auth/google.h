@@ -9,6 +9,7 @@ struct grant {
     char url[ADDRESS_SIZE];
     struct text form;
     json_t *file;
+    const char *other_type; /* within `file`, if it is of a type that we make no form for */
     const char *secrets[2]; /* within `file` or `form` */
 };
 

@@ -80,7 +80,12 @@ mleak_io_code google_read_grant(const struct auth_context *auth, const char *nam
         return user_grant(auth, name, grant);
     if (strcmp(type, "service_account") == 0)
         return service_account_grant(auth, name, grant);
-    return BAD_FILE("is of type %.40s; only authorized_user and service_account are supported", type);
+    static const char *const other_urls[] = {"token_url", "service_account_impersonation_url"};
+    for (size_t i = 0; i < sizeof other_urls / sizeof *other_urls; i++)
+        if ((url = json_text(grant->file, other_urls[i])) && !url_is_private(url))
+            return BAD_FILE("has a %s that is not https", other_urls[i]);
+    grant->other_type = type;
+    return MLEAK_IO_OK;
 }
 
 void google_free_grant(struct grant *grant)

@@ -27,7 +27,8 @@ static void describe_refusal(struct request *request, mleak_io_code code, struct
     const struct token_exchange *exchange = ((struct token_request *)request)->exchange;
     json_t *body = json_parse(&request->reply.body, NULL);
     struct text words = {0};
-    const char *parts[] = {json_text(body, "error"), json_text(body, "error_description")};
+    const char *parts[] = {json_text(body, "error"),
+                           first_of(json_text(body, "error_description"), json_text(body, "message"))};
     for (size_t i = 0; i < 2; i++)
         if (parts[i])
             text_format(&words, ": %s", parts[i]);

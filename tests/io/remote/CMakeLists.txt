@@ -14,5 +14,5 @@ endforeach()
 target_link_options(test_remote_parts PRIVATE -Wl,--wrap=now_ms)
 
 # The Python tests build these themselves. Here they are only kept compiling.
-add_library(remote_test_helpers OBJECT fake_clock.c fuzz_remote.c)
+add_library(remote_test_helpers OBJECT fake_clock.c fuzz_remote.c with_credentials.c)
 use_library_inside(remote_test_helpers)

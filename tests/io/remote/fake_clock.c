@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { LOOK_AGAIN_NS = 2000000 };
+enum { LOOK_AGAIN_NS = 2000000, LONGEST_STEP_MS = 100 };
 
 /* In milliseconds since 1970. */
 static volatile struct {
@@ -61,15 +61,8 @@ static bool are_all_silent(const struct pollfd *sockets, nfds_t count)
     return true;
 }
 
-/* The second is what poll becomes under _FORTIFY_SOURCE. */
-int fake_poll(struct pollfd *sockets, nfds_t count, int timeout_ms) __asm__("poll");
-int fake_checked_poll(struct pollfd *sockets, nfds_t count, int timeout_ms,
-                      size_t size) __asm__("__poll_chk");
-
-int fake_poll(struct pollfd *sockets, nfds_t count, int timeout_ms)
+static int poll_for_a_step(struct pollfd *sockets, nfds_t count, int timeout_ms)
 {
-    if (timeout_ms <= 0)
-        return ppoll(sockets, count, timeout_ms ? NULL : &(struct timespec){0}, NULL);
     /* Asked first, so that all which a server sent before it fell silent is seen. */
     bool leaps = are_all_silent(sockets, count);
     int ready = ppoll(sockets, count, &(struct timespec){.tv_nsec = leaps ? 0 : LOOK_AGAIN_NS}, NULL);
@@ -82,6 +75,25 @@ int fake_poll(struct pollfd *sockets, nfds_t count, int timeout_ms)
     raise(SIGINT);
     errno = EINTR;
     return -1;
+}
+
+/* The second is what poll becomes under _FORTIFY_SOURCE. */
+int fake_poll(struct pollfd *sockets, nfds_t count, int timeout_ms) __asm__("poll");
+int fake_checked_poll(struct pollfd *sockets, nfds_t count, int timeout_ms,
+                      size_t size) __asm__("__poll_chk");
+
+int fake_poll(struct pollfd *sockets, nfds_t count, int timeout_ms)
+{
+    if (timeout_ms <= 0)
+        return ppoll(sockets, count, timeout_ms ? NULL : &(struct timespec){0}, NULL);
+    /* The library waits in short steps. Python waits once, and would take an early return for its timeout. */
+    if (timeout_ms > LONGEST_STEP_MS) {
+        int ready = 0;
+        for (int64_t end = shared->now + timeout_ms; !ready && shared->now < end;)
+            ready = poll_for_a_step(sockets, count, LONGEST_STEP_MS);
+        return ready;
+    }
+    return poll_for_a_step(sockets, count, timeout_ms);
 }
 
 int fake_checked_poll(struct pollfd *sockets, nfds_t count, int timeout_ms, size_t size)

@@ -61,11 +61,22 @@ static void read_as_profile(const struct text *input, const char *kind)
     free(copy);
 }
 
+static void read_as_command(const struct text *input)
+{
+    char *line = strdup(text_string(input)), **words = calloc(strlen(line) / 2 + 2, sizeof *words);
+    aws_split_command(line, words);
+    free(words);
+    free(line);
+}
+
 static void read_as_json(const struct text *input)
 {
     static struct account account;
     memset(&account, 0, sizeof account);
     if (aws_read_role(input, &account))
+        require_safe(&account);
+    memset(&account, 0, sizeof account);
+    if (aws_read_process_output(input, &account))
         require_safe(&account);
     memset(&account, 0, sizeof account);
     if (google_read_token(input, &account))
@@ -99,6 +110,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     read_as_profile(&input, NULL);
     read_as_profile(&input, "profile");
     read_as_profile(&input, "services");
+    read_as_command(&input);
     read_as_json(&input);
     read_as_head(&input);
     text_free(&input);

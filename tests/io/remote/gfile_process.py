@@ -1,6 +1,7 @@
 """mleak.gfile in a process of its own, where a library can be preloaded, used as if it were in the test's.
 
 Run as a program, this file is that process. It makes each call that arrives, and sends back the result.
+There the module also has `execute(code, values)` and `evaluate(code)`, since callbacks cannot be sent.
 """
 
 import functools
@@ -8,6 +9,7 @@ import os
 import pickle
 import signal
 import sys
+import textwrap
 
 MODULE = 0
 HUNG_AFTER = 180  # real seconds
@@ -58,7 +60,9 @@ def write(gfile, path, data, piece=1 << 40, mode="wb"):
 def serve_calls():
     from mleak import gfile
 
-    targets, applied = {MODULE: gfile}, None
+    targets, applied, names = {MODULE: gfile}, None, {"gfile": gfile}
+    gfile.execute = lambda code, values=(): exec(textwrap.dedent(code), names.update(values) or names)
+    gfile.evaluate = lambda code: eval(code, names)
     while sys.stdin.buffer.peek():
         environment, number, name, arguments = pickle.load(sys.stdin.buffer)
         if environment != applied:

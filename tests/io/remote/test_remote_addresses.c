@@ -5,6 +5,7 @@
 #include "tests/unit.h"
 
 #include "io/remote/auth/aws_config.h"
+#include "io/remote/auth/aws_container.h"
 #include "io/remote/auth/google.h"
 #include "io/remote/store/location.h"
 
@@ -128,6 +129,49 @@ TEST(the_profile_chooses_the_metadata_service)
     assert_false(metadata.needs_session);
 }
 
+/* With no `expected`, it must be refused. */
+static void expect_container(const char *name, const char *value, const char *expected)
+{
+    struct text url = {0};
+    prepare("AWS_CONFIG_FILE", "", name, value);
+    setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://localhost/second-choice", 0);
+    mleak_io_code code = aws_find_container_endpoint(&auth, &url);
+    if (!expected)
+        expect_refusal(code, name);
+    assert_string_equal(text_string(&url), expected ? expected : "");
+    text_free(&url);
+}
+
+TEST(a_containers_relative_uri_stays_on_the_agent)
+{
+    static const char name[] = "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI";
+    expect_container(name, "/v2/credentials/7", "http://169.254.170.2/v2/credentials/7");
+    expect_container(name, "@example.invalid/", NULL);
+    expect_container(name, ".example.invalid/", NULL);
+    expect_container(name, "/a b", NULL);
+}
+
+TEST(a_containers_full_uri_has_plain_http_only_for_the_agents)
+{
+    static const char name[] = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+    const char *good[] = {"http://169.254.170.23/v1/credentials",
+                          "http://169.254.170.2:80",
+                          "http://[fd00:ec2::23]/v1",
+                          "http://127.0.0.2:9/c",
+                          "http://[::1]/c",
+                          "https://example.invalid/c"};
+    const char *bad[] = {"http://example.invalid/c",
+                         "http://169.254.170.24/c",
+                         "http://169.254.170.2.example.invalid",
+                         "http://169.254.170.2:80@example.invalid/",
+                         "169.254.170.2/c",
+                         "file:///keys"};
+    for (size_t i = 0; i < sizeof good / sizeof *good; i++)
+        expect_container(name, good[i], good[i]);
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        expect_container(name, bad[i], NULL);
+}
+
 static mleak_io_code read_google(const char *universe, const char *name, const char *value)
 {
     char file[256];
@@ -163,6 +207,8 @@ int main(void)
         cmocka_unit_test(endpoints_have_the_precedence_of_boto3),
         cmocka_unit_test(an_endpoint_that_cannot_be_used_never_means_aws),
         cmocka_unit_test(the_profile_chooses_the_metadata_service),
+        cmocka_unit_test(a_containers_relative_uri_stays_on_the_agent),
+        cmocka_unit_test(a_containers_full_uri_has_plain_http_only_for_the_agents),
         cmocka_unit_test(another_cloud_never_means_google),
         cmocka_unit_test(the_older_name_of_googles_metadata_server),
     };

@@ -5,10 +5,10 @@ import datetime
 import json
 import socket
 import ssl
-import urllib.parse
 
 import pytest
 from gfile_process import read
+from issuers import form_of, save
 from minio_server import KEY_ID, SECRET
 from stand_ins import Proxy, Reply, error_reply, first_times, openssl
 
@@ -23,7 +23,10 @@ PROFILE = f"aws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n"
 
 @pytest.fixture
 def gfile(gfile, on_fake_clock):
-    return on_fake_clock(gfile)
+    """As installed without its extras. test_remote_chains.py has them."""
+    gfile = on_fake_clock(gfile)
+    gfile.execute("import sys, mleak.gfile._credentials; sys.modules.update(botocore=None, google=None)")
+    return gfile
 
 
 @pytest.fixture
@@ -38,12 +41,6 @@ def closed_port():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield f"127.0.0.1:{reserved.getsockname()[1]}"
-
-
-def save(path, text, **options):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(**options))
-    return path
 
 
 def test_a_wrong_secret_is_reported_without_showing_it(gfile, s3):
@@ -108,7 +105,11 @@ def test_the_endpoint_of_a_services_section(gfile, s3, tmp_path, serve):
     [
         ("[default]\n", "utf-8", "profile 'work' is in neither"),
         ("[work]\nhush\n", "utf-8", "line 2 of .*credentials is neither"),
-        ("[work]\nrole_arn = r\n", "utf-8", "has role_arn, which is not supported"),
+        (
+            "[work]\nrole_arn = r\n",
+            "utf-8",
+            r"has role_arn: that needs botocore; run `pip install 'mleak\[aws\]'`",
+        ),
         ("[work]\naws_secret_access_key = hush\n", "utf-8", "needs aws_access_key_id"),
         (f"[work]\n{PROFILE}", "utf-16", "save it as UTF-8"),
     ],
@@ -169,7 +170,7 @@ LOGIN = "[default]\nlogin_session = arn:aws:iam::0:user/me\n"
 @pytest.mark.parametrize(
     ("files", "variables", "message"),
     [
-        ({".aws/config": LOGIN}, {}, "profile 'default' has login_session, which is not supported"),
+        ({".aws/config": LOGIN}, {}, "profile 'default' has login_session: that needs botocore"),
         ({".aws/config": LOGIN + PROFILE}, {}, "has login_session"),
         ({".aws/config": "[default]\nweb_identity_token_file = t\n"}, {}, "has web_identity_token_file"),
         ({".aws/config": "[default]\nsso_account_id = 1\n"}, {}, "has sso_account_id"),
@@ -185,7 +186,6 @@ LOGIN = "[default]\nlogin_session = arn:aws:iam::0:user/me\n"
             {"AWS_WEB_IDENTITY_TOKEN_FILE": "t"},
             "through AWS_WEB_IDENTITY_TOKEN_FILE",
         ),
-        ({}, {"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI": "/c"}, "through AWS_CONTAINER_CREDENTIALS_RELATIVE"),
         ({}, {"AWS_CREDENTIAL_FILE": "keys"}, "through AWS_CREDENTIAL_FILE"),
         ({".boto": f"[Credentials]\n{PROFILE}"}, {}, r"~/\.boto has AWS keys"),
         ({"b": f"[Credentials]\n{PROFILE}"}, {"BOTO_CONFIG": "~/b"}, "~/b has AWS keys"),
@@ -277,10 +277,6 @@ def google(gs, serve, tmp_path):
     use_file(USER)
     gs.put("f", b"x")
     return tokens
-
-
-def form_of(request):
-    return dict(urllib.parse.parse_qsl(request.body.decode()))
 
 
 @pytest.mark.parametrize("folder", ["named", ".config/gcloud", "sdk"])
@@ -379,7 +375,11 @@ def test_a_revoked_token_is_replaced_and_the_token_server_is_retried(gfile, gs, 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"type": "external_account"}, "is of type external_account"),
+        (
+            {"type": "external_account"},
+            r"type external_account: that needs google-auth; run `pip install 'mleak\[google\]'`",
+        ),
+        ({"type": "external_account", "token_url": "ftp://127.0.0.1"}, "has a token_url that is not https"),
         (USER | {"refresh_token": ""}, "has no refresh_token"),
         ({"type": "service_account", "client_email": "e", "private_key": "hush"}, "not an RSA key"),
         ('{"type": "authorized_user",\n"refresh_token": "hush', "is not valid JSON at line 2"),

@@ -39,6 +39,14 @@ TEST(urls_follow_the_provider)
     expect_url("s3://data/x", "http://127.0.0.1:9/base", "auto", "http://127.0.0.1:9/base/data/x");
 }
 
+TEST(no_other_scheme_is_taken_for_a_store)
+{
+    const char *paths[] = {"az://data/x", "s3a://data/x", "s://data/x", "data/x"};
+    struct location at;
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        assert_int_equal(locate(paths[i], &at, NULL), MLEAK_IO_UNIMPLEMENTED);
+}
+
 TEST(a_bucket_cannot_change_the_host)
 {
     const char *paths[] = {"s3://a@b/x", "s3://a:1/x", "s3://a#/x", "s3://a?/x",
@@ -137,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(urls_follow_the_provider),
+        cmocka_unit_test(no_other_scheme_is_taken_for_a_store),
         cmocka_unit_test(a_bucket_cannot_change_the_host),
         cmocka_unit_test(plain_http_is_private_only_on_loopback),
         cmocka_unit_test(the_signature_matches_the_published_one),
