@@ -157,6 +157,16 @@ static mleak_io_code find_line(struct mleak_io_file *file, size_t most, size_t *
     return MLEAK_IO_OK;
 }
 
+size_t mleak_io_read_buffered_line(struct mleak_io_file *file, size_t most, const char **data)
+{
+    size_t searched = smaller(smaller(mleak_io_buffered(file, data), file->options.limit), most);
+    const char *newline = memchr(*data, '\n', searched);
+    size_t size = newline ? (size_t)(newline + 1 - *data) : searched == most ? most : 0;
+    if (size)
+        file_take(file, file->last_item = size);
+    return size;
+}
+
 mleak_io_code mleak_io_read_line(struct mleak_io_file *file, size_t most, const char **data, size_t *size,
                                  struct mleak_io_error *error)
 {

@@ -7,9 +7,8 @@
 static mleak_io_code next_line(struct file *self, size_t most, const char **data, size_t *size,
                                struct mleak_io_error *error)
 {
-    size_t held = mleak_io_buffered(self->open, data);
-    if (most <= held || memchr(*data, '\n', held))
-        return mleak_io_read_line(self->open, most, data, size, error);
+    if ((*size = mleak_io_read_buffered_line(self->open, most, data)))
+        return MLEAK_IO_OK;
     mleak_io_code code;
     BLOCKING(code = mleak_io_read_line(self->open, most, data, size, error));
     return code;
@@ -75,7 +74,13 @@ static PyObject *decode_line(const struct file *self, const char *data, size_t s
     return length > 1 ? NULL : PyUnicode_FromOrdinal('\n');
 }
 
-PyObject *file_next(struct file *self)
+static PyObject *make_line(const struct file *self, const char *data, size_t size)
+{
+    return self->item == TEXT_LINES ? decode_line(self, data, size)
+                                    : PyBytes_FromStringAndSize(data, (Py_ssize_t)size);
+}
+
+static __attribute__((noinline)) PyObject *next_in_turn(struct file *self)
 {
     if (!file_enter(self))
         return NULL;
@@ -86,10 +91,17 @@ PyObject *file_next(struct file *self)
     struct mleak_io_error error;
     if (next_line(self, SIZE_MAX, &data, &size, &error))
         return file_fail(self, &error);
-    if (!size)
-        return file_leave(self, NULL);
-    return file_leave(self, self->item == TEXT_LINES ? decode_line(self, data, size)
-                                                     : PyBytes_FromStringAndSize(data, (Py_ssize_t)size));
+    return file_leave(self, size ? make_line(self, data, size) : NULL);
+}
+
+PyObject *file_next(struct file *self)
+{
+    /* A buffered line needs no turn: no other thread can run until it has been copied. */
+    const char *data;
+    size_t size = 0;
+    if (self->item != RECORDS && self->open && !self->is_busy)
+        size = mleak_io_read_buffered_line(self->open, SIZE_MAX, &data);
+    return size ? make_line(self, data, size) : next_in_turn(self);
 }
 
 PyObject *file_read_line(struct file *self, PyObject *argument)

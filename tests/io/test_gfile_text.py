@@ -190,6 +190,15 @@ def test_a_line_has_a_limit(gfile, errors, put, path):
             file.readline()
 
 
+def test_the_limit_holds_for_a_line_that_is_buffered(gfile, errors, put, path):
+    with gfile.GFile(put(path, b"a\nfits\nlonger\n"), "rb", max_line_bytes=5) as file:
+        assert (next(file), next(file)) == (b"a\n", b"fits\n")
+        for read in (file.__next__, file.readline, lambda: file.readline(6)):
+            with pytest.raises(errors.ResourceExhaustedError, match="offset 7"):
+                read()
+        assert (file.readline(5), file.readline(0), next(file)) == (b"longe", b"", b"r\n")
+
+
 def test_buffers_in_and_out(gfile, path):
     with gfile.GFile(path, "bw") as file:
         file.writelines(["a", b"b", bytearray(b"c"), memoryview(b"de")])
