@@ -206,6 +206,15 @@ def test_a_plain_file_under_the_name_stays_plain(gfile, path, data):
     assert path.read_bytes() == b"!" + data[1:] + b"more"
 
 
+def test_a_python_without_the_module_loses_nothing(gfile, path, module, monkeypatch):
+    path.write_bytes(b"plain")
+    monkeypatch.setitem(sys.modules, module.__name__, None)
+    with pytest.raises(ImportError, match=module.__name__):
+        write(gfile, path, b"new")
+    write(gfile, path, b" text", "ab")
+    assert read(gfile, path) == b"plain text"
+
+
 def test_a_program_that_runs_the_codec_itself(gfile, root, get, kind, module):
     path = f"{root}/file.{kind}"
     for mode in ("wb", "ab"):

@@ -248,7 +248,9 @@ def _open_content(path: StrOrBytesPath, flags: int, limit: int, compression: str
     if compression != "auto" and flags & _native.READ and flags & _native.WRITE:
         reason = "a compressed file is open for reading or for writing, not both"
         raise _python_codecs.failure(errors.INVALID_ARGUMENT, name, reason)
-    codec = _python_codecs.Codec(chosen, name, level)  # raises before the file is emptied
+    codec = _python_codecs.Codec(chosen, name, level)
+    if flags & _native.REPLACE == _native.REPLACE:
+        codec.load()  # raises before the file is emptied
     wrap = _by_suffix.wrap if compression == "auto" else _python_codecs.wrap
     return wrap(_open_stored(path, flags, limit, _native.PLAIN, None), codec, flags, limit)
 

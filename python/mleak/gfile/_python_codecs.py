@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import importlib
 import os
 import sys
 import threading
@@ -13,8 +14,6 @@ from typing import TYPE_CHECKING, Any
 from mleak.gfile import _native, errors
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from _typeshed import ReadableBuffer, WriteableBuffer
 
 _STEP = 64 << 10
@@ -31,27 +30,29 @@ def _bound(size: int) -> int:
 
 
 class Codec:
-    """One of the two formats. Making it checks the level, and that this Python has the module."""
+    """One of the two formats. Some builds of Python lack its module, so that is imported only when needed."""
 
     def __init__(self, name: str, path: str, level: int | None) -> None:
-        self.name, self.path = name, path
-        self.compressor: Callable[[], Any]
-        self.decompressor: Callable[[], Any]
-        self.fault: type[Exception]
+        self.name, self.path, self._level = name, path, level
         lowest = 1 if name == "bz2" else 0
         if level is not None and not lowest <= level.__index__() <= 9:
             raise failure(errors.INVALID_ARGUMENT, path, f"the level of {name} is {lowest} to 9, not {level}")
-        if name == "bz2":
-            import bz2
 
-            self.compressor = lambda: bz2.BZ2Compressor(level or 9)
-            self.decompressor, self.fault = bz2.BZ2Decompressor, OSError
-        else:
-            import lzma
+    def load(self) -> Any:
+        return importlib.import_module("bz2" if self.name == "bz2" else "lzma")
 
-            self.compressor = lambda: lzma.LZMACompressor(preset=level)
-            self.decompressor = lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ, _XZ_MEMORY_LIMIT)
-            self.fault = lzma.LZMAError
+    def compressor(self) -> Any:
+        if self.name == "bz2":
+            return self.load().BZ2Compressor(self._level or 9)
+        return self.load().LZMACompressor(preset=self._level)
+
+    def decompressor(self) -> Any:
+        if self.name == "bz2":
+            return self.load().BZ2Decompressor()
+        return self.load().LZMADecompressor(self.load().FORMAT_XZ, _XZ_MEMORY_LIMIT)
+
+    def fault(self) -> type[Exception]:
+        return OSError if self.name == "bz2" else self.load().LZMAError
 
 
 class _Coded:
@@ -124,7 +125,7 @@ class Decoder(_Coded):
             raise self._loss("truncated", "it was cut short, or never closed")
         try:
             self._held += self._decompressor.decompress(data, _STEP)
-        except self._codec.fault as error:
+        except self._codec.fault() as error:
             self._fault = str(error)
             raise self._loss("corrupted", self._fault) from None
         if self._decompressor.eof:
