@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import runpy
 import sys
 import uuid
@@ -88,6 +89,15 @@ def root(mount, tmp_path):
 
 def test_what_the_library_says_to_good_and_bad_tables(mleak, build, link_flags):
     assert mleak.untraced(build("io_registering.c", *link_flags)).stdout == SAID
+
+
+def test_the_example_of_the_manual(run_python, build, link_flags, tmp_path):
+    section = (ROOT / "docs/io-library.md").read_text().partition("## Adding a file system")[2]
+    source, program = re.findall(r"```\w+\n(.*?)```", section, re.S)
+    (tmp_path / "greeting.c").write_text(source)
+    build(tmp_path / "greeting.c", "-shared", "-fPIC", *link_flags, output=tmp_path / "greeting.so")
+    program = f"import ctypes; from mleak import gfile\n{program}print(gfile.get_registered_schemes()[-1])"
+    assert run_python(sys.executable, "-c", program) == "greeting\n"
 
 
 def test_two_schemes_of_one_table_are_separate(gfile, errors, mount, put, tmp_path_factory):

@@ -41,7 +41,7 @@ struct mleak_io_filesystem {
     /* Sets `*file` to anything that the members below need. `path` is valid until the file is released. */
     mleak_io_code (*open)(void *context, const char *path, unsigned flags, void **file,
                           struct mleak_io_error *error);
-    /* `size` is not 0. `*count` may be less, but is 0 only at or past the end. */
+    /* `size` is not 0. `*count` arrives as 0, and stays so only at or past the end. A short read is fine. */
     mleak_io_code (*read)(void *file, uint64_t offset, void *buffer, size_t size, size_t *count,
                           struct mleak_io_error *error);
     /* Writes everything or fails. With MLEAK_IO_APPEND it writes at the end, whatever `offset` is. */
