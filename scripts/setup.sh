@@ -8,7 +8,7 @@ cache=${MLEAK_TEST_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/mleak-tests}
 machine=$(uname -m)
 platform=linux-${machine/x86_/} # conda's name for it
 
-libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev
+libraries=(libunwind-dev libdw-dev libglib2.0-dev libjansson-dev libiberty-dev zlib1g-dev libzstd-dev libisal-dev
     libcurl4-openssl-dev libexpat1-dev libssl-dev libevent-dev libcmocka-dev)
 build_packages=(build-essential cmake pkg-config python3 python3-dev "${libraries[@]}")
 
@@ -58,6 +58,13 @@ build_mleak() (
     quietly cmake --build "$build" --parallel "$(nproc)"
     quietly cmake --install "$build"
 )
+
+# Debian 12 has no zlib-ng, which the wheel writes GZIP with. This lets the next build do so too.
+find_zlib_ng() {
+    command -v micromamba >/dev/null || return 0
+    environment zlib-ng from_conda zlib-ng
+    export PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}$cache/zlib-ng/lib/pkgconfig
+}
 
 # unpack_wheel PYTHON FILE FOLDER: installs without pip, which a machine may lack, and sets `prefix`.
 unpack_wheel() {
