@@ -9,6 +9,7 @@ except ModuleNotFoundError as missing:
 
 from mleak.gfile import errors
 from mleak.gfile._gfile import FastGFile, GFile
+from mleak.gfile._local_copy import local_copy
 from mleak.gfile._native import FileStatistics
 from mleak.gfile._open import BinaryFile, TextFile
 from mleak.gfile._open import open as open
@@ -85,6 +86,7 @@ __all__ = [
     "isdir",
     "join",
     "listdir",
+    "local_copy",
     "makedirs",
     "mkdir",
     "remove",
