@@ -8,6 +8,7 @@ except ModuleNotFoundError as missing:
     ) from missing
 
 from mleak.gfile import errors
+from mleak.gfile._credentials import Credentials, set_credentials
 from mleak.gfile._gfile import FastGFile, GFile
 from mleak.gfile._local_copy import local_copy
 from mleak.gfile._native import FileStatistics
@@ -58,6 +59,7 @@ Open = GFile
 __all__ = [
     "BinaryFile",
     "Copy",
+    "Credentials",
     "DeleteRecursively",
     "Exists",
     "FastGFile",
@@ -92,6 +94,7 @@ __all__ = [
     "remove",
     "rename",
     "rmtree",
+    "set_credentials",
     "stat",
     "tf_record_iterator",
     "tf_record_random_reader",
