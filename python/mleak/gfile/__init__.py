@@ -10,8 +10,12 @@ except ModuleNotFoundError as missing:
 from mleak.gfile import errors
 from mleak.gfile._credentials import Credentials, set_credentials
 from mleak.gfile._gfile import FastGFile, GFile
+<<<<<<< ours
 from mleak.gfile._local_copy import local_copy
 from mleak.gfile._native import FileStatistics
+=======
+from mleak.gfile._native import Entry, FileStatistics
+>>>>>>> theirs
 from mleak.gfile._open import BinaryFile, TextFile
 from mleak.gfile._open import open as open
 from mleak.gfile._paths import (
@@ -26,8 +30,10 @@ from mleak.gfile._paths import (
     makedirs,
     mkdir,
     remove,
+    remove_all,
     rename,
     rmtree,
+    scandir,
     stat,
     walk,
 )
@@ -61,6 +67,7 @@ __all__ = [
     "Copy",
     "Credentials",
     "DeleteRecursively",
+    "Entry",
     "Exists",
     "FastGFile",
     "FileStatistics",
@@ -92,9 +99,14 @@ __all__ = [
     "makedirs",
     "mkdir",
     "remove",
+    "remove_all",
     "rename",
     "rmtree",
+<<<<<<< ours
     "set_credentials",
+=======
+    "scandir",
+>>>>>>> theirs
     "stat",
     "tf_record_iterator",
     "tf_record_random_reader",
