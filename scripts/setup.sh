@@ -165,6 +165,7 @@ named_environment() {
         named_environment tf2
         environment tf2-storage on_top_of tf2 'etils[epath]==1.15.0'
         ;;
+    store-peers) environment store-peers from_pypi obstore==0.12.1 s3fs==2026.9.0 pyarrow==27.0.0 ;;
     notebook)
         environment notebook from_conda_and_pypi python=3.12 -- \
             ipython==9.19.1 ipykernel==7.4.0 nbclient==0.11.0 numpy==2.5.4 pandas==3.1.2 joblib==1.6.0 \
