@@ -33,7 +33,8 @@ struct reader {
     bool never_streams;
     /* A run is the reads between two seeks. With MLEAK_IO_RANDOM, one request should serve each. */
     uint64_t run_start, run_end;
-    size_t longest_run; /* of the recent ones */
+    size_t longest_run;   /* of the recent ones */
+    bool has_left_stream; /* it has made a read that a stream from the start would not have served */
     LIST_ENTRY(reader) link;
 };
 
@@ -87,16 +88,6 @@ static mleak_io_code adopt_version(struct reader *reader, const struct version *
     return is_same ? MLEAK_IO_OK : fail_as_changed(reader->object.at.path, false, error);
 }
 
-static mleak_io_code download(struct reader *reader, struct version *version, uint64_t offset, char *to,
-                              size_t size, size_t *count, struct mleak_io_error *error)
-{
-    bool was_known = version->known;
-    mleak_io_code code = object_fetch(&reader->object.at, version, offset, to, size, count, error);
-    if (!was_known && (code = adopt_version(reader, version, code, error)) != MLEAK_IO_OK)
-        *count = 0;
-    return code;
-}
-
 static mleak_io_code find_version(struct open_object *object, struct mleak_io_error *error)
 {
     struct reader *reader = (struct reader *)object;
@@ -106,12 +97,18 @@ static mleak_io_code find_version(struct open_object *object, struct mleak_io_er
     return adopt_version(reader, &version, object_head(&object->at, object->at.key, &version, error), error);
 }
 
-static mleak_io_code fetch(struct reader *reader, struct version *version, uint64_t offset, char *to,
-                           size_t size, size_t *count, struct mleak_io_error *error)
+/* `policy` is NULL for a scattered read, which must leave the stream to its one thread. */
+static mleak_io_code fetch(struct reader *reader, struct stream_policy *policy, struct version *version,
+                           uint64_t offset, char *to, size_t size, size_t *count,
+                           struct mleak_io_error *error)
 {
-    if (reader->stream_policy.stream)
-        return stream_policy_read(&reader->stream_policy, to, size, count, error);
-    return download(reader, version, offset, to, size, count, error);
+    bool was_known = version->known;
+    mleak_io_code code = policy && policy->stream
+                             ? stream_policy_read(policy, version, to, size, count, error)
+                             : object_fetch(&reader->object.at, version, offset, to, size, count, error);
+    if (!was_known && (code = adopt_version(reader, version, code, error)) != MLEAK_IO_OK)
+        *count = 0;
+    return code;
 }
 
 /* Refills the window. `*length` is 0 if there is no room for one. */
@@ -124,7 +121,8 @@ static mleak_io_code fill(struct reader *reader, struct version *version, uint64
         return MLEAK_IO_OK;
     mleak_io_code code = MLEAK_IO_OK;
     if (size_window(block, size))
-        code = fetch(reader, version, offset, block->data, at_most(size, block->capacity), length, error);
+        code = fetch(reader, &reader->stream_policy, version, offset, block->data,
+                     at_most(size, block->capacity), length, error);
     /* A small object must not go on holding the room that was set aside for a large one. */
     if (*length == 0)
         block_free(block);
@@ -151,7 +149,12 @@ static mleak_io_code open_reader(struct open_object *object, struct mleak_io_err
     state_unlock();
     if (object->flags & MLEAK_IO_RANDOM)
         return MLEAK_IO_OK;
-    IO_TRY(fill(reader, &(struct version){0}, 0, FIRST_WINDOW, &(size_t){0}, error));
+    struct version version = {0};
+    if (budget_limit() / 2 >= STREAMING_WINDOW && stream_policy_expects_reading_through(&object->at) &&
+        stream_policy_seek(&reader->stream_policy, &object->at, &version, 0))
+        reader->window_size = STREAMING_WINDOW;
+    IO_TRY(fill(reader, &version, 0, reader->stream_policy.stream ? STREAM_STEP : FIRST_WINDOW, &(size_t){0},
+                error));
     return find_version(object, error);
 }
 
@@ -176,7 +179,7 @@ static mleak_io_code read_scattered(struct open_object *object, uint64_t offset,
     if (*count)
         return MLEAK_IO_OK;
     struct version version = version_of(reader);
-    return download(reader, &version, offset, to, size, count, error);
+    return fetch(reader, NULL, &version, offset, to, size, count, error);
 }
 
 /* How much to fetch at `offset`. */
@@ -215,7 +218,7 @@ static mleak_io_code read_ahead(struct reader *reader, uint64_t offset, void *to
     /* The window may have lost what the stream gave it. */
     if (reader->stream_policy.stream && !stream_skip_to(reader->stream_policy.stream, &version, offset, 0))
         stream_policy_reset(&reader->stream_policy);
-    IO_TRY(fetch(reader, &version, offset, to, size, count, error));
+    IO_TRY(fetch(reader, &reader->stream_policy, &version, offset, to, size, count, error));
     reader->fetched_from = reader->fetched_to = offset + *count;
     return MLEAK_IO_OK;
 }
@@ -230,6 +233,7 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
         reader->longest_run = run > remembered ? run : remembered;
         reader->run_start = offset;
     }
+    reader->has_left_stream |= reader->run_start > 0 || size >= PARALLEL_READ;
     *count = window_copy(&reader->window, offset, to, size);
     mleak_io_code code = *count ? MLEAK_IO_OK : read_ahead(reader, offset, to, size, count, error);
     reader->run_end = offset + *count;
@@ -248,6 +252,9 @@ static void release_reader(struct open_object *object, bool is_inherited)
     state_lock();
     LIST_REMOVE(reader, link);
     state_unlock();
+    if (reader->version.size > FIRST_WINDOW && !(object->flags & MLEAK_IO_RANDOM))
+        stream_policy_remember(&object->at,
+                               !reader->has_left_stream && reader->run_end == reader->version.size);
     stream_policy_reset(&reader->stream_policy);
     window_free(&reader->window);
 }

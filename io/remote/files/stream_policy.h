@@ -20,8 +20,16 @@ struct stream_policy {
 /* Whether there is now a stream at `offset`, which must lie within the object. */
 bool stream_policy_seek(struct stream_policy *policy, const struct location *at,
                         const struct version *version, uint64_t offset);
-mleak_io_code stream_policy_read(struct stream_policy *policy, char *to, size_t size, size_t *count,
-                                 struct mleak_io_error *error);
+/* A `version` that is not known becomes the stream's. */
+mleak_io_code stream_policy_read(struct stream_policy *policy, struct version *version, char *to, size_t size,
+                                 size_t *count, struct mleak_io_error *error);
 void stream_policy_reset(struct stream_policy *policy);
+
+/*
+ * Shards are read one after another, each from start to end. So where the last large object of a directory
+ * was read that way, the next is opened as a stream, and takes one request in all.
+ */
+void stream_policy_remember(const struct location *at, bool was_read_through);
+bool stream_policy_expects_reading_through(const struct location *at);
 
 #endif

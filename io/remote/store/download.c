@@ -216,7 +216,7 @@ struct stream *stream_open(const struct location *at, const struct version *vers
         return NULL;
     stream->version = *version;
     init_piece(&stream->piece, at, at->key, &stream->version, offset, NULL,
-               at_most(version->size - offset, size));
+               version->known ? at_most(version->size - offset, size) : size);
     stream->piece.populated = SIZE_MAX; /* Its callers use the same memory again and again. */
     if ((stream->streaming = streaming_open(&stream->piece.call.request)))
         return stream;
@@ -233,6 +233,11 @@ bool stream_skip_to(struct stream *stream, const struct version *version, uint64
         return false;
     piece->received += (size_t)(offset - next);
     return true;
+}
+
+const struct version *stream_version(const struct stream *stream)
+{
+    return &stream->version;
 }
 
 size_t stream_position(const struct stream *stream)

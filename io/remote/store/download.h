@@ -40,15 +40,17 @@ mleak_io_code fail_as_changed(const char *path, bool is_removed, struct mleak_io
 mleak_io_code object_fetch(const struct location *at, struct version *version, uint64_t offset, char *to,
                            size_t size, size_t *count, struct mleak_io_error *error);
 
-/* One range of a known version, read over several calls from a request that stays open between them. */
+/* One range of one version, read over several calls from a request that stays open between them. */
 struct stream;
 
-/* NULL if there is no room for one. `offset` must lie within the object. */
+/* NULL if there is no room for one. `offset` must lie within the object, or be 0 if `version` is not known.
+ */
 struct stream *stream_open(const struct location *at, const struct version *version, uint64_t offset,
                            size_t size);
 /* False unless `offset` is in the range, and at `most` so far ahead. */
 bool stream_skip_to(struct stream *stream, const struct version *version, uint64_t offset, size_t most);
-size_t stream_position(const struct stream *stream); /* bytes read or skipped */
+const struct version *stream_version(const struct stream *stream); /* known after the first read */
+size_t stream_position(const struct stream *stream);               /* bytes read or skipped */
 bool stream_is_finished(const struct stream *stream);
 /* `*count` is short at the end of the range. After that or a failure, the stream can only be closed. */
 mleak_io_code stream_read(struct stream *stream, char *to, size_t size, size_t *count,
