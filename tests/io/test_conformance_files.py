@@ -261,3 +261,11 @@ def test_records_are_readable_once_flushed(gfile, root, compression):
             writer.flush()
             assert list(records) == [record]
     assert list(records) == []
+
+
+def test_a_file_opened_for_random_reads(gfile, errors, root, put):
+    native = gfile._native
+    file = native.File(put(f"{root}/file", b"0123456789"), native.READ | native.RANDOM)
+    assert (file.read_at(3, 8), file.read(4), file.size()) == (b"89", b"0123", 10)
+    with pytest.raises(errors.InvalidArgumentError, match="MLEAK_IO_READ alone"):
+        native.File(f"{root}/file", native.REPLACE | native.RANDOM)
