@@ -10,12 +10,8 @@ except ModuleNotFoundError as missing:
 from mleak.gfile import errors
 from mleak.gfile._credentials import Credentials, set_credentials
 from mleak.gfile._gfile import FastGFile, GFile
-<<<<<<< ours
 from mleak.gfile._local_copy import local_copy
-from mleak.gfile._native import FileStatistics
-=======
 from mleak.gfile._native import Entry, FileStatistics
->>>>>>> theirs
 from mleak.gfile._open import BinaryFile, TextFile
 from mleak.gfile._open import open as open
 from mleak.gfile._paths import (
@@ -102,11 +98,8 @@ __all__ = [
     "remove_all",
     "rename",
     "rmtree",
-<<<<<<< ours
-    "set_credentials",
-=======
     "scandir",
->>>>>>> theirs
+    "set_credentials",
     "stat",
     "tf_record_iterator",
     "tf_record_random_reader",
