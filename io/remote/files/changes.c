@@ -1,5 +1,6 @@
-/* Removing, copying and renaming. No byte passes through this machine. */
+/* Removing, copying and renaming. */
 #include "io/base/path.h"
+#include "io/remote/files/copies.h"
 #include "io/remote/files/names.h"
 #include "io/remote/files/walks.h"
 #include "io/remote/store/batch.h"
