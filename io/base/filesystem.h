@@ -13,6 +13,8 @@
 struct handle {
     /* The file system buffers by itself, so the layer above adds only what lines and records need. */
     bool buffers_reads, buffers_writes;
+    /* Its `read` asks io_check_interrupt as it goes, so a large one need not be cut into steps. */
+    bool checks_interrupts;
 };
 
 /* Returning anything but OK ends the listing with that code. `name` is lent, and holds no slash. */

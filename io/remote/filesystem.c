@@ -56,11 +56,12 @@ static mleak_io_code open_object(const char *path, unsigned flags, struct handle
     struct open_object *object = calloc(1, kind->size);
     if (!object)
         return io_fail_memory(error, path);
-    *object = (struct open_object){.handle = {.buffers_reads = true, .buffers_writes = true},
-                                   .kind = kind,
-                                   .at = at,
-                                   .flags = flags,
-                                   .owner = flags & MLEAK_IO_WRITE ? getpid() : 0};
+    *object = (struct open_object){
+        .handle = {.buffers_reads = true, .buffers_writes = true, .checks_interrupts = true},
+        .kind = kind,
+        .at = at,
+        .flags = flags,
+        .owner = flags & MLEAK_IO_WRITE ? getpid() : 0};
     mleak_io_code code = flags & MLEAK_IO_WRITE ? find_base_version(object, error) : MLEAK_IO_OK;
     if (code != MLEAK_IO_OK)
         free(object);
