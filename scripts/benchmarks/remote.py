@@ -23,13 +23,12 @@ Work = Callable[[], object]
 
 
 @contextlib.contextmanager
-def running_store() -> Iterator[tuple[Any, Any]]:
-    """Gives mleak.gfile and a boto3 client, with every address in the environment on loopback."""
-    cache = Path(os.environ["MLEAK_TEST_CACHE"])
-    python, program = cache / "tools/bin/python", cache / "minio/bin/minio"
+def running_minio(environment: Path) -> Iterator[Any]:
+    """Goes on in that environment's Python, where mleak can be imported and every address is on loopback."""
+    python, program = environment / "bin/python", Path(os.environ["MLEAK_TEST_CACHE"]) / "minio/bin/minio"
     if not python.exists() or not program.exists():
-        sys.exit("MinIO or boto3 is missing; run scripts/test once, with micromamba on PATH")
-    if Path(sys.prefix) != cache / "tools":
+        sys.exit("MinIO or its clients are missing; run scripts/test once, with micromamba on PATH")
+    if Path(sys.prefix) != environment:
         os.execv(python, [str(python), *sys.argv])
     os.environ["PYTHONPATH"] = f"{os.environ['MLEAK_PREFIX']}/lib/python"
     sys.path[:0] = [os.environ["PYTHONPATH"], str(ROOT / "tests/io/remote")]
@@ -40,11 +39,18 @@ def running_store() -> Iterator[tuple[Any, Any]]:
             for name in [name for name in os.environ if servers.is_store_variable(name)]:
                 del os.environ[name]
             os.environ.update(minio.variables)
-            client = minio.client()
-            servers.make_bucket(client, BUCKET, public=True)
-            yield importlib.import_module("mleak.gfile"), client
+            yield minio
         finally:
             minio.stop()
+
+
+@contextlib.contextmanager
+def running_store() -> Iterator[tuple[Any, Any]]:
+    """Gives mleak.gfile and a boto3 client."""
+    with running_minio(Path(os.environ["MLEAK_TEST_CACHE"]) / "tools") as minio:
+        client = minio.client()
+        importlib.import_module("minio_server").make_bucket(client, BUCKET, public=True)
+        yield importlib.import_module("mleak.gfile"), client
 
 
 def compare(title: str, ours: Work, theirs: list[Work], rounds: int, count: int = 1) -> None:
