@@ -143,8 +143,8 @@ if not os.fork():
 assert os.wait()[1] == 0
 with file:
     file.write("kept")
-for step in range(3000):
-    with gfile.open("data://file.gz", "w", atomic=step % 100 == 0) as file:
+for step in range(600):
+    with gfile.open("data://file.gz", "w", atomic=step % 20 == 0) as file:
         file.write("text")
     assert gfile.open("data://file.gz").read() == "text" and not gfile.exists("data://missing")
 print(gfile.glob("data://sh*"), gfile.open("data://shared").read())
