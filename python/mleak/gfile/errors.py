@@ -240,5 +240,12 @@ def _from_library(code: int, message: str, number: int = 0, kind: int = _native.
     return error
 
 
+def _as_os_error(error: OpError) -> OpError:
+    """The same failure, as one that is also the usual OSError."""
+    origin = error.__dict__.get("_origin", (error.error_code, error.message, 0))
+    code, message, number = origin[:3]
+    return _from_library(code, message, number, _native.ALSO_OS_ERROR)
+
+
 copyreg.pickle(_Combination, _reduce_class)
 _native.set_error_factory(_from_library)
