@@ -5,6 +5,8 @@
 
 #include <unistd.h>
 
+#define BESIDE_SHIM MLEAK_SHIM_FROM_COMMAND "/../"
+
 static const struct allocator {
     const char *name, *library, *package;
 } allocators[] = {{"jemalloc", "libjemalloc.so.2", "libjemalloc2"},
@@ -43,7 +45,6 @@ char *shim_path(void)
 /* The loader would refuse to start any program at all if the core were missing. */
 static char *caching_allocator_paths(void)
 {
-#define BESIDE_SHIM MLEAK_SHIM_FROM_COMMAND "/../"
     g_autofree char *core = installed_library(BESIDE_SHIM "libmleak_alloc.so");
     g_autofree char *soname =
         core ? installed_library(BESIDE_SHIM "libmleak_alloc.so." MLEAK_SOVERSION) : NULL;
@@ -84,7 +85,7 @@ static char *find_allocator(const char *command, const char *name)
     return NULL;
 }
 
-char *preload_list(const char *allocator)
+char *preload_list(const char *allocator, bool with_gfile)
 {
     g_autofree char *command = own_path();
     if (!command)
@@ -93,8 +94,11 @@ char *preload_list(const char *allocator)
     g_autofree char *shim = library ? shim_path() : NULL;
     if (!shim)
         return NULL;
+    g_autofree char *gfile = with_gfile ? installed_library(BESIDE_SHIM "libmleak_gfile.so") : g_strdup("");
+    if (!gfile)
+        return NULL;
     GString *list = g_string_new(shim);
-    g_autofree char *rest = g_strconcat(library, ":", variable("LD_PRELOAD"), NULL);
+    g_autofree char *rest = g_strconcat(library, ":", gfile, ":", variable("LD_PRELOAD"), NULL);
     g_auto(GStrv) entries = g_strsplit_set(rest, " :", -1);
     for (char **entry = entries; *entry; entry++)
         if (**entry && !g_str_has_suffix(*entry, "libmleak.so")) /* two copies would count everything twice */

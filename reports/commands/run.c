@@ -193,7 +193,7 @@ static bool claim_packages(char **names)
 
 static int run_as_asked(char **arguments, struct request *request)
 {
-    gboolean exact = false, check = false, keep_preload = false;
+    gboolean exact = false, check = false, keep_preload = false, gfile = false;
     g_autofree char *directory = NULL, *allocator = NULL;
     g_auto(GStrv) mine = NULL;
     const GOptionEntry options[] = {
@@ -207,13 +207,15 @@ static int run_as_asked(char **arguments, struct request *request)
         {"mine", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &mine,
          "Blame lines in this installed package as your own; may be repeated", "PACKAGE"},
         {"allocator", 0, 0, G_OPTION_ARG_FILENAME, &allocator, "Run on one of " ALLOCATOR_CHOICES, "NAME"},
+        {"gfile", 0, 0, G_OPTION_ARG_NONE, &gfile,
+         "Send Python libraries' s3:// and gs:// URLs, and tf.io.gfile, through mleak.gfile", NULL},
         {0}};
     struct usage usage = {"run", "-- CMD...", "mleak run --check -- python train.py", options, true};
     g_auto(GStrv) command = parse_request(&usage, arguments, request);
     progress_stop();
     if (command && !command[0])
         return print_error("`mleak run` needs a command, as in: %s", usage.example);
-    g_autofree char *preload = command && claim_packages(mine) ? preload_list(allocator) : NULL;
+    g_autofree char *preload = command && claim_packages(mine) ? preload_list(allocator, gfile) : NULL;
     if (!preload)
         return STATUS_BAD_INPUT;
     g_setenv("LD_PRELOAD", preload, true);

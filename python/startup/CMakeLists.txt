@@ -1,0 +1,6 @@
+add_library(gfile_startup SHARED startup.c)
+target_compile_definitions(gfile_startup PRIVATE PACKAGE_FROM_LIBRARIES="${PACKAGE_FROM_LIBRARIES}")
+target_link_libraries(gfile_startup PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(gfile_startup PRIVATE -Wl,-z,defs,--build-id)
+set_target_properties(gfile_startup PROPERTIES OUTPUT_NAME mleak_gfile)
+install(TARGETS gfile_startup)
