@@ -54,7 +54,7 @@ static uint64_t hash_variables(const char *const *names)
 static time_t renewal_time(const struct account *account, time_t margin, time_t now)
 {
     if (!account->expires)
-        return now + (account_is_anonymous(account) ? INT32_MAX : REREAD_EVERY);
+        return now + (account_is_anonymous(account) || account->is_lasting ? INT32_MAX : REREAD_EVERY);
     time_t half = (account->expires - now) / 2;
     return half > margin ? account->expires - margin : now + (half > 1 ? half : 1);
 }

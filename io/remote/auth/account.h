@@ -19,6 +19,7 @@ struct account {
     bool uses_fips;         /* AWS's own endpoint is the one that is certified for FIPS 140 */
     bool endpoint_is_s3;    /* another provider's endpoint has answered as an S3 server */
     bool from_metadata;
+    bool is_lasting; /* if they never expire, their source is not read again until they are refused */
     uint64_t serial; /* differs after each renewal */
 };
 

@@ -80,6 +80,7 @@ static mleak_io_code read_output(const struct auth_context *auth, const char *na
     answer.length = count > 0 ? (size_t)count : 0;
     bool good = aws_read_process_output(&answer, account);
     free(answer.data);
+    account->is_lasting = true; /* each run may prompt the user */
     return good ? MLEAK_IO_OK
                 : REFUSE(
                       "%s must print JSON with \"Version\": 1, AccessKeyId and SecretAccessKey, and with any "
