@@ -167,26 +167,34 @@ struct bad_line aws_read_profile(char *content, const char *kind, const char *na
     return (struct bad_line){0};
 }
 
+/* Unquotes the word in place. Returns what follows it, or NULL if it is left open. */
+static char *end_word(char *from)
+{
+    char *to = from, quote = '\0';
+    for (; *from && (quote || (*from != ' ' && *from != '\t')); from++) {
+        if (*from == '\\' && (!quote || (quote == '"' && (from[1] == '"' || from[1] == '\\')))) {
+            if (!*++from)
+                return NULL;
+            *to++ = *from;
+        } else if (*from == quote) {
+            quote = '\0';
+        } else if (!quote && (*from == '"' || *from == '\'')) {
+            quote = *from;
+        } else {
+            *to++ = *from;
+        }
+    }
+    from += *from != '\0';
+    *to = '\0';
+    return quote ? NULL : from;
+}
+
 bool aws_split_command(char *line, char **words)
 {
-    for (char *from = line; *(from += strspn(from, " \t"));) {
-        char *to = *words++ = from, quote = '\0';
-        for (; *from && (quote || (*from != ' ' && *from != '\t')); from++) {
-            if (*from == '\\' && (!quote || (quote == '"' && (from[1] == '"' || from[1] == '\\')))) {
-                if (!*++from)
-                    return false;
-                *to++ = *from;
-            } else if (quote ? *from == quote : *from == '"' || *from == '\'') {
-                quote = (char)(quote ? '\0' : *from);
-            } else {
-                *to++ = *from;
-            }
-        }
-        if (quote)
-            return false;
-        from += *from != '\0';
-        *to = '\0';
+    while (line && *(line += strspn(line, " \t"))) {
+        *words++ = line;
+        line = end_word(line);
     }
     *words = NULL;
-    return true;
+    return line;
 }
