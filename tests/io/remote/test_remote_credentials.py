@@ -25,7 +25,7 @@ PROFILE = f"aws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n"
 def gfile(gfile, on_fake_clock):
     """As installed without its extras. test_remote_chains.py has them."""
     gfile = on_fake_clock(gfile)
-    gfile.execute("import sys, mleak.gfile._credentials; sys.modules.update(botocore=None, google=None)")
+    gfile.execute("import sys; sys.modules.update(botocore=None, google=None)")
     return gfile
 
 
