@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { BYTES_BETWEEN_INTERRUPT_CHECKS = 64 << 20 };
+
 static mleak_io_code check_readable(const struct mleak_io_file *file, struct mleak_io_error *error)
 {
     if (file->flags & MLEAK_IO_READ)
@@ -111,10 +113,15 @@ mleak_io_code mleak_io_read_some(struct mleak_io_file *file, void *buffer, size_
 mleak_io_code mleak_io_read(struct mleak_io_file *file, void *buffer, size_t size, size_t *count,
                             struct mleak_io_error *error)
 {
-    size_t got;
-    *count = 0;
+    /* Each step of a parallel download would cost a round trip, and a wait for its slowest piece. */
+    size_t step = file->handle->checks_interrupts && !file->codec ? SIZE_MAX : BYTES_BETWEEN_INTERRUPT_CHECKS;
+    size_t got, checked = *count = 0;
     do {
-        IO_TRY(mleak_io_read_some(file, (char *)buffer + *count, size - *count, &got, error));
+        if (*count - checked >= step) {
+            IO_TRY(io_check_interrupt(file->path, error));
+            checked = *count;
+        }
+        IO_TRY(mleak_io_read_some(file, (char *)buffer + *count, smaller(size - *count, step), &got, error));
         *count += got;
     } while (got && *count < size);
     return MLEAK_IO_OK;

@@ -8,7 +8,6 @@ enum {
     TAKEN_ON_TRUST = 16 << 20, /* for a larger one, the size of the file is asked before memory is */
     UNSIZED_STEP = 1 << 20,
     HUGE_PAGE = 2 << 20,
-    STEP_BETWEEN_SIGNALS = 64 << 20,
 };
 
 static size_t smaller(size_t a, size_t b)
@@ -22,22 +21,6 @@ static void ask_for_huge_pages(char *data, size_t size)
     size_t skipped = -(uintptr_t)data % HUGE_PAGE;
     if (size >= 16 * (size_t)HUGE_PAGE)
         madvise(data + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
-
-/* Without the interpreter's lock. */
-static mleak_io_code read_in_steps(struct mleak_io_file *file, char *data, size_t size, size_t *count,
-                                   struct mleak_io_error *error)
-{
-    *count = 0;
-    for (;;) {
-        size_t step = smaller(size - *count, STEP_BETWEEN_SIGNALS), got;
-        mleak_io_code code = mleak_io_read(file, data + *count, step, &got, error);
-        *count += got;
-        if (code || got < step || *count == size)
-            return code;
-        if (run_signal_handlers())
-            return error->code = MLEAK_IO_CANCELLED;
-    }
 }
 
 static PyObject *fail_back_to(struct file *self, uint64_t position, const struct mleak_io_error *error)
@@ -117,7 +100,7 @@ static PyObject *read_large(struct file *self, size_t left)
             char *data = PyBytes_AsString(part);
             release_interpreter();
             ask_for_huge_pages(data, size);
-            code = read_in_steps(self->open, data, size, &count, &error);
+            code = mleak_io_read(self->open, data, size, &count, &error);
             left -= count;
             expected = 0;
             if (!code && left && count == size)
@@ -179,7 +162,7 @@ static PyObject *read_into(struct file *self, char *data, size_t size)
     if (size <= mleak_io_buffered(self->open, &held))
         code = mleak_io_read(self->open, data, size, &count, &error);
     else
-        BLOCKING(code = read_in_steps(self->open, data, size, &count, &error));
+        BLOCKING(code = mleak_io_read(self->open, data, size, &count, &error));
     return code ? fail_back_to(self, start, &error) : file_leave(self, PyLong_FromSize_t(count));
 }
 
