@@ -164,7 +164,8 @@ class RandomRecordReader(_Closing):
     """Reads records of an uncompressed file by their offsets."""
 
     def __init__(self, path: StrOrBytesPath, options: Options = None) -> None:
-        self._file = _open_records(path, _native.READ, options)
+        self._file = _open_records(path, _native.READ | _native.RANDOM, options)
+        self._file.size()  # an object store says only now whether the file is there
         self._lock = _thread.RLock()
 
     def read(self, offset: int) -> tuple[bytes, int]:
