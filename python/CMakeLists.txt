@@ -25,12 +25,18 @@ if(NOT Python_FOUND)
     return()
 endif()
 
-file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS extension/*.c)
-add_library(gfile_extension MODULE ${EXTENSION_SOURCES})
-set_target_properties(gfile_extension PROPERTIES
-    PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
-    INSTALL_RPATH $ORIGIN/${LIBRARIES_FROM_EXTENSION})
-target_include_directories(gfile_extension SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
-target_compile_options(gfile_extension PRIVATE -fno-plt)
-target_link_libraries(gfile_extension PRIVATE mleak_io pthread)
-install(TARGETS gfile_extension DESTINATION ${PACKAGE_DIR}/gfile)
+function(add_extension target name folder)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    add_library(${target} MODULE ${sources})
+    set_target_properties(${target} PROPERTIES
+        PREFIX "" OUTPUT_NAME ${name} SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+        INSTALL_RPATH $ORIGIN/${LIBRARIES_FROM_EXTENSION})
+    target_include_directories(${target} SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+    target_compile_options(${target} PRIVATE -fno-plt)
+    target_link_libraries(${target} PRIVATE mleak_io pthread)
+    install(TARGETS ${target} DESTINATION ${PACKAGE_DIR}/gfile)
+endfunction()
+
+add_extension(gfile_extension _native extension)
+add_extension(example_extension _native_example example)
+add_dependencies(gfile_extension example_extension) # the package imports both

@@ -38,7 +38,7 @@ if(SANITIZERS) # whose allocator it fails and counts
     target_link_options(io_faults PRIVATE ${WRAPPED})
 endif()
 
-foreach(parser records glob)
+foreach(parser records glob example)
     if(MLEAK_FUZZ)
         add_executable(io_fuzz_${parser} fuzz_${parser}.c)
         target_link_libraries(io_fuzz_${parser} PRIVATE io_sanitized -fsanitize=fuzzer)
@@ -46,3 +46,4 @@ foreach(parser records glob)
         add_sanitized_test(io_fuzz_${parser} fuzz_${parser}.c fuzz_driver.c)
     endif()
 endforeach()
+target_sources(io_fuzz_example PRIVATE ${PROJECT_SOURCE_DIR}/python/example/example.c)
