@@ -9,6 +9,7 @@ except ModuleNotFoundError as missing:
 
 from mleak.gfile import errors
 from mleak.gfile._credentials import Credentials, set_credentials
+from mleak.gfile._example import FixedLenFeature, VarLenFeature, parse_example
 from mleak.gfile._gfile import FastGFile, GFile
 from mleak.gfile._local_copy import local_copy
 from mleak.gfile._native import Entry, FileStatistics
@@ -67,6 +68,7 @@ __all__ = [
     "Exists",
     "FastGFile",
     "FileStatistics",
+    "FixedLenFeature",
     "GFile",
     "Glob",
     "IsDirectory",
@@ -81,6 +83,7 @@ __all__ = [
     "TFRecordOptions",
     "TFRecordWriter",
     "TextFile",
+    "VarLenFeature",
     "Walk",
     "buffer_memory",
     "copy",
@@ -94,6 +97,7 @@ __all__ = [
     "local_copy",
     "makedirs",
     "mkdir",
+    "parse_example",
     "remove",
     "remove_all",
     "rename",
