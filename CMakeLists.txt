@@ -35,6 +35,7 @@ endif()
 add_subdirectory(common)
 add_subdirectory(cpython)
 add_subdirectory(shim)
+add_subdirectory(python/startup)
 if(MLEAK_SANITIZE) # from here on: the shim stands in front of malloc, where ASan would
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)

@@ -15,11 +15,6 @@ add_library(torch_cpu SHARED adapters/torch_cpu.c adapters/c10.c)
 target_link_libraries(torch_cpu PRIVATE alloc ${CMAKE_DL_LIBS})
 set_target_properties(torch_cpu PROPERTIES OUTPUT_NAME mleak_torch_cpu INSTALL_RPATH "$ORIGIN")
 
-if(SKBUILD) # see python/CMakeLists.txt
-    set(PACKAGE_FROM_LIBRARIES ../..)
-else()
-    set(PACKAGE_FROM_LIBRARIES python/mleak)
-endif()
 add_library(torch_cuda SHARED adapters/torch_import.c adapters/c10.c)
 target_compile_definitions(torch_cuda PRIVATE PACKAGE_FROM_LIBRARIES="${PACKAGE_FROM_LIBRARIES}")
 target_link_libraries(torch_cuda PRIVATE alloc ${CMAKE_DL_LIBS})

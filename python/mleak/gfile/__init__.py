@@ -11,6 +11,7 @@ from mleak.gfile import errors
 from mleak.gfile._credentials import Credentials, set_credentials
 from mleak.gfile._example import FixedLenFeature, VarLenFeature, parse_example
 from mleak.gfile._gfile import FastGFile, GFile
+from mleak.gfile._install import install, uninstall
 from mleak.gfile._local_copy import local_copy
 from mleak.gfile._native import Entry, FileStatistics
 from mleak.gfile._open import BinaryFile, TextFile
@@ -91,6 +92,7 @@ __all__ = [
     "exists",
     "get_registered_schemes",
     "glob",
+    "install",
     "isdir",
     "join",
     "listdir",
@@ -107,5 +109,6 @@ __all__ = [
     "stat",
     "tf_record_iterator",
     "tf_record_random_reader",
+    "uninstall",
     "walk",
 ]
