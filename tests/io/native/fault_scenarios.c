@@ -153,6 +153,20 @@ static mleak_io_code expect_count(mleak_io_code code, struct mleak_io_listing *l
     return code;
 }
 
+static mleak_io_code scan_tree(struct mleak_io_error *error)
+{
+    struct mleak_io_scan *scan;
+    IO_TRY(mleak_io_scan_open(at("tree"), true, &scan, error));
+    const struct mleak_io_scan_entry *entries;
+    size_t count, total = 0;
+    mleak_io_code code;
+    while (!(code = mleak_io_scan_next(scan, &entries, &count, error)) && count)
+        total += count;
+    mleak_io_scan_close(scan);
+    REQUIRE(code || total == 5);
+    return code;
+}
+
 static mleak_io_code look(struct mleak_io_error *error)
 {
     struct mleak_io_listing listing;
@@ -161,6 +175,7 @@ static mleak_io_code look(struct mleak_io_error *error)
     IO_TRY(mleak_io_exists(at("tree"), &exists, error));
     IO_TRY(mleak_io_walk(at("tree"), count_entry, &count, error));
     REQUIRE(exists && count == 5);
+    IO_TRY(scan_tree(error));
     IO_TRY(expect_count(mleak_io_list(at("tree/a"), &listing, error), &listing, 2));
     IO_TRY(expect_count(mleak_io_glob(at("**/file"), true, &listing, error), &listing, 2));
     return expect_count(mleak_io_glob(at("t*/[a-z]/*/"), false, &listing, error), &listing, 2);
@@ -197,7 +212,7 @@ const struct scenario scenarios[] = {
     {"read", put_records, read_back, check_records, true},
     {"replace", put_old, replace, check_replaced, true},
     {"append", put_old, append, check_appended, false},
-    {"list, walk and glob", put_tree, look, check_tree, false},
+    {"list, scan, walk and glob", put_tree, look, check_tree, false},
     {"copy, rename and remove", put_tree, reorganise, check_reorganised, false},
     {0},
 };

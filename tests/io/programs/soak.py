@@ -67,6 +67,8 @@ ON_PATHS = [
     lambda: gfile.makedirs(choose.choice(["d", "a/b/c"])),
     lambda: gfile.glob(choose.choice(["*", "*/[ab]", "ram://soak/**", "nope://*"]), recursive=True),
     lambda: list(gfile.walk(choose.choice([".", path()]))),
+    lambda: next(gfile.scandir(choose.choice([".", path()]), recursive=True), None),
+    lambda: gfile.remove_all([path(), path()]),
     lambda: gfile.copy(path(), "ram://soak/b", choose.random() < 0.5),
     lambda: gfile.copy(choose.choice(NAMES), path(), choose.random() < 0.5),
     lambda: gfile.rename(path(), path(), choose.random() < 0.5),
