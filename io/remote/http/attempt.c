@@ -133,6 +133,7 @@ mleak_io_code attempt_start(struct attempt *attempt, struct session *session, in
     struct request *request = attempt->request;
     *attempt = (struct attempt){.request = request};
     request->reply = (struct reply){.total_size = UNKNOWN_SIZE};
+    request->due = 0;
     struct outgoing outgoing = {0};
     mleak_io_code code = request->prepare(request, &outgoing, error);
     if (code == MLEAK_IO_OK) {

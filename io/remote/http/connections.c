@@ -153,12 +153,13 @@ CURL *session_handle(struct session *session, int slot)
 }
 
 /* Like poll. Waking for each packet of a long reply would cost more than its bytes do, so let some gather. */
-static int poll_for_batch(struct pollfd *socket, int longest_wait_ms)
+static int poll_for_batch(struct pollfd *socket, size_t due, int longest_wait_ms)
 {
     int ready = poll(socket, 1, 0);
     if (ready || !longest_wait_ms)
         return ready;
-    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){BATCH_BYTES}, sizeof(int));
+    int batch = due < BATCH_BYTES ? (int)due : BATCH_BYTES;
+    setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &batch, sizeof(int));
     ready = poll(socket, 1, BATCH_MS);
     setsockopt(socket->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){1}, sizeof(int));
     return ready ? ready : poll(socket, 1, longest_wait_ms);
@@ -183,8 +184,9 @@ bool session_advance(struct session *session, int longest_wait_ms)
     for (nfds_t i = 0; i < count; i++)
         polled[i] = session->watched[i];
     unsigned entered = libraries_pause();
-    int ready = session->streams && count == 1 ? poll_for_batch(polled, longest_wait_ms)
-                                               : poll(polled, count, longest_wait_ms);
+    int ready = session->streams && session->due && count == 1
+                    ? poll_for_batch(polled, session->due, longest_wait_ms)
+                    : poll(polled, count, longest_wait_ms);
     bool signalled = ready < 0 && errno == EINTR;
     libraries_resume(entered);
 

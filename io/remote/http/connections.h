@@ -17,6 +17,7 @@ struct session {
     nfds_t watched_count;
     bool busy, inherited;
     bool streams; /* set by its user for one long reply, until it is returned */
+    size_t due;   /* then, how many bytes of that reply are sure to come */
     struct session *next;
 };
 

@@ -87,6 +87,7 @@ struct request {
     bool made_progress; /* set by `receive` when it keeps something, which restarts the timeout */
     bool has_all;       /* set by `receive` when a fault can no longer matter */
     bool is_full;       /* set by a streaming request's `receive` when it has no more room for now */
+    size_t due;         /* and how many more bytes it knows the reply to have */
     bool answered;      /* some attempt got a status */
 };
 

@@ -121,6 +121,7 @@ mleak_io_code run_drive(struct run *run, const struct request *first)
         int wait = time_to_wait(run);
         if (wait < 0)
             return MLEAK_IO_OK;
+        run->session->due = first->due;
         bool signalled = !session_advance(run->session, wait);
         IO_TRY(end_attempts(run));
         /* Work that is finished is not reported as interrupted. */

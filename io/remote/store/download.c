@@ -75,10 +75,15 @@ static void populate_ahead(struct piece *piece)
     piece->populated = piece->received + size;
 }
 
-static bool is_complete(const struct piece *piece)
+static size_t bytes_due(const struct piece *piece)
 {
     uint64_t size = piece->version->size;
-    return piece->received == at_most(size > piece->offset ? size - piece->offset : 0, piece->wanted);
+    return at_most(size > piece->offset ? size - piece->offset : 0, piece->wanted) - piece->received;
+}
+
+static bool is_complete(const struct piece *piece)
+{
+    return bytes_due(piece) == 0;
 }
 
 static enum body_action receive(struct request *request, uint64_t position, const char *data, size_t size)
@@ -101,6 +106,7 @@ static enum body_action receive(struct request *request, uint64_t position, cons
     piece->room -= kept;
     piece->received += kept;
     request->made_progress |= kept > 0;
+    request->due = bytes_due(piece);
     request->has_all = is_complete(piece);
     request->is_full = !piece->room && !request->has_all;
     if (kept < useful)
