@@ -59,6 +59,10 @@ class Client:
     def get_in_turn(self, keys: Sequence[str]) -> Ways:
         return [lambda: sum(map(self.get, keys))]
 
+    def get_into(self, key: str, memory: bytearray) -> Ways:
+        """Fresh pages cost about as much as the transfer, so a client that can use old ones may."""
+        return self.get_in_turn([key])
+
     def get_together(self, keys: Sequence[str], threads: int) -> Ways:
         return [lambda: in_threads(threads, self.get, keys)]
 
@@ -87,6 +91,13 @@ class Gfile(Client):
         with self.gfile.GFile(self.root + key, "wb") as file:
             file.write(data)
         return len(data)
+
+    def get_into(self, key: str, memory: bytearray) -> Ways:
+        def read() -> object:
+            with self.gfile.GFile(self.root + key, "rb") as file:
+                return file.readinto(memory)
+
+        return [read]
 
     def readers(self, piece: int) -> list[Callable[[str], int]]:
         return [lambda key: drain(self.gfile.GFile(self.root + key, "rb"), piece)]
@@ -220,7 +231,14 @@ class Pyarrow(Client):
 
     def get(self, key: str) -> int:
         with self.fs.open_input_file(f"{BUCKET}/{key}") as file:
-            return len(file.read_buffer())
+            return len(file.read())
+
+    def get_into(self, key: str, memory: bytearray) -> Ways:
+        def read() -> object:
+            with self.fs.open_input_file(f"{BUCKET}/{key}") as file:
+                return file.readinto(memory)
+
+        return [read]
 
     def put(self, key: str, data: bytes) -> int:
         with self.fs.open_output_stream(f"{BUCKET}/{key}") as file:

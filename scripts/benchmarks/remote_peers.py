@@ -47,6 +47,7 @@ def make_rows(mib: int) -> list[Row]:
         Row("Get 100 of 4 KiB, in turn", lambda c: c.get_in_turn(few), small, 100 * SMALL),
         Row("Get 500 of 4 KiB, 32 at once", lambda c: c.get_together(list(small), 32), small, 500 * SMALL),
         Row(f"Get {mib} MiB", lambda c: c.get_in_turn(["large"]), large, size),
+        Row(f"Get {mib} MiB into used memory", lambda c: c.get_into("large", bytearray(size)), large, size),
         Row(f"Read {mib} MiB, 1 MiB at a time", lambda c: c.read_through(["large"], MIB), large, size),
         Row(
             "Read 16 shards of 8 MiB, 64 KiB at a time",

@@ -275,3 +275,31 @@ def test_memory_does_not_grow_with_the_number_of_keys(keyed, script, mleak):
     assert (counts, large.store.deleted) == ([count, count, 1], count)
     assert len(large.requests) <= 5 * count // 1000 + 5
     assert after - before < 2 * MIB
+
+
+def test_walks_that_end_in_every_way_leak_nothing(keyed, script, mleak):
+    def rule(request):
+        if "000003" in request.target or b"000003" in request.body:
+            return error_reply(400, "InvalidArgument")
+
+    keyed(Grid(5, 5), rule, page=10)
+    code = """
+        import contextlib
+        from mleak.gfile import errors
+        top = sys.argv[1]
+        for _ in range(20):
+            for work in (
+                lambda: list(gfile.walk(top)),
+                lambda: next(gfile.walk(top)),
+                lambda: next(gfile.scandir(top, recursive=True)),
+                lambda: list(gfile.scandir(top + "/000003")),
+                lambda: gfile.glob([top + "/*/*1", top + "/**", top + "/000003/*/*"], recursive=True),
+                lambda: gfile.remove_all([top + "/a", top + "/b", top + "/c/"]),
+                lambda: gfile.rmtree(top),
+            ):
+                with contextlib.suppress(errors.InvalidArgumentError, errors.FailedPreconditionError):
+                    work()
+    """
+    command, variables = script(code, TOP)
+    mleak.command("run", "--exact", "--check", "--", *command, **variables)
+    assert mleak.report()["verdict"] == "clean"
