@@ -59,9 +59,12 @@ class Client:
     def get_in_turn(self, keys: Sequence[str]) -> Ways:
         return [lambda: sum(map(self.get, keys))]
 
+    def get_large(self, key: str) -> Ways:
+        return [lambda: self.get(key)]
+
     def get_into(self, key: str, memory: bytearray) -> Ways:
         """Fresh pages cost about as much as the transfer, so a client that can use old ones may."""
-        return self.get_in_turn([key])
+        return self.get_large(key)
 
     def get_together(self, keys: Sequence[str], threads: int) -> Ways:
         return [lambda: in_threads(threads, self.get, keys)]
@@ -186,7 +189,8 @@ class S3fs(Client):
         )
 
     def get(self, key: str) -> int:
-        return len(self.fs.cat_file(f"{BUCKET}/{key}"))
+        # With concurrency, it would first ask for the size.
+        return len(self.fs.cat_file(f"{BUCKET}/{key}", max_concurrency=1))
 
     def put(self, key: str, data: bytes) -> int:
         self.fs.pipe_file(f"{BUCKET}/{key}", data)
@@ -197,7 +201,10 @@ class S3fs(Client):
 
     def get_together(self, keys: Sequence[str], threads: int) -> Ways:
         paths = [f"{BUCKET}/{key}" for key in keys]
-        return [lambda: sum(map(len, self.fs.cat(paths, batch_size=threads).values()))]
+        return [lambda: sum(map(len, self.fs.cat(paths, batch_size=threads, max_concurrency=1).values()))]
+
+    def get_large(self, key: str) -> Ways:
+        return [*super().get_large(key), lambda: len(self.fs.cat_file(f"{BUCKET}/{key}"))]
 
     def ranges(self, key: str, starts: Sequence[int], size: int, threads: int) -> Ways:
         paths, ends = [f"{BUCKET}/{key}"] * len(starts), [start + size for start in starts]
@@ -210,7 +217,8 @@ class S3fs(Client):
         return [lambda: sum(each["size"] for each in self.fs.ls(f"{BUCKET}/{top}", detail=True))]
 
     def glob(self, top: str, pattern: str) -> Ways:
-        return [lambda: len(self.fs.glob(f"{BUCKET}/{top}/{pattern}"))]
+        # Its own glob lists one directory after another.
+        return [lambda: count_matches(self.fs.find(f"{BUCKET}/{top}"), f"{BUCKET}/{top}/{pattern}")]
 
     def delete(self, top: str) -> Ways:
         return [lambda: self.fs.rm(f"{BUCKET}/{top}", recursive=True)]

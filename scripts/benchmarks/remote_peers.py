@@ -46,7 +46,7 @@ def make_rows(mib: int) -> list[Row]:
     return [
         Row("Get 100 of 4 KiB, in turn", lambda c: c.get_in_turn(few), small, 100 * SMALL),
         Row("Get 500 of 4 KiB, 32 at once", lambda c: c.get_together(list(small), 32), small, 500 * SMALL),
-        Row(f"Get {mib} MiB", lambda c: c.get_in_turn(["large"]), large, size),
+        Row(f"Get {mib} MiB", lambda c: c.get_large("large"), large, size),
         Row(f"Get {mib} MiB into used memory", lambda c: c.get_into("large", bytearray(size)), large, size),
         Row(f"Read {mib} MiB, 1 MiB at a time", lambda c: c.read_through(["large"], MIB), large, size),
         Row(
@@ -134,7 +134,7 @@ def main() -> None:
         "--delay", type=int, nargs="+", default=[0, 20], help="ms for each request; 0 is direct"
     )
     parser.add_argument("--rounds", type=int, default=3, help="at least so many")
-    parser.add_argument("--seconds", type=float, default=2, help="at least so long for each row")
+    parser.add_argument("--seconds", type=float, default=1, help="at least so long for each row")
     parser.add_argument("--cpu", action="store_true", help="the client's CPU time, not elapsed time")
     parser.add_argument("--mib", type=int, default=128, help="size of the large object")
     options = parser.parse_args()

@@ -34,7 +34,7 @@ struct reader {
     /* A run is the reads between two seeks. With MLEAK_IO_RANDOM, one request should serve each. */
     uint64_t run_start, run_end;
     size_t longest_run;   /* of the recent ones */
-    bool has_left_stream; /* it has made a read that a stream from the start would not have served */
+    bool has_left_stream; /* it has sought, or made a read that is better fetched in parallel */
     LIST_ENTRY(reader) link;
 };
 
@@ -233,7 +233,7 @@ static mleak_io_code read_on(struct open_object *object, uint64_t offset, void *
         reader->longest_run = run > remembered ? run : remembered;
         reader->run_start = offset;
     }
-    reader->has_left_stream |= reader->run_start > 0 || size >= PARALLEL_READ;
+    reader->has_left_stream |= reader->run_start > 0 || size > STREAMING_WINDOW;
     *count = window_copy(&reader->window, offset, to, size);
     mleak_io_code code = *count ? MLEAK_IO_OK : read_ahead(reader, offset, to, size, count, error);
     reader->run_end = offset + *count;
