@@ -140,17 +140,21 @@ def test_an_append_that_fails_leaves_the_old_object(store, installed):
 
 def test_a_close_that_is_meant_stores_the_file(fs, top):
     file = fs.open(f"{top}/handled", "w")
+    packed = fs.open(f"{top}/.packed", "w", compression="gzip")
     try:
         raise Failure
     except Failure:
         file.write("kept")
         file.close()
+        with packed:
+            packed.write("kept")
         with fs.open(f"{top}/report", "w") as report:
             report.write("kept")
     with pytest.raises(SystemExit), fs.open(f"{top}/exit", "w") as file:
         file.write("kept")
         sys.exit()
-    assert list(fs.cat(f"{top}/*").values()) == [b"kept"] * 3
+    packed, *plain = fs.cat(f"{top}/*").values()
+    assert [gzip.decompress(packed), *plain] == [b"kept"] * 4
 
 
 def test_a_transaction_shows_nothing_until_it_ends(fs, top):
@@ -259,7 +263,8 @@ def test_a_move_removes_only_what_it_has_copied(fs, top):
             fs.mv(f"{top}/{source}", f"{top}/{target}", recursive=True)
     fs.mv(f"{top}/from", f"{top}/to/", recursive=True, maxdepth=1)
     fs.mv(f"{top}/from/*", f"{top}/to/", recursive=True, maxdepth=1)
-    assert fs.cat(fs.find(top)) == {f"{top}/from/deep/far": b"2", f"{top}/to/near": b"1"}
+    fs.mv([f"{top}/from"], [f"{top}/rest"], recursive=True)
+    assert fs.cat(fs.find(top)) == {f"{top}/rest/deep/far": b"2", f"{top}/to/near": b"1"}
 
 
 def test_links_are_not_followed_by_find_or_rm(systems, tmp_path):
@@ -270,6 +275,12 @@ def test_links_are_not_followed_by_find_or_rm(systems, tmp_path):
         assert fs.find(tmp_path / "tree", depth) == [f"{tmp_path}/tree/file"]
     fs.rm(f"{tmp_path}/tree/**", recursive=True)
     assert fs.find(tmp_path) == [f"{tmp_path}/kept/file"]
+
+
+def test_an_empty_path_does_not_remove_the_current_directory(systems, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="current directory"):
+        systems.GFileSystem().rm("", recursive=True)
 
 
 def test_ranges_are_slices(fs, top):

@@ -24,11 +24,15 @@ def _is_failure(error: BaseException | None) -> bool:
     return error is not None and not is_normal_end
 
 
-def _is_leaving_with_block() -> bool:
-    frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code.co_name != "__exit__":
+def _is_ending_with_block(error: BaseException) -> bool:
+    """Whether one of the callers is an `__exit__` that was given this error."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        for value in frame.f_locals.values() if frame.f_code.co_name == "__exit__" else ():
+            if any(each is error for each in (value if type(value) is tuple else [value])):
+                return True
         frame = frame.f_back
-    return frame is not None
+    return False
 
 
 class _File(BinaryFile):
@@ -109,9 +113,10 @@ class Writer(_File):
         # fsspec.open, pandas and pyarrow wrap the file, and close it as if all were well when their `with`
         # block fails. A close that the program itself calls while it handles an exception does store.
         error = sys.exc_info()[1]
-        has_failed = error is not self._handled and _is_failure(error) and _is_leaving_with_block()
+        if error is not None and error is not self._handled and _is_failure(error):
+            self._is_abandoned |= _is_ending_with_block(error)
         self._is_closed, self._handled = True, None
-        if (has_failed or self._is_abandoned) and not self._writes_in_place:
+        if self._is_abandoned and not self._writes_in_place:
             self.discard()
         elif self.autocommit:
             self.commit()
@@ -124,7 +129,8 @@ class Writer(_File):
         self._is_closed = True
         self._file.discard()
 
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *details: Any) -> None:
+        self._is_abandoned |= _is_failure(details[0])
         self.close()
 
     def _dealloc_warn(self, wrapper: object) -> None:

@@ -390,6 +390,9 @@ class GFileSystem(AbstractFileSystem, metaclass=_options.OptionsDecide):  # type
             else:
                 self.rm_file(each)
 
+        if not self._prefix and os.getcwd() in trees:  # which an empty path stands for
+            raise ValueError("cannot remove the current directory")
+
         def remove_tree(tree: str) -> None:
             with contextlib.suppress(*[errors.NotFoundError] * is_list):
                 gfile.rmtree(self._url(tree))
@@ -425,6 +428,12 @@ class GFileSystem(AbstractFileSystem, metaclass=_options.OptionsDecide):  # type
         self, path1: Any, path2: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any
     ) -> None:
         _options.check(str(path2), options)
+        if isinstance(path1, list) and isinstance(path2, list):  # `copy` would leave out what is below each
+            if len(path1) != len(path2):
+                raise ValueError("the two lists must be of one length")
+            for source, target in zip(path1, path2):
+                self.mv(source, target, recursive, maxdepth)
+            return
         if not isinstance(path1, list) and not isinstance(path2, list):
             path1, path2 = stringify_path(path1), stringify_path(path2)
             if self._url(path1) == self._url(path2):
