@@ -51,6 +51,14 @@ def is_elf(file: Path) -> bool:
     return file.is_file() and file.read_bytes().startswith(b"\x7fELF")
 
 
+def respell_versions(file: Path) -> None:
+    """auditwheel takes zlib-ng's symbol versions, such as ZLIB_NG_2.0.0, for those of a zlib that is too new.
+
+    The library and its users get the same new names, so the loader still finds that they match.
+    """
+    file.write_bytes(file.read_bytes().replace(b"ZLIB_NG_", b"ZLIB-NG_"))
+
+
 class Bundler:
     def __init__(self, available: dict[str, Path], folder: Path, prefix: str) -> None:
         self.available, self.folder, self.prefix = available, folder, prefix
@@ -89,6 +97,8 @@ class Bundler:
             self.redirect(copy, original, exported(original))
         for file in own_files:
             self.redirect(file, file)
+        for file in [*copies, *own_files]:
+            respell_versions(file)
         return list(copies.values())
 
 
