@@ -5,7 +5,6 @@ It needs the TensorFlow environment that `scripts/test --frameworks` makes.
 
 from __future__ import annotations
 
-import argparse
 import functools
 import importlib
 import logging
@@ -22,6 +21,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import _beside
 import _records
 
 UNITS = {"ns": 1e9, "us": 1e6, "ms": 1e3}
@@ -168,21 +168,5 @@ def compare(only: str, rounds: int) -> None:
                 show(row.label, pairs, row.unit, compare_sizes(row, ours, theirs))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="run the rows whose label has this text")
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.inside:
-        compare(arguments.only, arguments.rounds)
-        return
-    python = Path(os.environ["MLEAK_TEST_CACHE"], "tf2/bin/python")
-    if not python.exists():
-        sys.exit(f"There is no {python}; scripts/test --frameworks makes it.")
-    variables = {"PYTHONPATH": f"{os.environ['MLEAK_PREFIX']}/lib/python", "TF_CPP_MIN_LOG_LEVEL": "3"}
-    os.execve(python, [str(python), __file__, "--inside", *sys.argv[1:]], os.environ | variables)
-
-
 if __name__ == "__main__":
-    main()
+    _beside.run(compare, __doc__, "tf2", rounds=5)

@@ -5,10 +5,8 @@ It needs the `storage` environment that `scripts/test --frameworks` makes.
 
 from __future__ import annotations
 
-import argparse
 import functools
 import importlib
-import os
 import random
 import resource
 import statistics
@@ -17,9 +15,9 @@ import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
+import _beside
 import _records
 
 BYTES = {"tokens": 16 << 20, "table": 4 << 20, "floats": 16 << 20, "images": 104 << 20}
@@ -106,21 +104,5 @@ def compare(only: str, rounds: int) -> None:
                 print(f"{label:34} {ours:9.2f} us {theirs:9.2f} us {theirs / ours:8.2f}", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", default="", help="run the rows whose label has this text")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.inside:
-        compare(arguments.only, arguments.rounds)
-        return
-    python = Path(os.environ["MLEAK_TEST_CACHE"], "storage/bin/python")
-    if not python.exists():
-        sys.exit(f"There is no {python}; scripts/test --frameworks makes it.")
-    variables = {"PYTHONPATH": f"{os.environ['MLEAK_PREFIX']}/lib/python"}
-    os.execve(python, [str(python), "-B", __file__, "--inside", *sys.argv[1:]], os.environ | variables)
-
-
 if __name__ == "__main__":
-    main()
+    _beside.run(compare, __doc__, "storage", rounds=3)
