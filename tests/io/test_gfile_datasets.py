@@ -19,7 +19,7 @@ from programs.wire_format import INT64, example, listed
 
 PROGRAMS = Path(__file__).parent / "programs"
 FUZZ_RUNS = int(os.environ.get("MLEAK_FUZZ_RUNS", 1500))
-# Version 1, of the shards that `sample_shards` makes. It has been released, so it is never recorded again.
+# Version 1, of the shards that `sample_shards` makes. It must stay readable, so never record it again.
 SAMPLE_INDEX = bytes.fromhex(
     "4d4c45414b4944580100000003000000230000000000000000002a36fe9c9717000000000200000000000000070000007368"
     "6172642d610000000000000000b73f4b361300000000000000000000002300000000000000000000000000000000002a36fe"
@@ -276,6 +276,18 @@ def test_a_shard_that_changes_under_a_data_set_is_an_error(
     for dataset in both:
         with pytest.raises(errors.DataLossError, match=r"shard-a; .* is damaged or has changed"):
             next(iter(dataset))
+
+
+def test_a_shard_that_is_still_being_written_is_not_indexed(
+    datasets, errors, sample_shards, monkeypatch, tmp_path
+):
+    crc32c = datasets._index.crc32c
+    monkeypatch.setattr(
+        datasets._index, "crc32c", lambda data: os.utime(tmp_path / "shard-c") or crc32c(data)
+    )
+    with pytest.raises(errors.AbortedError, match="shard-c; the shard changed while it was being indexed"):
+        datasets.RecordDataset(tmp_path / "shard-c", index=tmp_path / "index")
+    assert not (tmp_path / "index").exists()
 
 
 def test_nothing_needs_to_be_written_beside_the_shards(datasets, sample_shards, tmp_path, tmp_path_factory):
