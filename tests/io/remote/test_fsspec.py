@@ -1,6 +1,5 @@
 """mleak.gfile.fsspec: fsspec's own abstract suite, and what that leaves out."""
 
-import gc
 import gzip
 import importlib
 import io
@@ -8,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 import random
+import subprocess
 import sys
 import uuid
 import zipfile
@@ -116,25 +116,56 @@ def write_in_transaction(fs, path):
         raise Failure
 
 
-def test_a_write_that_fails_or_is_dropped_leaves_the_old_file(fs, top):
+def test_a_write_that_fails_leaves_the_old_file(fs, top):
     fs.pipe(path := f"{top}/file", b"old")
     for write in (write_in_block, write_text_in_block, write_through_wrapper, write_in_transaction):
         with pytest.raises(Failure):
             write(fs, path)
         assert fs.cat(path) == b"old", write
-    for opener in (fs.open, lambda *arguments: fsspec.core.OpenFile(fs, *arguments).open()):
-        with pytest.warns(RuntimeWarning, match="never closed"):
-            opener(path, "w").write("new")
-            gc.collect()
-    assert fs.cat(path) == b"old" and fs.ls(top) == [path]
+    assert fs.ls(top) == [path]
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
+def test_a_file_that_is_dropped_is_stored(fs, top, compression):
+    for number, opener in enumerate([fs.open, lambda *a, **k: fsspec.core.OpenFile(fs, *a, **k).open()]):
+        for mode, content in (("wt", "text"), ("wb", b"bytes")):
+            opener(path := f"{top}/{number}{mode}", mode, compression=compression).write(content)
+            with fs.open(path, mode.replace("w", "r"), compression=compression) as file:
+                assert file.read() == content
+
+
+UNCLOSED = """
+import os, sys
+from mleak.gfile.fsspec import GFileSystem
+fs = GFileSystem()
+finished, unfinished = (fs.open(name, "w", compression=sys.argv[1] or None) for name in sys.argv[2:])
+finished.write("new"), unfinished.write("half")
+if not os.fork():
+    del finished, unfinished
+    os._exit(0)
+os.wait()
+assert fs.cat(sys.argv[2]) == b"old"
+finished.close()
+"""
+
+
+@pytest.mark.parametrize("compression", ["", "gzip"])
+def test_neither_a_forked_child_nor_the_exit_stores_a_file(tmp_path, package_folder, compression):
+    finished, unfinished = paths = [tmp_path / "finished", tmp_path / "unfinished"]
+    for path in paths:
+        path.write_bytes(b"old")
+    command = [sys.executable, "-c", UNCLOSED, compression, *paths]
+    done = subprocess.run(command, env={"PYTHONPATH": package_folder}, capture_output=True, text=True)
+    assert done.returncode == 0 and "unfinished was not replaced" in done.stderr, done.stderr
+    assert "Exception" not in done.stderr
+    assert (gzip.decompress if compression else bytes)(finished.read_bytes()) == b"new"
+    assert unfinished.read_bytes() == b"old" and sorted(tmp_path.iterdir()) == paths
 
 
 def test_an_append_that_fails_leaves_the_old_object(store, installed):
     fs, path = fsspec.url_to_fs(store.put("log", b"old"))
     with pytest.raises(Failure):
         write_through_wrapper(fs, path, "at")
-    with pytest.warns(RuntimeWarning, match="never closed"):
-        fs.open(path, "ab").write(b"new")
     assert store.get("log") == b"old"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 import warnings
 from types import FrameType
@@ -77,7 +78,7 @@ class Writer(_File):
         if needs_copy:
             flags = _native.REPLACE | flags & _native.READ
         super().__init__(fs, path, mode, flags | (_native.ATOMIC if replaces or needs_copy else 0))
-        self.autocommit = autocommit
+        self.autocommit, self._process = autocommit, os.getpid()
         self._handled = sys.exc_info()[1]  # no failure of this write's
         self._is_closed = self._is_abandoned = False
         if needs_copy:
@@ -135,16 +136,20 @@ class Writer(_File):
 
     def _dealloc_warn(self, wrapper: object) -> None:
         """io's wrappers call this when they are dropped unclosed, just before they close what they wrap."""
-        if not self._is_closed and not self._writes_in_place:
-            self._is_abandoned = True
-            message = f"{self.full_name} was not replaced, since the file was never closed"
+        if self._is_closed or self._writes_in_place:
+            return
+        if self._process != os.getpid():
+            self._is_closed = True  # it is still the parent's to finish
+        elif sys.is_finalizing():  # perhaps because the job has failed
+            self.discard()
+            message = f"{self.full_name} was not replaced, since the file was still open at exit"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     def __del__(self) -> None:
-        """The native file would store an append that is dropped."""
-        if hasattr(self, "_is_closed") and not self._flags & _native.ATOMIC and not self._writes_in_place:
+        """Programs rely on this, as in `pickle.dump(state, fs.open(path, "wb"))`."""
+        if hasattr(self, "_is_closed") and not self._writes_in_place:
             self._dealloc_warn(self)
-            self.discard()
+            self.close()
 
 
 class CompressingWriter(io.BufferedIOBase):
@@ -175,5 +180,10 @@ class CompressingWriter(io.BufferedIOBase):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _dealloc_warn(self, wrapper: object) -> None:
+        self._writer._dealloc_warn(wrapper)
+
     def __del__(self) -> None:
-        """The base class would close, and so store what was abandoned."""
+        self._dealloc_warn(self)
+        if not self.closed:
+            self.close()
