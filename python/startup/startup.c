@@ -21,8 +21,6 @@ static const char script[] =
     "        sys.modules.pop(spec.name, None)\n"
     "        raise\n"
     "def install():\n"
-    "    if 't' in sys.abiflags:\n"
-    "        raise ImportError('mleak.gfile has no build for free-threaded Python')\n"
     "    if not getattr(importlib.util.find_spec('mleak'), 'origin', None):\n"
     "        folder = os.path.dirname(os.path.realpath(os.fsdecode(library)))\n"
     "        path = os.path.normpath(os.path.join(folder, '" PACKAGE_FROM_LIBRARIES "', '__init__.py'))\n"

@@ -33,7 +33,7 @@ def test_importing_loads_nothing_heavy(run_python):
         "import sys, os; old = set(sys.modules); from mleak import gfile; print(*set(sys.modules) - old)"
     )
     loaded = {name.partition(".")[0] for name in run_python(sys.executable, "-S", "-c", program).split()}
-    assert loaded <= {"mleak", "__future__", "errno", "io", "codecs", "copyreg"}
+    assert loaded <= {"mleak", "__future__", "atexit", "errno", "io", "codecs", "copyreg"}
 
 
 @pytest.mark.frameworks
@@ -77,3 +77,8 @@ def test_a_missing_extension_is_explained(mleak):
         sys.executable, "-B", "-c", "import mleak.gfile", PYTHONPATH=ROOT / "python", status=1
     )
     assert "install mleak with pip" in result.stderr
+
+
+def test_a_free_threaded_python_gets_an_import_error(run_python, python_of):
+    program = "try:\n    import mleak.gfile\nexcept ImportError as error:\n    print(error)"
+    assert "no build for free-threaded Python" in run_python(python_of("python3.13t"), "-c", program)

@@ -1,5 +1,10 @@
 """A drop-in for tf.io.gfile, tf.compat.v1.gfile and TFRecord, without TensorFlow and with flat memory."""
 
+import sys
+
+if "t" in sys.abiflags:  # loading the compiled part would crash it
+    raise ImportError("mleak.gfile has no build for free-threaded Python; use one that has the GIL")
+
 try:
     import mleak.gfile._native  # noqa: F401
 except ModuleNotFoundError as missing:
