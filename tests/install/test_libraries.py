@@ -26,7 +26,7 @@ def released(name):
 def test_exactly_the_header_is_exported_and_versions_stay(prefix, name):
     exported = exports(prefix / f"lib/libmleak_{name}.so")
     public = {function: version for function, version in exported.items() if not version.endswith("_PRIVATE")}
-    header = (prefix / f"include/mleak/{name}.h").read_text()
+    header = "".join(path.read_text() for path in prefix.glob(f"include/mleak/{name}*.h"))
     assert set(public) == set(re.findall(rf"\b(mleak_{name}_\w+)\((?!\*)", header))
     assert all(public.values())
     assert released(name).items() <= public.items()
