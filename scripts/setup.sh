@@ -88,6 +88,13 @@ from_pypi() {
     python3 -m venv "$1" && "$1/bin/pip" install "${@:2}"
 }
 
+# The requirements are arguments, so that a change of one makes the environment again.
+tools_environment() {
+    local requirements
+    mapfile -t requirements <"$root/tests/requirements.txt"
+    environment tools from_pypi "${requirements[@]}"
+}
+
 # All environments share its cache of packages.
 locked_micromamba() (
     lock micromamba
