@@ -189,6 +189,7 @@ bool session_advance(struct session *session, int longest_wait_ms)
                     : poll(polled, count, longest_wait_ms);
     bool signalled = ready < 0 && errno == EINTR;
     libraries_resume(entered);
+    session->had_work = due_in == 0 || ready > 0;
 
     for (nfds_t i = 0; i < count && ready > 0; i++) {
         int events = polled[i].revents;

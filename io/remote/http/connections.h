@@ -16,8 +16,9 @@ struct session {
     struct pollfd watched[MOST_WATCHED];
     nfds_t watched_count;
     bool busy, inherited;
-    bool streams; /* set by its user for one long reply, until it is returned */
-    size_t due;   /* then, how many bytes of that reply are sure to come */
+    bool streams;  /* set by its user for one long reply, until it is returned */
+    size_t due;    /* then, how many bytes of that reply are sure to come */
+    bool had_work; /* in the last session_advance */
     struct session *next;
 };
 

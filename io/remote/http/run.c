@@ -9,6 +9,7 @@
 
 enum {
     INTERRUPT_EVERY_MS = 100,
+    LARGE_PAYLOAD = 1 << 20,
     DRAIN_MS = 3000,
     DRAIN_WHEN_INTERRUPTED_MS = 300,
 };
@@ -46,6 +47,12 @@ static mleak_io_code start_attempts(struct run *run)
             paused_disconnect_conflicting(slot->attempt.request);
         if (!slot->attempt.request || slot->attempt.easy || (slot->resume_at && now_ms() < slot->resume_at))
             continue;
+        /* Hashing a large payload takes a while, so it waits until the other slots have nothing to send. */
+        if (slot->attempt.request->payload.length >= LARGE_PAYLOAD) {
+            if (run->session->had_work)
+                continue;
+            run->session->had_work = true;
+        }
         int64_t began = now_ms();
         IO_TRY(attempt_start(&slot->attempt, run->session, i, &run->error));
         /* Hashing, or getting a token, held up the other slots. That silence was not the server's. */
