@@ -20,6 +20,7 @@ from remote import BUCKET, MIB, running_minio
 SMALL = 4 << 10
 PEERS = (Obstore, S3fs, Pyarrow)
 ALLOWED = 1.1
+CONTENDS = 1.3
 
 
 class Row(NamedTuple):
@@ -101,18 +102,25 @@ class Bench:
         return taken
 
     def measure(self, row: Row, clients: Sequence[Any], relay: Relay) -> list[tuple[float, int]]:
-        """For each client, the median seconds and requests of its best way. Short rows get more rounds."""
+        """For each client, the median seconds and requests of its best way."""
         self.fill(row)
-        ways = [(index, way) for index, client in enumerate(clients) for way in row.ways(client)]
+        ways = [(client, way) for client in clients for way in row.ways(client)]
         samples: list[list[tuple[float, int]]] = [[] for _ in ways]
-        order = list(range(len(ways)))
-        until = time.monotonic() + self.options.seconds
-        while len(samples[0]) < self.options.rounds or time.monotonic() < until:
-            random.shuffle(order)
-            for place in order:
+
+        def run_round(places: Sequence[int]) -> None:
+            for place in random.sample(places, len(places)):
                 samples[place].append(self.time_once(row, ways[place][1], relay))
-        medians = [(index, statistics.median_low(each)) for (index, _), each in zip(ways, samples)]
-        return [min(median for index, median in medians if index == client) for client in range(len(clients))]
+
+        for _ in range(self.options.rounds):
+            run_round(range(len(ways)))
+        # Further rounds go where noise could change the outcome: to gfile, and the peers near the best.
+        near = CONTENDS * min(min(each)[0] for each in samples[1:])
+        contenders = [place for place, each in enumerate(samples) if place == 0 or min(each)[0] <= near]
+        until = time.monotonic() + self.options.seconds
+        while time.monotonic() < until:
+            run_round(contenders)
+        medians = [statistics.median_low(each) for each in samples]
+        return [min(m for m, (owner, _) in zip(medians, ways) if owner is client) for client in clients]
 
     def table(self, rows: Sequence[Row], endpoint: str, relay: Relay) -> None:
         clients = [kind(endpoint) for kind in (Gfile, *PEERS)]
@@ -133,8 +141,8 @@ def main() -> None:
     parser.add_argument(
         "--delay", type=int, nargs="+", default=[0, 20], help="ms for each request; 0 is direct"
     )
-    parser.add_argument("--rounds", type=int, default=3, help="at least so many")
-    parser.add_argument("--seconds", type=float, default=1, help="at least so long for each row")
+    parser.add_argument("--rounds", type=int, default=2, help="for every way")
+    parser.add_argument("--seconds", type=float, default=2, help="of further rounds in each row")
     parser.add_argument("--cpu", action="store_true", help="the client's CPU time, not elapsed time")
     parser.add_argument("--mib", type=int, default=128, help="size of the large object")
     options = parser.parse_args()
