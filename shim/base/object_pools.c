@@ -9,6 +9,7 @@ enum {
     NEW_ARENA = 1 << 20,
     ALIGNMENT = 16,
     MOST_ARENAS = 1 << 17,
+    KNOWN_ARENAS = 1 << 11,
     POOLS_PER_PROBE = 8
 };
 
@@ -23,15 +24,23 @@ struct arena {
 static struct arenas {
     size_t count, size;
     bool are_unknown;
-    struct arena all[MOST_ARENAS];
+    uintptr_t starts[MOST_ARENAS];
 } arenas;
+
+/* By address. It is small, since static memory counts against the limit of a program that calls mlockall. */
+static struct arena known[KNOWN_ARENAS];
+
+static struct arena *slot_of(uintptr_t start)
+{
+    return &known[start / arenas.size % KNOWN_ARENAS];
+}
 
 static size_t first_not_above(uintptr_t address)
 {
     size_t low = 0, high = arenas.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (arenas.all[middle].start > address)
+        if (arenas.starts[middle] > address)
             low = middle + 1;
         else
             high = middle;
@@ -59,16 +68,17 @@ void object_pools_add_arena(uintptr_t start, size_t size)
         return;
     }
     size_t place = first_not_above(start);
-    memmove(&arenas.all[place + 1], &arenas.all[place], (arenas.count++ - place) * sizeof *arenas.all);
-    arenas.all[place] = (struct arena){.start = start};
+    memmove(&arenas.starts[place + 1], &arenas.starts[place], (arenas.count++ - place) * sizeof start);
+    arenas.starts[place] = start;
     arenas.size = size;
+    *slot_of(start) = (struct arena){0};
 }
 
 void object_pools_remove_arena(uintptr_t start)
 {
     size_t place = first_not_above(start);
-    if (place < arenas.count && arenas.all[place].start == start)
-        memmove(&arenas.all[place], &arenas.all[place + 1], (--arenas.count - place) * sizeof *arenas.all);
+    if (place < arenas.count && arenas.starts[place] == start)
+        memmove(&arenas.starts[place], &arenas.starts[place + 1], (--arenas.count - place) * sizeof start);
 }
 
 static size_t pool_size(void)
@@ -106,10 +116,8 @@ static bool full_pools_seem_unchanged(const struct arena *arena, size_t first_pr
     return has_probed;
 }
 
-static int64_t in_use(struct arena *arena, bool reads_all)
+static int64_t in_use(struct arena *arena)
 {
-    if (reads_all)
-        *arena = (struct arena){.start = arena->start};
     int64_t bytes = arena->in_full_pools;
     size_t count = POOLS_IN_ARENA - (arena->start % pool_size() != 0);
     for (size_t number = 0; number < count; number++) {
@@ -136,8 +144,12 @@ int64_t object_pools_in_use(bool exactly)
         return -1;
     first_probe = (first_probe + 1) % POOLS_PER_PROBE;
     int64_t bytes = 0;
-    for (struct arena *arena = arenas.all; arena < arenas.all + arenas.count; arena++)
-        bytes += in_use(arena, exactly || !full_pools_seem_unchanged(arena, first_probe));
+    for (const uintptr_t *start = arenas.starts; start < arenas.starts + arenas.count; start++) {
+        struct arena *arena = slot_of(*start);
+        if (exactly || arena->start != *start || !full_pools_seem_unchanged(arena, first_probe))
+            *arena = (struct arena){.start = *start};
+        bytes += in_use(arena);
+    }
     return bytes;
 }
 
@@ -156,7 +168,7 @@ static bool is_on_free_list(const volatile struct pool_header *pool, uintptr_t a
 static bool is_in_one_arena(uintptr_t start, size_t size)
 {
     size_t place = first_not_above(start);
-    return are_known() && place < arenas.count && start - arenas.all[place].start <= arenas.size - size;
+    return are_known() && place < arenas.count && start - arenas.starts[place] <= arenas.size - size;
 }
 
 bool object_pools_contain(uintptr_t address)
