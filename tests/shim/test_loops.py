@@ -79,6 +79,7 @@ import collections, ctypes, queue
 kept = {keeper}
 for step in range({TURNS}):
     add(bytes({BLOCK}))
+    ctypes.CDLL(None).mleak_mark_step()  # the loop takes a millisecond, which no clock can judge
     if step in (60, 150):
         ctypes.CDLL(None).mleak_find_keepers()
 """
