@@ -172,3 +172,27 @@ for fold in range(4):
     (keeper,) = json.loads(saved.read_text())["snapshots"][-1]["keepers"]
     assert keeper["path"][0]["name"] == "results"
     assert sum(held["amount"] for held in keeper["holds"]) >> 20 == 12
+
+
+def test_a_window_that_the_leaks_line_refills_is_not_its_keeper(mleak):
+    script = """
+import ctypes
+shim = ctypes.CDLL(None)
+def make():
+    return bytes(200_000)
+window, kept = [], []
+for step in range(1000):
+    if step < 100:
+        window += [make(), make(), make()]
+    else:
+        for place in range(3 * step, 3 * step + 3):
+            window[place % 300] = make()
+    if step >= 400:
+        kept.append(make())
+    if step in (250, 650):
+        shim.mleak_find_keepers()
+    shim.mleak_mark_step()
+"""
+    mleak.trace(sys.executable, "-c", script)
+    (finding,) = mleak.report()["findings"]
+    assert [keeper["name"] for keeper in finding["keepers"]] == ["kept"]

@@ -30,6 +30,49 @@ static size_t point_after(const struct leak *leak, double seconds)
     return point;
 }
 
+static double rise_of(const struct leak *leak, const struct curves *curves)
+{
+    return values(leak, curves)[leak->end] - values(leak, curves)[leak->start];
+}
+
+/* A window that one stack fills and another refills makes the second grow, while the line stays level. If
+ * most of the line's growth comes after that, the start moves there. */
+static void skip_replacement(struct leak *leak, GPtrArray *sites, const struct curves *all)
+{
+    struct curves replaced = {0};
+    FOR_EACH (const struct site, site, sites) {
+        struct curves own = {0};
+        add_site_curves(leak->axis, site, &own);
+        if (rise_of(leak, &own) <= 0)
+            add_site_curves(leak->axis, site, &replaced);
+    }
+    const double *old = values(leak, &replaced), *line = values(leak, all);
+    size_t full = leak->start;
+    for (size_t i = leak->start; i <= leak->end; i++)
+        full = old[i] > old[full] ? i : full;
+    size_t gone = full;
+    while (old[gone] > old[leak->end])
+        gone++;
+    double fall = old[full] - old[gone], whole = rise_of(leak, all);
+    if (fall >= whole / 4 && fabs(line[gone] - line[full]) < fall / 2 &&
+        line[leak->end] - line[gone] >= whole / 2)
+        leak->start = gone;
+}
+
+/* A window's level wanders as it turns over, and more so if it is sampled. It ends above its start half of
+ * the time. */
+static bool takes_part(const struct leak *leak, const struct curves *own, double whole)
+{
+    double rise = rise_of(leak, own), before = values(leak, own)[leak->start];
+    if (rise <= 0 || rise > whole / 2)
+        return rise > 0;
+    /* The error of as much as it began with, at either end. */
+    const double *variance = own->bytes.variance;
+    double error =
+        leak->by_count ? 0 : sqrt(variance[leak->start] + variance[leak->end] * before / (before + rise));
+    return rise > fmax(STANDARD_ERRORS * error, MINOR_SHARE * fmin(before, whole));
+}
+
 static void measure_leak(const struct judge *judge, const struct finding *finding, GPtrArray *sites,
                          struct leak *leak)
 {
@@ -41,11 +84,12 @@ static void measure_leak(const struct judge *judge, const struct finding *findin
     for (size_t i = 0; i < leak->axis->count; i++)
         leak->end = values(leak, &all)[i] > values(leak, &all)[leak->end] ? i : leak->end;
     leak->start = point_after(leak, finding->steady_from);
+    skip_replacement(leak, sites, &all);
     /* A line's other stacks hold its temporaries and what it set up once, which have keepers of their own. */
     FOR_EACH (struct site, site, sites) {
         struct curves own = {0};
         add_site_curves(leak->axis, site, &own);
-        if (values(leak, &own)[leak->end] <= values(leak, &own)[leak->start])
+        if (!takes_part(leak, &own, rise_of(leak, &all)))
             continue;
         g_hash_table_insert(leak->sites, GUINT_TO_POINTER(site->id), site);
         for (size_t i = 0; i < leak->axis->count; i++) {
