@@ -58,7 +58,12 @@ def leak_silently(count):
 
 
 def evaluate(size):
-    return len(temporaries(200 * MIB // size, size))  # peaks
+    """Paced, as the shim may take 20 ms to wake, in which a fast machine would make a quarter of the peak."""
+    start, parts = time.process_time(), []
+    for part in range(1, 51):
+        parts.append(temporaries(4 * MIB // size, size))  # peaks
+        while time.process_time() < start + part / 100:
+            pass
 
 
 def leave_room_in_pools():
