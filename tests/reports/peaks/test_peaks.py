@@ -216,7 +216,8 @@ def test_diff_gives_the_line_by_which_peaks_differ_though_it_has_moved(mleak):
 
 
 def test_diff_pairs_accumulations(mleak, stopping):
-    text = mleak.command("diff", stopping(1), stopping(2)).stdout
+    # One small block that happens to be sampled makes an amount an estimate.
+    text = mleak.command("diff", stopping(1), stopping(2)).stdout.replace(": about ", ": ")
     assert "   In A: 72.0 MiB, from job.py:9 in fill." in text
     assert "   and in B: 72.0 MiB, from job.py:9 in fill." in text
     assert "   Only in B: 60.0 MiB, from job.py:10 in fill." in text
