@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mleak.gfile import _native, _paths, errors
 from mleak.gfile._native_example import crc32c
+from mleak.gfile._parallel import in_parallel
 from mleak.gfile._records import _COMPRESSIONS, RecordIterator, TFRecordOptions
-from mleak.gfile._shards import is_remote, side_by_side
+from mleak.gfile._shards import is_remote
 
 if TYPE_CHECKING:
     from mleak.gfile._records import Options
@@ -179,7 +180,7 @@ def tables_of(shards: list[str], options: Options, index: str | None) -> list[Ta
         stamp, table = _stamp_of(shard, options), known.get(names[shard])
         return table if table and table.stamp == stamp else _scan(shard, stamp, options)
 
-    tables = dict(zip(names.values(), side_by_side(table_of, list(names), any(map(is_remote, shards)))))
+    tables = dict(zip(names.values(), in_parallel(table_of, list(names), any(map(is_remote, shards)))))
     if index and any(table is not known.get(name) for name, table in tables.items()):
         _save(index, tables)
     return [tables[names[shard]] for shard in shards]

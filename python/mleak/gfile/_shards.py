@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Iterable, Set
+from typing import TYPE_CHECKING
 
 from mleak.gfile import _paths, errors
 
 if TYPE_CHECKING:
     from _typeshed import StrOrBytesPath
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-_REQUESTS_AT_ONCE = 16
 
 
 def whole_path(path: StrOrBytesPath) -> str:
@@ -58,11 +53,3 @@ def _is_of_index(path: str, index: str) -> bool:
 
 def is_remote(path: str) -> bool:
     return "://" in path and not path.startswith(("file://", "ram://"))
-
-
-def side_by_side(function: Callable[[Item], Result], items: Sequence[Item], remote: bool) -> list[Result]:
-    """Threads pay only where each call waits for a server. None is left behind, so a fork stays safe."""
-    if not remote or len(items) < 2:
-        return list(map(function, items))
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(function, items))

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from mleak.gfile import _example, _index, _native, _shards, _splitting, errors
+from mleak.gfile._parallel import in_parallel
 from mleak.gfile._records import RecordIterator, TFRecordOptions
 from mleak.gfile._splitting import Piece, Place
 
@@ -131,7 +132,7 @@ class RecordDataset(_Records):
         """DataLoader asks for a whole batch here, so remote records can be fetched side by side."""
         if type(self).__getitem__ is not RecordDataset.__getitem__:
             return [self[position] for position in positions]  # a subclass's own must not be bypassed
-        return [self._item(*each) for each in _shards.side_by_side(self._read, positions, self._is_remote)]
+        return [self._item(*each) for each in in_parallel(self._read, positions, self._is_remote)]
 
     def __iter__(self) -> Iterator[Any]:
         # Python's own loop would take a transform's IndexError for the end.

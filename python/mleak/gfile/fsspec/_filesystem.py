@@ -22,9 +22,10 @@ from fsspec.utils import stringify_path
 
 from mleak import gfile
 from mleak.gfile import errors
+from mleak.gfile._parallel import in_parallel
 from mleak.gfile.fsspec import _options, _requests
 from mleak.gfile.fsspec._files import CompressingWriter, Reader, Writer
-from mleak.gfile.fsspec._requests import in_parallel, is_on_store
+from mleak.gfile.fsspec._requests import is_on_store
 
 Info = dict[str, Any]
 

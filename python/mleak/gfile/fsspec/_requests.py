@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from mleak.gfile import _native, errors
 from mleak.gfile._native import Entry
+from mleak.gfile._parallel import in_parallel
 from mleak.gfile._paths import scandir
 from mleak.gfile.fsspec._files import open_native
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-THREADS = 16
 # Fetching this much that nobody wants takes about as long as one more request.
 DEFAULT_GAP = 256 << 10
 # Ranges are not merged beyond this size, so that threads share the work and gaps take little memory.
@@ -26,14 +21,6 @@ WASTED_ENTRIES = 2000
 
 def is_on_store(url: str) -> bool:
     return url.startswith(("s3://", "gs://"))
-
-
-def in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """The threads end with the call, so that a fork finds none."""
-    if len(items) < 2:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(THREADS, "gfile") as pool:
-        return list(pool.map(function, items))
 
 
 def read_range(url: str, start: int | None, end: int | None) -> bytes:
