@@ -60,6 +60,8 @@ def test_credentials_expire_between_the_halves_of_one_reply(gfile, store, with_v
         clock.advance(LIFETIME)
         return Reply(reply.status, reply.body, reply.headers, "close", len(reply.body) // 2)
 
+    # The clock leaps while the client waits for the reply, which it must not take for a stall.
+    store.set(MLEAK_REMOTE_STALL=2 * LIFETIME, MLEAK_REMOTE_TIMEOUT=2 * LIFETIME)
     issuer, cut = with_vault(store), first_times(1, cut_and_outlive)
     store.proxy.rule = lambda request: issuer.check(request) or cut(request)
     gfile.execute(FROM_VAULT, {"vault": issuer.vault.host})
