@@ -53,6 +53,8 @@ static void skip_replacement(struct leak *leak, GPtrArray *sites, const struct c
     size_t gone = full;
     while (old[gone] > old[leak->end])
         gone++;
+    /* A point is its epoch's low, so a rise shows one point later than the fall that goes with it. */
+    gone = MIN(gone + 1, leak->end);
     double fall = old[full] - old[gone], whole = rise_of(leak, all);
     if (fall >= whole / 4 && fabs(line[gone] - line[full]) < fall / 2 &&
         line[leak->end] - line[gone] >= whole / 2)
