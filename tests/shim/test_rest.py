@@ -49,7 +49,8 @@ def test_each_generation_of_pools_is_read(after_a_rest, python_of, version):
 
 
 def test_windows_that_turn_over_are_no_leak_beside_one(after_a_rest):
-    report, per_step = after_a_rest("window", LEAKED)
+    # The sampled windows wander by some megabytes. Counted as growth, they would still add a third.
+    report, per_step = after_a_rest("window", 2 * LEAKED)
     assert only_leak(report)["growth"]["per_step"] == pytest.approx(per_step, rel=0.25)
     assert "released" not in [found["reason"] for found in report["accumulations"]]
 
