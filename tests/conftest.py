@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import PROGRAMS, ROOT, Mleak
 
-pytest_plugins = ["clean_machines"]
+pytest_plugins = ["clean_machines", "short_run"]
 
 VERSIONS = [f"3.{minor}" for minor in range(6, 16)] + ["3.13t", "3.14t"]
 OPT_IN = {

@@ -115,6 +115,7 @@ def check_truth(program, held):
     assert {line for lines in held.values() for line in lines if lines[line] > 16} <= known
 
 
+@pytest.mark.slow
 def test_programs_of_several_phases_hold_what_their_truth_says(mleak, benchmarks):
     programs = {seed: benchmarks("_programs").generate(seed) for seed in range(400)}
     left = set().union(*(program.features for program in programs.values()))

@@ -111,6 +111,7 @@ def test_the_keeper_and_its_line_are_named(run, case):
 
 
 @pytest.mark.parametrize("name", PYTHON_KINDS)
+@pytest.mark.matrix
 def test_on_each_python(mleak, run, each_python, name):
     report = run(FOLDER / name, python=each_python)
     check_verdict(report, FOLDER / name)

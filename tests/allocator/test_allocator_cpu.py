@@ -28,6 +28,7 @@ def test_an_incomplete_installation(mleak, prefix, missing):
 @pytest.mark.parametrize(
     "script", [ROOT / "tests/programs/train_transformer.py", CONVOLUTIONS], ids=lambda path: path.stem
 )
+@pytest.mark.slow(but=["train_transformer"])
 def test_every_tensor_is_served_and_the_loss_is_the_same(mleak, python_of, script):
     stock = mleak.untraced(python_of("torch"), script, 12).stdout
     done = mleak.command(*CACHING, python_of("torch"), PROGRAMS / "check_tensors.py", script, 12)

@@ -36,5 +36,6 @@ def test_running_frames_read_as_their_source_says(mleak, library, each_python, f
     assert mleak.untraced(each_python, "-B", CHECKS / f"{file}.py", INSPECTOR=library).stdout
 
 
+@pytest.mark.slow(but=["3.6", "3.10", "3.15"])
 def test_the_standard_library_has_the_loops_of_its_syntax_trees(mleak, library, each_python):
     assert mleak.untraced(each_python, "-B", CHECKS / "library_loops.py", INSPECTOR=library).stdout

@@ -48,10 +48,12 @@ def test_references_have_the_names_that_the_program_gave_them(check, python, fil
     assert check(python, file)
 
 
+@pytest.mark.slow(but=["3.9", "3.14t"])
 def test_a_whole_heap_reads_as_the_collector_sees_it(check, python):
     assert check(python, "whole_heap")
 
 
+@pytest.mark.slow(but=["3.12", "3.14t"])
 def test_damaged_memory_never_crashes_or_hangs_the_reader(check, python):
     assert check(python, "damage")
 

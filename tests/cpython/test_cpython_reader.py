@@ -9,6 +9,7 @@ from harness import PROGRAMS, ROOT
 SOURCES = sorted((ROOT / "cpython").glob("*.c"))
 
 
+@pytest.mark.slow(but=["3.6", "3.12", "3.15", "3.14t"])
 def test_the_layout_table_matches_real_headers(each_python, build):
     asked = "import sysconfig; print(sysconfig.get_path('include'), sysconfig.get_python_version())"
     headers, version = subprocess.check_output([each_python, "-c", asked], text=True).split()

@@ -31,6 +31,7 @@ def configure(mleak, libraries):
 @pytest.mark.parametrize(
     ("given", "meant"), [("lib", "lib"), ("lib64", "lib64"), ("/opt/mleak/lib64", "lib64")]
 )
+@pytest.mark.slow(but=["/opt/mleak/lib64-lib64"])
 def test_the_folder_of_libraries_is_in_the_prefix(mleak, given, meant):
     configure(mleak, given)
     # The files of the top folder alone, which need no build.
@@ -42,6 +43,7 @@ def test_the_folder_of_libraries_is_in_the_prefix(mleak, given, meant):
     assert [path for path in files if "/opt/mleak" in path.read_text()] == []
 
 
+@pytest.mark.slow
 def test_a_staged_installation_works_where_it_is_moved(mleak):
     configure(mleak, MULTIARCH)
     mleak.untraced("cmake", "--build", "build", "--parallel", 2)
@@ -68,6 +70,7 @@ def test_a_staged_installation_works_where_it_is_moved(mleak):
     mleak.untraced("user/user")
 
 
+@pytest.mark.slow
 def test_the_sanitizers_preset_covers_all_but_the_shim(mleak):
     mleak.untraced("cmake", "-S", ROOT, "--preset", "sanitize", "-B", mleak.folder)
     sanitized = {}

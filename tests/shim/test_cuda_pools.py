@@ -58,6 +58,7 @@ def test_a_refusal_shows_what_held_the_memory(gpu, own_pool):
 
 @pytest.mark.frameworks
 @pytest.mark.parametrize("version", ["tf2", "tf1"])
+@pytest.mark.slow(but=["tf2"])
 def test_tensorflows_bfc_allocator(mleak, python_of, version):
     script = PROGRAMS / "cuda/tensorflow_bfc.py"
     mleak.trace(python_of(version), script)

@@ -13,6 +13,7 @@ TURNS, BLOCK = 200, 200_000
     "shape",
     ["over_range", "over_enumerate", "over_list", "over_generator", "over_batches", "nested", "busy_while"],
 )
+@pytest.mark.matrix
 def test_the_rate_is_by_the_turns_of_the_loop(mleak, each_python, shape):
     mleak.trace(each_python, SHAPES, shape)
     (finding,) = mleak.report()["findings"]
@@ -30,6 +31,7 @@ def test_turns_that_cannot_be_counted_give_no_rate_per_step(mleak):
 
 
 @pytest.mark.parametrize("ending", ["clear", "assign", "del", "slice", "pop", "raise", "exit"])
+@pytest.mark.matrix
 def test_only_what_a_statement_lets_go_of_is_released(mleak, each_python, ending):
     mleak.trace(each_python, SHAPES, "over_range", ending)
     report = mleak.report()

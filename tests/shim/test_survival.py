@@ -60,6 +60,7 @@ def test_case(mleak, build, case, allocator):
 
 
 @pytest.mark.parametrize("name", ["small_objects", "gil_loader", "workers"])
+@pytest.mark.matrix
 def test_case_on_each_python(mleak, each_python, name):
     case = PROGRAMS / f"survival/{name}.py"
     assert mleak.trace(each_python, case, MLEAK_EXACT=1).stdout == "ok\n"

@@ -4,7 +4,6 @@ import gzip
 import importlib
 import io
 import multiprocessing
-import os
 import pickle
 import random
 import subprocess
@@ -78,8 +77,8 @@ class TestAbstractSuite(
     @pytest.fixture(autouse=True)
     def spare_the_stores(self, request):
         is_long = "glob_edge_cases" in request.node.name and request.node.callspec.params["place"] in STORES
-        if is_long and not os.environ.get("MLEAK_TEST_FSSPEC_ALL"):
-            pytest.skip("on the stores, these take a minute; set MLEAK_TEST_FSSPEC_ALL=1")
+        if is_long and not request.config.option.slow:
+            pytest.skip("on the stores, these take a minute; see scripts/test --slow")
 
     @pytest.fixture
     def supports_empty_directories(self, fs):

@@ -89,6 +89,7 @@ def test_a_leak_that_begins_when_the_marks_end_is_found_by_time(uneven, seconds)
 
 
 @pytest.mark.parametrize("after", [50, 90, 100])
+@pytest.mark.slow(but=["90"])
 def test_however_long_the_pause_the_leak_is_found_or_the_report_says_it_can_be_missed(uneven, after):
     for doublings in range(24):
         report = uneven("early", 100, f"{after}:{100 << doublings}")

@@ -65,6 +65,7 @@ def test_a_correct_program_is_clean(cuda, job, what):
 
 @pytest.mark.parametrize("how", ["kept", "lost"])
 @pytest.mark.parametrize("what", LEAKS)
+@pytest.mark.matrix
 def test_a_leak_through_a_library_is_the_callers(cuda, job, what, how):
     first = judge(cuda, job, what, how)["findings"][0]
     assert first["kind"] == "leak"

@@ -57,6 +57,7 @@ def test_case(mleak, build, python_of, case, fixed):
 
 
 @pytest.mark.parametrize("name", ON_EVERY_PYTHON)
+@pytest.mark.matrix
 def test_case_on_each_python(mleak, each_python, name):
     case = PROGRAMS / f"verdict/{name}.py"
     check(mleak, [each_python, case], case, fixed=False)
@@ -116,6 +117,7 @@ def test_training_is_unchanged_and_clean(mleak, python_of):
 
 
 @pytest.mark.frameworks
+@pytest.mark.slow
 def test_pytorch_fragments_glibc_and_jemalloc_cures_it(mleak, python_of):
     def run(allocator, *arguments):
         command = [python_of("torch"), PROGRAMS / "torch_fragmentation.py", *arguments]

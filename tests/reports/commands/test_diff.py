@@ -51,6 +51,7 @@ def test_both_runs_are_needed(mleak, packed):
 
 
 @pytest.mark.frameworks
+@pytest.mark.slow
 def test_tensorflow_leaks_when_one_compiler_built_it_and_not_when_another_did(mleak, python_of):
     for name, python in [(name, python_of(name)) for name in ("tf1", "tf1-gcc4")]:
         mleak.command("run", "--dir", name, "--", python, PROGRAMS / "verdict/tf1_block_cache.py")

@@ -39,6 +39,7 @@ def without_libc(data):
 
 
 @pytest.mark.parametrize("sample", ["version-1", "version-2", "version-3", "phases-3", "explain-3"])
+@pytest.mark.slow(but=["version-1", "explain-3"])
 def test_a_damaged_capture_is_refused_or_reported(fuzz, sample):
     captures = (ROOT / "tests/captures" / sample).rglob("*.mleak")
     largest = max((path.read_bytes() for path in captures), key=len)

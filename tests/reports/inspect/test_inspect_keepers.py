@@ -80,6 +80,7 @@ def test_resident_growth_outside_the_heap_is_not_called_clean(mleak):
     assert (report["verdict"], not_seen(report)) == ("inconclusive", ["unexplained"])
 
 
+@pytest.mark.slow(but=["3.9", "3.15", "3.14t"])
 def test_on_each_python(mleak, each_python):
     asked = "import sys; print(sys.version_info < (3, 9), 't' in sys.abiflags)"
     is_old, is_free_threaded = (
@@ -147,6 +148,7 @@ def test_the_text_has_the_keeper_the_line_the_threads_and_the_pause(mleak):
 @pytest.mark.parametrize(
     ("kind", "name", "cause"), [("graph", "epoch_loss", "autograd_graph"), ("workers", "dataset.seen", None)]
 )
+@pytest.mark.slow(but=["graph-epoch_loss-autograd_graph"])
 def test_pytorch(mleak, python_of, kind, name, cause):
     command = python_of("torch"), FOLDER / "trains.py", kind
     job = start(mleak, *command)

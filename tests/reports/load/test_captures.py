@@ -63,6 +63,7 @@ def test_a_newest_run_that_is_all_bad_is_not_passed_over_for_an_older_one(mleak)
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.slow(but=["3"])
 def test_random_damage_never_crashes_the_command(mleak, version):
     rng = random.Random(5)
     captures = SAMPLE.with_name(f"version-{version}").rglob("*.mleak")
