@@ -210,6 +210,21 @@ static double explained(const struct live_series *series, int resource)
     return sum;
 }
 
+/* `text = text + line` makes the whole anew, so every snapshot may catch a second copy that has no keeper
+ * yet.
+ */
+static double growth_of_copies(const struct live_series *series, int resource)
+{
+    double sum = 0;
+    for (guint i = 0; i < series->trends->len; i++) {
+        const struct keeper_trend *trend = trend_at(series, i);
+        const struct suspect *suspect = trend->suspect;
+        if (trend->grows && suspect->added.of[resource] >= ALL_BUT_ERROR * suspect->held.of[resource])
+            sum += trend->per_second.of[resource];
+    }
+    return sum;
+}
+
 /* What vouches for a resource's growth. A total swings with the very temporaries in question, so the heap has
  * resident memory instead, and the others must have risen through every snapshot that can be taken. */
 static struct rise witness_for(const struct live_series *series, int resource)
@@ -311,7 +326,8 @@ static bool judge_totals(struct live_series *series)
     for (int resource = 0; resource < LIVE_RESOURCES; resource++) {
         struct rise total = total_rise(series, resource), witness = witness_for(series, resource);
         double kept = explained(series, resource), rest = total.per_second - kept;
-        bool is_unkept = total.is_steady && kept < ALL_BUT_ERROR * total.slowest &&
+        bool is_unkept = total.is_steady &&
+                         kept + growth_of_copies(series, resource) < ALL_BUT_ERROR * total.slowest &&
                          (resource != MLEAK_HEAP || !threads_grow(series));
         bool is_witnessed = witness.is_steady && witness.per_second >= ACCOUNTS_FOR * rest;
         /* A keeper that is still in doubt may yet account for it, and a buffer has a copy while it grows. */

@@ -87,8 +87,9 @@ def leak_objects(step, recorder, hook):
         rows_by_step[step] = rows[-1]  # two_keepers
     if "dict_of_lists" in KINDS:
         by_label[step % 5].append(sample())  # dict_of_lists
-    if "buffer" in KINDS:
-        transcript = transcript + sample()  # buffer
+    # Copying at every step would take more time than a busy machine has.
+    if "buffer" in KINDS and step % 5 == 0:
+        transcript = transcript + 5 * sample()  # buffer
     if "bounded" in KINDS:
         filling.append(sample())
     if "cycle" in KINDS:

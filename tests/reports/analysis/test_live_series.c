@@ -1,0 +1,62 @@
+/* What `mleak inspect` makes of made-up snapshots, a second apart, of a job with one keeper. */
+#include "reports/analysis/live_series.h"
+#include "tests/unit.h"
+
+enum { MIB = 1 << 20, PACE = 10 * MIB, SNAPSHOTS = 6 };
+
+static struct live_snapshot *snapshot_of(int second, double total, struct suspect suspect)
+{
+    struct live_snapshot *snapshot = g_new(struct live_snapshot, 1);
+    *snapshot = (struct live_snapshot){second, .threads = g_array_new(false, false, 1),
+                                       .examples = g_ptr_array_new(), .suspects = suspects_new()};
+    snapshot->total.of[MLEAK_HEAP] = total;
+    snapshot->added = suspect.added;
+    g_array_append_val(snapshot->suspects.all, suspect);
+    return snapshot;
+}
+
+/* The keeper grows by PACE. Returns the growth that is reported beside it, in the same unit. */
+static int unkept_paces(int paces_of_total, bool is_made_anew)
+{
+    struct live_series series;
+    series_init(&series, (struct amounts){{MIB, MIB, MIB, MIB, MIB}}, 1);
+    for (int second = 1; second <= SNAPSHOTS; second++) {
+        struct suspect suspect = {g_new(struct heap_keeper, 1), .outer = NO_SUSPECT, .rival = NO_SUSPECT};
+        *suspect.keeper = (struct heap_keeper){.items = -1,
+                                               .bound = -1,
+                                               .path = g_array_new(false, false, sizeof(struct heap_step)),
+                                               .holds = g_array_new(false, false, sizeof(struct heap_share))};
+        suspect.held.of[MLEAK_HEAP] = second * PACE;
+        suspect.added.of[MLEAK_HEAP] = is_made_anew ? second * PACE : PACE;
+        series_add_snapshot(&series, snapshot_of(second, paces_of_total * second * PACE, suspect));
+    }
+    assert_true(trend_at(&series, 0)->grows);
+    int paces = (int)(series.unkept.of[MLEAK_HEAP] / PACE);
+    series_clear(&series);
+    return paces;
+}
+
+TEST(the_copy_that_a_growing_buffer_makes_is_no_second_leak)
+{
+    assert_int_equal(unkept_paces(2, true), 0);
+}
+
+TEST(the_same_growth_beside_a_list_is_one)
+{
+    assert_int_equal(unkept_paces(2, false), 1);
+}
+
+TEST(so_is_much_more_than_a_copy)
+{
+    assert_int_equal(unkept_paces(4, true), 3);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_copy_that_a_growing_buffer_makes_is_no_second_leak),
+        cmocka_unit_test(the_same_growth_beside_a_list_is_one),
+        cmocka_unit_test(so_is_much_more_than_a_copy),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
