@@ -109,6 +109,7 @@ SLOW_PATH static void *find_operator(const char *symbol, const void *caller)
     FAST_PATH __attribute__((flatten)) void *function parameters                                             \
     {                                                                                                        \
         void *block = LIKELY(route == BY_MALLOC) ? heap_allocate(size ? size : 1, alignment, CALLER) : NULL; \
+        live_front_prefetch(block);                                                                          \
         return LIKELY(block) ? block : function##_slowly(CALLER, EXPAND arguments);                          \
     }
 

@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, RECENT_ADDRESSES = 512 };
+enum { PAGE = 4096, LONGEST_PROBE = 256 * PAGE, RECENT_ADDRESSES = 2048 };
 
 /* All that is known about one address in code. */
 struct code_info {
@@ -83,7 +83,7 @@ SLOW_PATH static void fetch(uintptr_t address, struct code_info *info)
 
 static inline const struct code_info *info_at(uintptr_t address)
 {
-    struct code_info *info = &recent[(address ^ address >> 9) % RECENT_ADDRESSES];
+    struct code_info *info = &recent[(address ^ address >> 11) % RECENT_ADDRESSES];
     if (UNLIKELY(info->address != address || !info->certain))
         fetch(address, info);
     return info;

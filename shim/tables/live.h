@@ -81,6 +81,13 @@ static inline bool live_front_has(const void *block)
     return __atomic_load_n(&live_front[index / 64], __ATOMIC_RELAXED) >> index % 64 & 1;
 }
 
+/* Most blocks are freed soon, and tensor arithmetic keeps pushing even the front out of the cache. This is
+ * for hooks that see the new block anyway: malloc's would have to give up its tail call. */
+static inline void live_front_prefetch(const void *block)
+{
+    __builtin_prefetch(&live_front[live_filter_index((uintptr_t)block) % FRONT_BITS / 64]);
+}
+
 /* Makes live_front_has true for good, for a block that a hook must notice though it is in no table. Call it
  * before there are threads. */
 void live_front_pin(const void *block);

@@ -13,6 +13,7 @@ void block_refused(size_t size);
 
 static inline void *block_offered(void *block, size_t size, const void *caller)
 {
+    live_front_prefetch(block);
     return sampler_skips(size) ? block : block_allocated(block, size, caller, 0);
 }
 
