@@ -244,7 +244,7 @@ static void read_all(void *request)
     uint64_t cost = stopwatch_ns(start) + (heap ? heap->cost_ns : 0);
     spend(gauges, cost - (gauges->spent_on_copies - copies_before));
     /* It paces itself, and must not take from the budget that a short run needs for its readings. */
-    libraries_survey(&gauges->libraries, gauges->last);
+    libraries_survey(&gauges->libraries, field_after(status, "VmLib:"), gauges->last);
     work_clock_discount(gauges->clock, stopwatch_ns(start) + (heap ? heap->cost_ns : 0));
     capture_flush(false);
 }

@@ -83,12 +83,15 @@ static bool visit(const struct mapping *mapping, void *seen)
     return true;
 }
 
-void libraries_survey(struct libraries *libraries, bool force)
+void libraries_survey(struct libraries *libraries, int64_t code_kib, bool force)
 {
     /* A forked process has its parent's libraries, and there may be thousands of such processes. */
     uint64_t now = capture->now.wall_ns;
-    if (capture->flags & MLEAK_IMAGE_FORKED || (now < MAX(libraries->due_ns, FIRST_SURVEY_NS) && !force))
+    bool is_due =
+        now >= MAX(libraries->due_ns, FIRST_SURVEY_NS) && (code_kib <= 0 || code_kib != libraries->code_kib);
+    if (capture->flags & MLEAK_IMAGE_FORKED || !(is_due || force))
         return;
+    libraries->code_kib = code_kib;
     libraries->due_ns = now + MIN(now, LONGEST_INTERVAL_NS);
     maps_visit(false, visit, &libraries->seen);
 }

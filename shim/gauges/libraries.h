@@ -9,9 +9,11 @@
 struct libraries {
     struct map seen;
     uint64_t due_ns;
+    int64_t code_kib; /* at the last survey */
 };
 
-/* Records those that are new. Unless forced, does so at ever longer intervals. */
-void libraries_survey(struct libraries *libraries, bool force);
+/* Records those that are new. Unless forced, does so at ever longer intervals, and only if the kernel's total
+ * of their code has changed. `code_kib` is negative where it gives none. */
+void libraries_survey(struct libraries *libraries, int64_t code_kib, bool force);
 
 #endif

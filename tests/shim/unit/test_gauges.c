@@ -82,15 +82,41 @@ TEST(only_the_used_part_of_a_large_mapping_is_charged)
     munmap(pool, SIZE);
 }
 
+static int times_listed(const char *name)
+{
+    int listed = 0;
+    for (const struct mleak_library *library = NULL; (library = capture_next(MLEAK_RECORD_LIBRARY, library));)
+        listed += strstr(RECORD(string, library->path)->text, name) != NULL;
+    return listed;
+}
+
 TEST(each_loaded_library_is_listed_once)
 {
     start();
     gauges_read_last(&gauges);
     gauges_read_last(&gauges);
-    int listed = 0;
-    for (const struct mleak_library *library = NULL; (library = capture_next(MLEAK_RECORD_LIBRARY, library));)
-        listed += strstr(RECORD(string, library->path)->text, "/libcmocka") != NULL;
-    assert_int_equal(listed, 1);
+    assert_int_equal(times_listed("/libcmocka"), 1);
+}
+
+/* Whether a survey is made, a minute after the last. */
+static bool surveys(int64_t code_kib, bool force)
+{
+    int before = times_listed("/libcmocka");
+    pass(60 * SECOND, 0);
+    gauges.libraries.seen = (struct map){0};
+    libraries_survey(&gauges.libraries, code_kib, force);
+    return times_listed("/libcmocka") > before;
+}
+
+TEST(libraries_are_surveyed_again_only_if_they_may_have_changed)
+{
+    start();
+    assert_true(surveys(100, false));
+    assert_false(surveys(100, false));
+    assert_true(surveys(100, true));
+    assert_true(surveys(104, false));
+    assert_true(surveys(-1, false));
+    assert_true(surveys(-1, false));
 }
 
 int main(void)
@@ -101,6 +127,7 @@ int main(void)
         WITH_CAPTURE(a_sample_says_how_old_its_readings_are),
         WITH_CAPTURE(only_the_used_part_of_a_large_mapping_is_charged),
         WITH_CAPTURE(each_loaded_library_is_listed_once),
+        WITH_CAPTURE(libraries_are_surveyed_again_only_if_they_may_have_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
