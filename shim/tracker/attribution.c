@@ -64,6 +64,7 @@ struct mleak_site *tracker_site_of_object(void)
 
 void tracker_glance(void)
 {
+    rest_note_glance(&tracker.rest);
     if (!tracker_observe(stack_begin(tracker.clock.paused)) && !work_has_ended())
         loops_look(&tracker.loops, 0);
 }

@@ -80,6 +80,7 @@ void tracker_backward_pass(void)
         return;
     epochs_add_found_step(&tracker.clock.epochs, ++capture->now.backward_passes);
     loops_look(&tracker.loops, MLEAK_LOOP_BACKWARD);
+    rest_note_glance(&tracker.rest);
 }
 
 void tracker_request(void)

@@ -170,13 +170,16 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap)
     if (!is_resting(rest))
         keep_wrapped(rest);
     bool is_of_use = rest->awake_until < UINT64_MAX || capture->now.rested_ns;
+    /* Also before the totals are read, or what the first step built would seem to have come later. */
+    if (growth_heights != rest->heights)
+        note_growth(rest);
     /* mimalloc's pools cannot be measured, and where Python has those it has no GIL to order a change. */
     if (!heap->known || python.uses_mimalloc || !is_of_use || now < LEAST_AWAKE_NS / 2)
         return;
     enum trend trend = read_totals(rest, heap);
-    if (trend == TREND_RISEN || growth_heights != rest->heights)
+    if (trend == TREND_RISEN)
         note_growth(rest);
-    else if (trend == TREND_FALLEN || !rest->level_since)
+    else if (trend == TREND_FALLEN || rest->levels[RESIDENT].count == 1)
         begin_level(rest);
     if (trend > TREND_UNKNOWN || (trend == TREND_UNKNOWN && is_resting(rest)))
         rest_wake(rest);
@@ -205,11 +208,12 @@ SLOW_PATH void rest_check(struct rest *rest)
         gauges_hasten(rest->gauges);
 }
 
-bool rest_wants_glance(struct rest *rest)
+bool rest_wants_glance(const struct rest *rest)
 {
-    uint64_t now = rest->gauges->clock->last_event;
-    if (!is_resting(rest) || now < rest->next_glance)
-        return false;
-    rest->next_glance = now + BETWEEN_GLANCES_NS;
-    return true;
+    return is_resting(rest) && rest->gauges->clock->last_event >= rest->next_glance;
+}
+
+void rest_note_glance(struct rest *rest)
+{
+    rest->next_glance = rest->gauges->clock->last_event + BETWEEN_GLANCES_NS;
 }

@@ -43,7 +43,8 @@ void rest_note_reading(struct rest *rest, const struct heap_statistics *heap);
 void rest_check(struct rest *rest);
 
 /* Whether it is time to see what the program is doing, as no recorded block has shown that of late. */
-bool rest_wants_glance(struct rest *rest);
+bool rest_wants_glance(const struct rest *rest);
+void rest_note_glance(struct rest *rest);
 
 void rest_wake(struct rest *rest);
 void rest_wake_for_good(struct rest *rest);
