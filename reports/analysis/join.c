@@ -10,20 +10,6 @@ int compare_severity(gconstpointer first, gconstpointer second)
     return (one->severity < other->severity) - (one->severity > other->severity);
 }
 
-/* An object goes by the variable that has it at the moment: `dataset.cache` in one snapshot, and `self.cache`
- * in the next. In another process, only its class and the attribute can tell. */
-static bool is_alias(const struct seen_keeper *one, const struct seen_keeper *other, bool same_process)
-{
-    if (g_strcmp0(one->type, other->type) != 0)
-        return false;
-    if (same_process)
-        return one->address && g_strcmp0(one->address, other->address) == 0;
-    const struct path_step *step = &one->path[one->named - 1], *other_step = &other->path[other->named - 1];
-    return one->named > 1 && other->named > 1 && step->via == MLEAK_VIA_ATTRIBUTE &&
-           other_step->via == MLEAK_VIA_ATTRIBUTE && g_strcmp0(step->name, other_step->name) == 0 &&
-           step[-1].type && g_strcmp0(step[-1].type, other_step[-1].type) == 0;
-}
-
 /* Among the first `count`. */
 static struct keeper **find_keeper(GPtrArray *keepers, guint count, const struct keeper *like,
                                    bool same_process)
@@ -32,16 +18,16 @@ static struct keeper **find_keeper(GPtrArray *keepers, guint count, const struct
     for (guint i = 0; i < count; i++) {
         if (strcmp(first[i]->identity, like->identity) == 0)
             return &first[i];
-        if (!alias && is_alias(first[i]->seen, like->seen, same_process))
+        if (!alias && keeper_is_alias(first[i]->seen, like->seen, same_process))
             alias = &first[i];
     }
     return alias;
 }
 
-/* Frees one of the two, and returns the other. A method's `self` says least about what it is. */
+/* Frees one of the two, and returns the other. */
 static struct keeper *unite(struct keeper *known, struct keeper *other)
 {
-    bool is_self = g_strcmp0(name_root(known->seen)->name, "self") == 0;
+    bool is_self = keeper_is_named_by_self(known->seen);
     struct keeper *kept = is_self ? other : known, *dropped = is_self ? known : other;
     kept->share = fmin(known->share + other->share, 1);
     if (!kept->line.culprit) {

@@ -220,9 +220,22 @@ static bool is_same_growth(const struct finding *one, const struct finding *othe
 {
     if (one->resource != other->resource || !one->keepers->len != !other->keepers->len)
         return false;
-    return one->keepers->len ? strcmp(((struct keeper *)one->keepers->pdata[0])->identity,
-                                      ((struct keeper *)other->keepers->pdata[0])->identity) == 0
-                             : one->no_keeper.reason == other->no_keeper.reason;
+    if (!one->keepers->len)
+        return one->no_keeper.reason == other->no_keeper.reason;
+    const struct keeper *first = one->keepers->pdata[0], *second = other->keepers->pdata[0];
+    return strcmp(first->identity, second->identity) == 0 ||
+           keeper_is_alias(first->seen, second->seen, false);
+}
+
+static void take_better_name(struct finding *worst, struct finding *other)
+{
+    if (!worst->keepers->len)
+        return;
+    struct keeper *known = worst->keepers->pdata[0], *offered = other->keepers->pdata[0];
+    if (keeper_is_named_by_self(known->seen) && !keeper_is_named_by_self(offered->seen)) {
+        worst->keepers->pdata[0] = offered;
+        other->keepers->pdata[0] = known;
+    }
 }
 
 static int most_severe_first(const void *one, const void *other)
@@ -243,6 +256,7 @@ static void join_processes(GPtrArray *findings)
             int pid = g_array_index(other->pids, int, 0);
             if (pid == g_array_index(worst->pids, int, 0) || !is_same_growth(worst->finding, other->finding))
                 continue;
+            take_better_name(worst->finding, other->finding);
             worst->finding->bytes += other->finding->bytes;
             worst->finding->count += other->finding->count;
             worst->finding->full_bytes += other->finding->full_bytes;

@@ -86,3 +86,20 @@ double all_held_by(const struct seen_keeper *keeper)
         sum += keeper->holds.items[i].amount;
     return sum;
 }
+
+bool keeper_is_alias(const struct seen_keeper *one, const struct seen_keeper *other, bool same_process)
+{
+    if (g_strcmp0(one->type, other->type) != 0)
+        return false;
+    if (same_process)
+        return one->address && g_strcmp0(one->address, other->address) == 0;
+    const struct path_step *step = &one->path[one->named - 1], *other_step = &other->path[other->named - 1];
+    return one->named > 1 && other->named > 1 && step->via == MLEAK_VIA_ATTRIBUTE &&
+           other_step->via == MLEAK_VIA_ATTRIBUTE && g_strcmp0(step->name, other_step->name) == 0 &&
+           step[-1].type && g_strcmp0(step[-1].type, other_step[-1].type) == 0;
+}
+
+bool keeper_is_named_by_self(const struct seen_keeper *keeper)
+{
+    return g_strcmp0(name_root(keeper)->name, "self") == 0;
+}

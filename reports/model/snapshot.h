@@ -58,6 +58,13 @@ double all_held_by(const struct seen_keeper *keeper);
 /* The step at which the keeper's name begins: the last variable, temporary or stack on the way to it. */
 const struct path_step *name_root(const struct seen_keeper *keeper);
 
+/* An object goes by the variable that has it at the moment: `dataset.cache` in one snapshot, and `self.cache`
+ * in the next. In another process, only its class and the attribute can tell. */
+bool keeper_is_alias(const struct seen_keeper *one, const struct seen_keeper *other, bool same_process);
+
+/* Of all its names, that one says least about what it is. */
+bool keeper_is_named_by_self(const struct seen_keeper *keeper);
+
 /* As the user would write it: "hooks['on_step']". NULL if nothing on its way has a name. The caller frees
  * it. */
 char *keeper_name(const struct seen_keeper *keeper);

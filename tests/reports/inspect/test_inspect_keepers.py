@@ -129,6 +129,14 @@ def test_a_leak_in_workers_is_one_finding_that_lists_them(mleak):
     assert [process["pid"] for process in report["not_inspected"]] == workers
 
 
+def test_workers_that_know_one_keeper_by_different_names_are_one_finding(mleak):
+    job = start(mleak, sys.executable, FOLDER / "two_names.py")
+    assert job.stdout.readline() == "ready\n"
+    report = inspect(mleak, job.pid)
+    assert keepers_in(report) == [["dataset.seen"]]
+    assert len(report["findings"][0]["pids"]) == 2
+
+
 def test_the_text_has_the_keeper_the_line_the_threads_and_the_pause(mleak):
     job = start(mleak, sys.executable, GROWS, "attribute", "calm")
     lines = mleak.command("inspect", job.pid, *QUICKLY, status=1).stdout.splitlines()
@@ -153,7 +161,8 @@ def test_pytorch(mleak, python_of, kind, name, cause):
     command = python_of("torch"), FOLDER / "trains.py", kind
     job = start(mleak, *command)
     report = inspect(mleak, job.pid)
-    assert keepers_in(report) == [[name]]
+    # A worker may be caught within the data set's own method.
+    assert keepers_in(report) in ([[name]], [[name.replace("dataset", "self")]])
     (finding,) = report["findings"]
     assert (finding.get("cause"), likely_lines(finding)) == (cause, marked_lines(command[1], kind))
     assert (finding["pids"] == [job.pid]) == (kind == "graph")
