@@ -88,10 +88,11 @@ static void consider(struct search *search, const struct branches *branches, uin
 }
 
 /* A suspect of a later walk is the rival of the one that had most of its blocks in the first. */
-static void find_rival(const struct search *search, const struct graph *graph, const int *owners, guint index)
+static int find_rival(const struct search *search, const struct graph *graph, const int *owners, guint index)
 {
     const struct job *job = search->job;
     double shared[MOST_SUSPECTS] = {0}, most = 0;
+    int rival = NO_SUSPECT;
     for (size_t i = 0; i < job->seed_count; i++) {
         int first = search->first_owners[i];
         if (first == NO_SUSPECT || owners[graph->seed_nodes[i]] != (int)index)
@@ -99,9 +100,10 @@ static void find_rival(const struct search *search, const struct graph *graph, c
         shared[first] += seed_amount(job, &job->seeds[i]);
         if (shared[first] > most) {
             most = shared[first];
-            suspect_at(search, index)->rival = first;
+            rival = first;
         }
     }
+    return rival;
 }
 
 static void weigh(struct search *search, struct branches *branches, guint first, const GArray *nodes)
@@ -114,7 +116,7 @@ static void weigh(struct search *search, struct branches *branches, guint first,
         g_hash_table_insert(keepers, GUINT_TO_POINTER(g_array_index(nodes, uint32_t, i - first)),
                             suspect_at(search, i)->keeper);
         if (search->first_owners)
-            find_rival(search, graph, owners, i);
+            suspect_at(search, i)->rival = find_rival(search, graph, owners, i);
     }
     share_out(branches, keepers); /* for what views do not show */
     if (search->first_owners)
@@ -144,6 +146,70 @@ static bool add_suspects(struct search *search, struct graph *graph)
     weigh(search, &branches, first, nodes);
     branches_free(&branches);
     return nodes->len;
+}
+
+/* It enters only those suspects for which `is_open` is set. That may be NULL. */
+static struct graph *walk_around_suspects(const struct search *search, const bool *is_open)
+{
+    g_autoptr(GPtrArray) keepers = g_ptr_array_new();
+    for (guint i = 0; i < search->suspects->all->len; i++)
+        if (!is_open || !is_open[i])
+            g_ptr_array_add(keepers, suspect_at(search, i)->keeper);
+    g_autoptr(GHashTable) known = places_of(keepers, NULL);
+    return walk_from_users_code(search->job, known);
+}
+
+/* Returns whether there are any. */
+static bool mark_small_containers(const struct search *search, bool *is_small)
+{
+    double largest = 0;
+    bool has_any = false;
+    for (guint i = 0; i < search->suspects->all->len; i++)
+        largest = MAX(largest, suspect_at(search, i)->held.of[MLEAK_HEAP]);
+    for (guint i = 0; i < search->suspects->all->len; i++) {
+        const struct suspect *suspect = suspect_at(search, i);
+        is_small[i] =
+            suspect->counted && suspect->rival == NO_SUSPECT && suspect->held.of[MLEAK_HEAP] < largest / 2;
+        has_any |= is_small[i];
+    }
+    return has_any;
+}
+
+static void weigh_again(const struct search *search, struct graph *graph, const bool *is_small)
+{
+    g_autoptr(GArray) copies = g_array_new(false, false, sizeof(struct suspect));
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
+    struct suspect *originals[MOST_SUSPECTS];
+    for (guint i = 0; i < search->suspects->all->len; i++) {
+        uint32_t node = is_small[i] ? graph_find(graph, suspect_at(search, i)->keeper->address) : 0;
+        if (!node)
+            continue;
+        originals[copies->len] = suspect_at(search, i);
+        struct suspect copy = *suspect_at(search, i);
+        copy.held = copy.added = copy.blocks = (struct amounts){0};
+        g_array_append_val(copies, copy);
+        g_array_append_val(nodes, node);
+    }
+    g_autofree int *owners = weigh_suspects(graph, search->earlier, copies, 0, nodes);
+    for (guint i = 0; i < copies->len; i++) {
+        struct suspect copy = g_array_index(copies, struct suspect, i);
+        copy.outer = originals[i]->outer;
+        copy.rival = find_rival(search, graph, owners, i);
+        if (copy.rival != NO_SUSPECT && !is_small[copy.rival] &&
+            copy.held.of[MLEAK_HEAP] > 2 * originals[i]->held.of[MLEAK_HEAP])
+            *originals[i] = copy;
+    }
+}
+
+/* A dict may be a suspect for its keys alone, while the first walk gave its values to another keeper. */
+static void find_rivals_among_suspects(const struct search *search)
+{
+    bool is_small[MOST_SUSPECTS] = {0};
+    if (!mark_small_containers(search, is_small) || job_is_over_budget(search->job, 0))
+        return;
+    struct graph *graph = walk_around_suspects(search, is_small);
+    weigh_again(search, graph, is_small);
+    graph_free(graph);
 }
 
 static void explain_the_rest(struct search *search, struct graph *graph)
@@ -192,13 +258,10 @@ void find_suspects(struct job *job, const struct inventory *earlier, struct amou
     graph_free(graph);
     /* Mending one of two keepers of the same blocks would free nothing. */
     for (int walks = 1; found && walks < MOST_WALKS && !job_is_over_budget(job, 0); walks++) {
-        g_autoptr(GPtrArray) keepers = g_ptr_array_new();
-        for (guint i = 0; i < suspects->all->len; i++)
-            g_ptr_array_add(keepers, suspect_at(&search, i)->keeper);
-        g_autoptr(GHashTable) known = places_of(keepers, NULL);
-        graph = walk_from_users_code(job, known);
+        graph = walk_around_suspects(&search, NULL);
         found = add_suspects(&search, graph);
         graph_free(graph);
     }
+    find_rivals_among_suspects(&search);
     g_free(search.first_owners);
 }

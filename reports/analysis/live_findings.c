@@ -133,6 +133,16 @@ static double bytes_when_full(const struct keeper_trend *trend, double held)
                : INFINITY;
 }
 
+static void add_keeper(const struct conclusion *conclusion, struct finding *finding,
+                       const struct keeper_trend *trend)
+{
+    struct keeper *keeper = keeper_of_suspect(conclusion->inspection, trend->suspect);
+    keeper->share = fmin(trend->per_second.of[finding->resource] / finding->per_second, 1);
+    keeper->seconds = conclusion->process->seconds;
+    g_ptr_array_add(finding->keepers, keeper);
+    finding->full_bytes = fmax(finding->full_bytes, bytes_when_full(trend, finding->bytes));
+}
+
 static void report_keeper(const struct conclusion *conclusion, int index)
 {
     const struct live_series *series = conclusion->series;
@@ -144,16 +154,10 @@ static void report_keeper(const struct conclusion *conclusion, int index)
                 trend->suspect->blocks.of[resource]);
     finding->estimated = trend->suspect->is_estimate;
     live->items_per_second = trend->items_per_second;
-    for (int i = index; i < (int)series->trends->len; i++) {
-        const struct keeper_trend *each = trend_at(series, i);
-        if (i != index && (each->suspect->rival != index || !is_named(series, i)))
-            continue;
-        struct keeper *keeper = keeper_of_suspect(conclusion->inspection, each->suspect);
-        keeper->share = fmin(each->per_second.of[resource] / finding->per_second, 1);
-        keeper->seconds = conclusion->process->seconds;
-        g_ptr_array_add(finding->keepers, keeper);
-        finding->full_bytes = fmax(finding->full_bytes, bytes_when_full(each, finding->bytes));
-    }
+    add_keeper(conclusion, finding, trend);
+    for (int i = 0; i < (int)series->trends->len; i++)
+        if (trend_at(series, i)->suspect->rival == index && is_named(series, i))
+            add_keeper(conclusion, finding, trend_at(series, i));
     /* There are no stacks, so only the mechanisms that a keeper's path shows can fit. */
     recognise_cause(&(struct judge){0}, finding, NULL);
     if (finding->full_bytes <= (double)memory_limit()) {

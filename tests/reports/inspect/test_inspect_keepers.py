@@ -37,6 +37,11 @@ def test_the_keeper_is_named_with_the_line_that_adds_to_it(mleak, kind):
     assert likely_lines(finding) == marked_lines(GROWS, kind)
 
 
+def test_a_second_keeper_is_named_though_it_also_has_blocks_of_its_own(mleak):
+    report = inspect(mleak, start(mleak, sys.executable, FOLDER / "large_keys.py").pid)
+    assert keepers_in(report) == [["rows", "rows_by_text"]]
+
+
 def test_the_rates_are_the_jobs(mleak):
     report = inspect(mleak, start(mleak, sys.executable, GROWS, "attribute").pid, "--interval", "1")
     growth = report["findings"][0]["growth"]
