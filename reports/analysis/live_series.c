@@ -225,6 +225,18 @@ static double growth_of_copies(const struct live_series *series, int resource)
     return sum;
 }
 
+/* Snapshots may catch a buffer later in its cycle each time, and then the total rises with it. */
+static double growth_of_emptied(const struct live_series *series, int resource)
+{
+    double sum = 0;
+    for (guint i = 0; i < series->trends->len; i++) {
+        const struct keeper_trend *trend = trend_at(series, i);
+        if (trend->was_emptied && !trend->grows && !trend_is_counted_twice(series, trend))
+            sum += trend->per_second.of[resource];
+    }
+    return sum;
+}
+
 /* What vouches for a resource's growth. A total swings with the very temporaries in question, so the heap has
  * resident memory instead, and the others must have risen through every snapshot that can be taken. */
 static struct rise witness_for(const struct live_series *series, int resource)
@@ -325,7 +337,8 @@ static bool judge_totals(struct live_series *series)
     guint count = series->snapshots->len;
     for (int resource = 0; resource < LIVE_RESOURCES; resource++) {
         struct rise total = total_rise(series, resource), witness = witness_for(series, resource);
-        double kept = explained(series, resource), rest = total.per_second - kept;
+        double kept = explained(series, resource) + growth_of_emptied(series, resource);
+        double rest = total.per_second - kept;
         bool is_unkept = total.is_steady &&
                          kept + growth_of_copies(series, resource) < ALL_BUT_ERROR * total.slowest &&
                          (resource != MLEAK_HEAP || !threads_grow(series));

@@ -15,22 +15,27 @@ static struct live_snapshot *snapshot_of(int second, double total, struct suspec
     return snapshot;
 }
 
-/* The keeper grows by PACE. Returns the growth that is reported beside it, in the same unit. */
-static int unkept_paces(int paces_of_total, bool is_made_anew)
+enum keeper_kind { LIST, MADE_ANEW, EMPTIED };
+
+/* The keeper gains PACE from each snapshot to the next. Returns the growth that is reported beside it, in the
+ * same unit. */
+static int unkept_paces(int paces_of_total, enum keeper_kind kind)
 {
     struct live_series series;
     series_init(&series, (struct amounts){{MIB, MIB, MIB, MIB, MIB}}, 1);
     for (int second = 1; second <= SNAPSHOTS; second++) {
         struct suspect suspect = {g_new(struct heap_keeper, 1), .outer = NO_SUSPECT, .rival = NO_SUSPECT};
-        *suspect.keeper = (struct heap_keeper){.items = -1,
+        *suspect.keeper = (struct heap_keeper){.items = kind == EMPTIED ? 100 * second : -1,
                                                .bound = -1,
                                                .path = g_array_new(false, false, sizeof(struct heap_step)),
                                                .holds = g_array_new(false, false, sizeof(struct heap_share))};
         suspect.held.of[MLEAK_HEAP] = second * PACE;
-        suspect.added.of[MLEAK_HEAP] = is_made_anew ? second * PACE : PACE;
+        suspect.added.of[MLEAK_HEAP] = kind == LIST ? PACE : second * PACE;
         series_add_snapshot(&series, snapshot_of(second, paces_of_total * second * PACE, suspect));
+        if (kind == EMPTIED && series.trends->len)
+            trend_add_length(trend_at(&series, 0), 0);
     }
-    assert_true(trend_at(&series, 0)->grows);
+    assert_int_equal(trend_at(&series, 0)->grows, kind != EMPTIED);
     int paces = (int)(series.unkept.of[MLEAK_HEAP] / PACE);
     series_clear(&series);
     return paces;
@@ -38,17 +43,27 @@ static int unkept_paces(int paces_of_total, bool is_made_anew)
 
 TEST(the_copy_that_a_growing_buffer_makes_is_no_second_leak)
 {
-    assert_int_equal(unkept_paces(2, true), 0);
+    assert_int_equal(unkept_paces(2, MADE_ANEW), 0);
 }
 
 TEST(the_same_growth_beside_a_list_is_one)
 {
-    assert_int_equal(unkept_paces(2, false), 1);
+    assert_int_equal(unkept_paces(2, LIST), 1);
 }
 
 TEST(so_is_much_more_than_a_copy)
 {
-    assert_int_equal(unkept_paces(4, true), 3);
+    assert_int_equal(unkept_paces(4, MADE_ANEW), 3);
+}
+
+TEST(a_list_that_is_emptied_is_no_leak_though_each_snapshot_finds_it_fuller)
+{
+    assert_int_equal(unkept_paces(1, EMPTIED), 0);
+}
+
+TEST(nor_does_it_hide_one)
+{
+    assert_int_equal(unkept_paces(3, EMPTIED), 2);
 }
 
 int main(void)
@@ -57,6 +72,8 @@ int main(void)
         cmocka_unit_test(the_copy_that_a_growing_buffer_makes_is_no_second_leak),
         cmocka_unit_test(the_same_growth_beside_a_list_is_one),
         cmocka_unit_test(so_is_much_more_than_a_copy),
+        cmocka_unit_test(a_list_that_is_emptied_is_no_leak_though_each_snapshot_finds_it_fuller),
+        cmocka_unit_test(nor_does_it_hide_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
