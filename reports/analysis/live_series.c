@@ -237,6 +237,26 @@ static double growth_of_emptied(const struct live_series *series, int resource)
     return sum;
 }
 
+static double outside_suspects(const struct live_snapshot *snapshot, int resource)
+{
+    double amount = snapshot->total.of[resource];
+    for (guint i = 0; i < snapshot->suspects.all->len; i++) {
+        const struct suspect *suspect = &g_array_index(snapshot->suspects.all, struct suspect, i);
+        if (suspect->outer == NO_SUSPECT && suspect->rival == NO_SUSPECT)
+            amount -= suspect->held.of[resource];
+    }
+    return amount;
+}
+
+/* Whether the total's rise is more than one temporary after another, each caught at a fuller moment. */
+static bool rises_outside_suspects(const struct live_series *series, int resource, double per_second)
+{
+    const struct live_snapshot *first = snapshot_at(series, 1),
+                               *last = snapshot_at(series, series->snapshots->len - 1);
+    return outside_suspects(last, resource) - outside_suspects(first, resource) >=
+           ACCOUNTS_FOR * per_second * (last->seconds - first->seconds);
+}
+
 /* What vouches for a resource's growth. A total swings with the very temporaries in question, so the heap has
  * resident memory instead, and the others must have risen through every snapshot that can be taken. */
 static struct rise witness_for(const struct live_series *series, int resource)
@@ -337,15 +357,17 @@ static bool judge_totals(struct live_series *series)
     guint count = series->snapshots->len;
     for (int resource = 0; resource < LIVE_RESOURCES; resource++) {
         struct rise total = total_rise(series, resource), witness = witness_for(series, resource);
-        double kept = explained(series, resource) + growth_of_emptied(series, resource);
-        double rest = total.per_second - kept;
-        bool is_unkept = total.is_steady &&
-                         kept + growth_of_copies(series, resource) < ALL_BUT_ERROR * total.slowest &&
-                         (resource != MLEAK_HEAP || !threads_grow(series));
+        double kept = explained(series, resource), emptied = growth_of_emptied(series, resource);
+        double rest = total.per_second - kept - emptied;
+        bool is_unkept =
+            total.is_steady &&
+            kept + emptied + growth_of_copies(series, resource) < ALL_BUT_ERROR * total.slowest &&
+            (resource != MLEAK_HEAP || !threads_grow(series));
         bool is_witnessed = witness.is_steady && witness.per_second >= ACCOUNTS_FOR * rest;
         /* A keeper that is still in doubt may yet account for it, and a buffer has a copy while it grows. */
         bool is_sure = count == MOST_SNAPSHOTS ||
-                       (count >= SNAPSHOTS_TO_EXPLAIN && is_witnessed && !kept && !has_open_trend(series, 1));
+                       (count >= SNAPSHOTS_TO_EXPLAIN && is_witnessed && !kept &&
+                        !has_open_trend(series, 1) && rises_outside_suspects(series, resource, rest));
         series->unkept.of[resource] = is_unkept && is_sure ? rest : 0;
         grows |= is_unkept && !is_sure;
     }
