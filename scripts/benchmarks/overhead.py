@@ -190,7 +190,8 @@ def time_the_ends(python: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=5, help="for mleak, and for two plain runs")
+    # Even, as the run that starts first can be a percent faster, and the two take turns at that.
+    parser.add_argument("--pairs", type=int, default=6, help="for mleak, and for two plain runs")
     parser.add_argument("--slow-pairs", type=int, default=1, help="for exact mode and the peers")
     parser.add_argument("--scale", type=float, default=1, help="multiplies each job's length")
     parser.add_argument("--tool", action="append", help="only the row of this name; may be repeated")
@@ -219,10 +220,10 @@ def main() -> None:
         churn = f"{folder}/malloc_churn"
         subprocess.run(["cc", "-O2", "-pthread", PROGRAMS / "malloc_churn.c", "-o", churn], check=True)
         workloads = {
-            "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), scaled(1000)],
-            "preprocess_text.py": [plain_python, str(PROGRAMS / "preprocess_text.py"), scaled(1500)],
-            "malloc_churn, 1 thread": [churn, scaled(800_000_000), "1"],
-            "malloc_churn, 2 threads": [churn, scaled(400_000_000), "2"],
+            "train_transformer.py": [options.python, str(PROGRAMS / "train_transformer.py"), scaled(1500)],
+            "preprocess_text.py": [plain_python, str(PROGRAMS / "preprocess_text.py"), scaled(2700)],
+            "malloc_churn, 1 thread": [churn, scaled(1_100_000_000), "1"],
+            "malloc_churn, 2 threads": [churn, scaled(550_000_000), "2"],
         }
         for name, command in workloads.items():
             if options.only in name:
