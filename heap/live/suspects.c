@@ -179,12 +179,12 @@ static void weigh_again(const struct search *search, struct graph *graph, const 
 {
     g_autoptr(GArray) copies = g_array_new(false, false, sizeof(struct suspect));
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
-    struct suspect *originals[MOST_SUSPECTS];
+    g_autoptr(GPtrArray) originals = g_ptr_array_new();
     for (guint i = 0; i < search->suspects->all->len; i++) {
         uint32_t node = is_small[i] ? graph_find(graph, suspect_at(search, i)->keeper->address) : 0;
         if (!node)
             continue;
-        originals[copies->len] = suspect_at(search, i);
+        g_ptr_array_add(originals, suspect_at(search, i));
         struct suspect copy = *suspect_at(search, i);
         copy.held = copy.added = copy.blocks = (struct amounts){0};
         g_array_append_val(copies, copy);
@@ -192,12 +192,12 @@ static void weigh_again(const struct search *search, struct graph *graph, const 
     }
     g_autofree int *owners = weigh_suspects(graph, search->earlier, copies, 0, nodes);
     for (guint i = 0; i < copies->len; i++) {
-        struct suspect copy = g_array_index(copies, struct suspect, i);
-        copy.outer = originals[i]->outer;
+        struct suspect copy = g_array_index(copies, struct suspect, i), *original = originals->pdata[i];
+        copy.outer = original->outer;
         copy.rival = find_rival(search, graph, owners, i);
         if (copy.rival != NO_SUSPECT && !is_small[copy.rival] &&
-            copy.held.of[MLEAK_HEAP] > 2 * originals[i]->held.of[MLEAK_HEAP])
-            *originals[i] = copy;
+            copy.held.of[MLEAK_HEAP] > 2 * original->held.of[MLEAK_HEAP])
+            *original = copy;
     }
 }
 
