@@ -190,7 +190,7 @@ def time_the_ends(python: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    # Even, as the run that starts first can be a percent faster, and the two take turns at that.
+    # Even, so that each of the two runs starts first equally often.
     parser.add_argument("--pairs", type=int, default=6, help="for mleak, and for two plain runs")
     parser.add_argument("--slow-pairs", type=int, default=1, help="for exact mode and the peers")
     parser.add_argument("--scale", type=float, default=1, help="multiplies each job's length")
